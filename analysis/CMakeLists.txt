@@ -1,0 +1,6 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(SQLite3 REQUIRED)
+
+fabricscope_library(analysis)
+target_link_libraries(fabricscope_analysis
+  PUBLIC fabricscope_model PRIVATE Eigen3::Eigen SQLite::SQLite3)

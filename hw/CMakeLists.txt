@@ -1,0 +1,2 @@
+fabricscope_library(hw)
+target_link_libraries(fabricscope_hw PUBLIC fabricscope_model)

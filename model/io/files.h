@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace fabricscope {
+
+inline constexpr std::uint64_t max_file_bytes = std::uint64_t{1} << 30;
+
+/// A text file's content with the name to use in messages.
+struct TextFile {
+  std::string name;
+  std::string text;
+};
+
+/// Reads UTF-8 and drops a byte-order mark. Throws InputError, naming the file, if it is missing,
+/// empty, not UTF-8 or over the limit.
+TextFile read_text_file(const std::string& path, std::uint64_t limit_bytes = max_file_bytes);
+
+enum class FileAccess { shared, owner_only };
+
+/// Replaces a file atomically and makes its folder. Throws InputError for a path that cannot be
+/// written, and RunError when writing fails; the old content then stays.
+void write_file(const std::string& path, std::string_view content,
+                FileAccess access = FileAccess::shared);
+
+/// Makes an output folder with its parents, so that a bad one is refused before any work.
+void make_directory(const std::string& path);
+
+bool path_exists(const std::string& path);
+std::string join_path(const std::string& directory, const std::string& name);
+/// Resolves a name found inside a file against that file's folder.
+std::string path_beside(const std::string& file, const std::string& name);
+
+}  // namespace fabricscope

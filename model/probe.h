@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "model/ids.h"
+#include "model/units.h"
+
+namespace fabricscope {
+
+/// RoCE v2 takes its UDP source ports from here to 65535.
+inline constexpr SourcePort first_source_port = 0xc000;
+inline constexpr std::uint32_t source_port_count = 0x4000;
+
+struct InterfaceRef {
+  /// An index into ProbeBackend::endpoints().
+  std::uint32_t endpoint = 0;
+  PlaneId plane = 0;
+  friend bool operator==(const InterfaceRef&, const InterfaceRef&) = default;
+};
+
+/// A train of requests, each answered by a reply that is hashed on its own.
+struct Probe {
+  InterfaceRef src;
+  InterfaceRef dst;
+  SourcePort sport = first_source_port;
+  SourcePort reply_sport = first_source_port;
+  std::uint32_t packet_count = 1;
+  /// No replies are sent: `received` counts arrivals at `dst`, and times, if any, are one-way.
+  bool one_way = false;
+};
+
+/// Only an ok result says anything about the network.
+enum class ProbeStatus {
+  ok,
+  /// The agent at that end did not answer the controller, or restarted during the probe.
+  source_down,
+  destination_down,
+  /// The backend cannot send this probe, for example from that source port.
+  unsupported,
+};
+
+struct ProbeResult {
+  ProbeStatus status = ProbeStatus::ok;
+  std::uint32_t sent = 0;
+  std::uint32_t received = 0;
+  /// Requests that reached the responder, where known.
+  std::optional<std::uint32_t> delivered;
+  /// Without the responder's turnaround. Absent when nothing came back.
+  std::optional<Duration> rtt_p50;
+  std::optional<Duration> rtt_p99;
+};
+
+/// One row of measurements.csv.
+struct Measurement {
+  std::uint32_t round = 0;
+  ProbeId probe = 0;
+  Instant time{};
+  ProbeResult result;
+};
+
+/// What an RNIC counts, under one set of names for all drivers. Zero where a driver lacks one.
+struct Counters {
+  std::uint64_t cnp_sent = 0;
+  std::uint64_t cnp_received = 0;
+  std::uint64_t ecn_marked = 0;
+  std::uint64_t pause_sent = 0;
+  std::uint64_t pause_received = 0;
+  std::uint64_t discards = 0;
+  std::uint64_t crc_errors = 0;
+  std::uint64_t link_downs = 0;
+  friend bool operator==(const Counters&, const Counters&) = default;
+};
+
+}  // namespace fabricscope

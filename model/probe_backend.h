@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/ids.h"
+#include "model/probe.h"
+#include "model/units.h"
+
+namespace fabricscope {
+
+/// An endpoint's attachment to one plane.
+struct Interface {
+  PlaneId plane = 0;
+  Address address;
+  /// The only source ports that it can send from. Empty: any from first_source_port up.
+  std::vector<SourcePort> source_ports;
+};
+
+struct EndpointInfo {
+  /// Matches the endpoint to its node in a topology.
+  std::string name;
+  std::string server;
+  std::string device;
+  std::vector<Interface> interfaces;
+};
+
+struct Capabilities {
+  bool can_trace = true;
+  /// Whether a chosen source port is what the switches hash. If not, paths cannot be pinned.
+  bool can_steer = true;
+  /// Whether the last hop of a complete trace is the destination. If not, it is the node before.
+  bool destination_answers = false;
+};
+
+struct TraceRequest {
+  InterfaceRef src;
+  InterfaceRef dst;
+  SourcePort sport = first_source_port;
+};
+
+struct Trace {
+  /// Not ok: the source could not trace, which says nothing about the network.
+  ProbeStatus status = ProbeStatus::ok;
+  /// What each node after the source answered from, in order; nothing for a silent one. Silent
+  /// hops at the end are left out, since a tracer cannot tell them from the end of the path.
+  std::vector<std::optional<Address>> hops;
+};
+
+/// One port's counters, as increases since the previous reading.
+struct CounterSample {
+  /// An index into ProbeBackend::endpoints().
+  std::uint32_t endpoint = 0;
+  /// As in Link::a_port. May be empty where the endpoint has one port.
+  std::string port;
+  Counters counters;
+};
+
+/// Carries probes over a simulated or a real fabric. Network trouble is a result, not an error.
+class ProbeBackend {
+ public:
+  virtual ~ProbeBackend() = default;
+
+  virtual Capabilities capabilities() const = 0;
+  /// The order never changes. An interface's source ports may, when its agent restarts.
+  virtual std::vector<EndpointInfo> endpoints() = 0;
+  /// Returns one trace per request, in order.
+  virtual std::vector<Trace> trace(std::span<const TraceRequest> requests) = 0;
+  /// Returns one result per probe, in order. A reply later than `timeout` is lost.
+  virtual std::vector<ProbeResult> run(std::span<const Probe> probes, Duration timeout) = 0;
+  /// Ports with nothing to report may be left out.
+  virtual std::vector<CounterSample> read_counters() = 0;
+  virtual Instant now() const = 0;
+  /// Returns at once for a moment in the past.
+  virtual void wait_until(Instant moment) = 0;
+};
+
+}  // namespace fabricscope

@@ -1,0 +1,3 @@
+fabricscope_library(scenarios)
+target_link_libraries(fabricscope_scenarios
+  PUBLIC fabricscope_topologies fabricscope_analysis fabricscope_sim fabricscope_hw)

@@ -1,0 +1,4 @@
+pkg_check_modules(CGRAPH REQUIRED IMPORTED_TARGET libcgraph)
+
+fabricscope_library(topologies)
+target_link_libraries(fabricscope_topologies PUBLIC fabricscope_model PRIVATE PkgConfig::CGRAPH)
