@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "model/addressing.h"
+#include "model/units.h"
+
+namespace fabricscope {
+
+/// What disturbs the timing of a healthy fabric. The defaults are assumptions.
+struct NoiseOptions {
+  /// The mean and the deviation of the wait that each link adds to each packet.
+  Duration jitter = std::chrono::nanoseconds(20);
+  /// The scale of the heavy-tailed delay that the host at each end adds to each packet.
+  Duration host_noise = std::chrono::nanoseconds(500);
+  /// How often a host freezes, for between 1/250 of the longest stall and all of it.
+  double stalls_per_second = 0.1;
+  Duration longest_stall = std::chrono::milliseconds(25);
+
+  static NoiseOptions none() { return {.jitter = {}, .host_noise = {}, .stalls_per_second = 0}; }
+};
+
+/// How switches answer traces.
+struct TracingOptions {
+  /// The share of switches that never answer.
+  double silent_switch_fraction = 0;
+  /// The chance that any single answer is not sent.
+  double answer_loss_rate = 0;
+  /// Each switch sends answers from a token bucket of this rate and depth. Absent: no limit.
+  std::optional<double> answers_per_second;
+  std::uint32_t answer_burst_count = 50;
+  SwitchAddressing addressing = SwitchAddressing::per_port;
+};
+
+struct SimOptions {
+  /// Seeds the switches' hashes and all noise.
+  std::uint64_t seed = 1;
+  /// The unit of a fault's rounds. A batch of probes takes 1% of it, and one of traces 0.01%.
+  Instant round_interval = std::chrono::seconds(1);
+  NoiseOptions noise;
+  /// Each link direction draws its loss rate uniformly from zero to this.
+  double background_loss_rate = 1e-5;
+  /// A probe's payload. Absent: the fabric's MTU.
+  std::optional<std::uint32_t> probe_bytes;
+  TracingOptions tracing;
+  /// Each interface can send from only this many source ports, as with a pool of Soft-RoCE queue
+  /// pairs, and gets new ones when its agent restarts. Absent: any port.
+  std::optional<std::uint32_t> source_port_count;
+};
+
+}  // namespace fabricscope
