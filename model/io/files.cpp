@@ -1,0 +1,123 @@
+#include "model/io/files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <utf8cpp/utf8/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+
+#include "model/error.h"
+#include "model/text.h"
+#include "model/units.h"
+
+namespace fabricscope {
+namespace {
+
+struct CloseStream {
+  void operator()(std::FILE* stream) const noexcept { std::fclose(stream); }
+};
+using Stream = std::unique_ptr<std::FILE, CloseStream>;
+
+std::string system_failure(const std::string& path, std::string_view action) {
+  return fmt::format("{}: cannot {}: {}", path, action, std::strerror(errno));
+}
+
+void check_utf8(const std::string& path, std::string_view text) {
+  // UTF-16 passes as UTF-8 with zero bytes in it.
+  const auto bad = std::min(utf8::find_invalid(text.begin(), text.end()),
+                            std::find(text.begin(), text.end(), '\0'));
+  if (bad != text.end())
+    throw InputError(fmt::format("{}:{}: this is not UTF-8 text; save the file with UTF-8 encoding",
+                                 path, std::count(text.begin(), bad, '\n') + 1));
+}
+
+Stream open_for_writing(const std::string& path, int flags, FileAccess access) {
+  const mode_t mode = access == FileAccess::owner_only ? 0600 : 0666;
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, mode);
+  return Stream(descriptor < 0 ? nullptr : fdopen(descriptor, "wb"));
+}
+
+bool write_all(std::FILE* stream, std::string_view content) {
+  return (content.empty() || std::fwrite(content.data(), content.size(), 1, stream) == 1) &&
+         std::fflush(stream) == 0;
+}
+
+}  // namespace
+
+TextFile read_text_file(const std::string& path, std::uint64_t limit_bytes) {
+  const Stream stream(std::fopen(path.c_str(), "rbe"));
+  struct stat status {};
+  if (!stream || fstat(fileno(stream.get()), &status) != 0)
+    throw InputError(system_failure(path, "read"));
+  const auto check_size = [&](std::uint64_t size_bytes) {
+    if (size_bytes > limit_bytes)
+      throw InputError(
+          fmt::format("{}: the file is beyond the limit of {}", path, format_size(limit_bytes)));
+  };
+  check_size(status.st_size);
+  std::string text;
+  text.reserve(status.st_size);
+  std::string block(1 << 16, '\0');
+  while (const std::size_t size = std::fread(block.data(), 1, block.size(), stream.get())) {
+    check_size(text.size() + size);
+    text.append(block, 0, size);
+  }
+  if (std::ferror(stream.get()) != 0) throw InputError(system_failure(path, "read"));
+  check_utf8(path, text);
+  if (utf8::starts_with_bom(text.begin(), text.end())) text.erase(0, sizeof utf8::bom);
+  if (trim(text).empty()) throw InputError(path + ": the file is empty");
+  return {path, std::move(text)};
+}
+
+void write_file(const std::string& path, std::string_view content, FileAccess access) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (fs::is_directory(path, error) || !fs::path(path).has_filename())
+    throw InputError(quote(path) + " is a folder; name a file to write");
+  // A device or a pipe, such as /dev/stdout, must be written to and not replaced.
+  if (fs::is_other(path, error)) {
+    const Stream stream = open_for_writing(path, 0, access);
+    if (!stream || !write_all(stream.get(), content)) throw RunError(system_failure(path, "write"));
+    return;
+  }
+  const fs::path target = fs::exists(path, error) ? fs::canonical(path) : fs::path(path);
+  if (target.has_parent_path()) make_directory(target.parent_path());
+  const std::string draft = fmt::format("{}.{}.tmp", target.string(), gettid());
+  fs::remove(draft, error);
+  const Stream stream = open_for_writing(draft, O_CREAT | O_EXCL, access);
+  if (!stream) throw InputError(system_failure(path, "write"));
+  if (!write_all(stream.get(), content) || fsync(fileno(stream.get())) != 0 ||
+      std::rename(draft.c_str(), target.c_str()) != 0) {
+    const std::string message = system_failure(path, "write");
+    fs::remove(draft, error);
+    throw RunError(message);
+  }
+}
+
+void make_directory(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error)
+    throw InputError(fmt::format("{}: cannot make this folder: {}", path, error.message()));
+}
+
+bool path_exists(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::exists(path, error);
+}
+
+std::string join_path(const std::string& directory, const std::string& name) {
+  return std::filesystem::path(directory) / name;
+}
+
+std::string path_beside(const std::string& file, const std::string& name) {
+  return std::filesystem::path(file).parent_path() / name;
+}
+
+}  // namespace fabricscope

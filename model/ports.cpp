@@ -1,0 +1,30 @@
+#include "model/ports.h"
+
+#include <algorithm>
+
+#include "model/text.h"
+
+namespace fabricscope {
+
+std::vector<std::string_view> tail_ports(const Topology& topology, ArcId arc) {
+  const std::string& ports = topology.head_port(opposite(arc));
+  return ports.empty() ? std::vector<std::string_view>() : split(ports, ',');
+}
+
+std::vector<LinkId> links_sharing_ports(const Topology& topology, LinkId link) {
+  std::vector<LinkId> sharing;
+  for (const ArcId arc : {forward_arc(link), backward_arc(link)}) {
+    const auto own = tail_ports(topology, arc);
+    if (own.empty()) continue;
+    for (const ArcId other : topology.arcs_from(topology.tail(arc))) {
+      const auto ports = tail_ports(topology, other);
+      const auto shared = std::find_first_of(ports.begin(), ports.end(), own.begin(), own.end());
+      if (other != arc && shared != ports.end()) sharing.push_back(link_of(other));
+    }
+  }
+  std::sort(sharing.begin(), sharing.end());
+  sharing.erase(std::unique(sharing.begin(), sharing.end()), sharing.end());
+  return sharing;
+}
+
+}  // namespace fabricscope

@@ -1,0 +1,97 @@
+#include "model/shortest_paths.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "model/relay_graph.h"
+
+namespace fabricscope {
+namespace {
+
+constexpr std::size_t distance_cache_bytes = std::size_t{256} << 20;
+
+std::vector<bool> link_mask(const Topology& topology, std::span<const LinkId> links) {
+  std::vector<bool> mask(topology.link_count());
+  for (const LinkId link : links) mask[link] = true;
+  return mask;
+}
+
+class ShortestPaths final : public PathSpace {
+ public:
+  ShortestPaths(std::shared_ptr<const Topology> topology, std::span<const LinkId> failed)
+      : topology_(std::move(topology)),
+        failed_(link_mask(*topology_, failed)),
+        relays_(*topology_, failed_) {}
+
+  void next_arcs(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
+    arcs.clear();
+    if (at == dst) return;
+    for (const ArcId arc : topology_->arcs_from(dst))
+      if (topology_->head(arc) == at && usable(arc, plane)) arcs.push_back(opposite(arc));
+    if (!arcs.empty()) return;
+
+    const RelayGraph::Distances& distances = distances_to(dst, plane);
+    int fewest = RelayGraph::unreached - 1;
+    for (const ArcId arc : topology_->arcs_from(at)) {
+      const int hops = distances.at(relays_.head(arc));
+      if (hops > fewest) continue;
+      if (hops < fewest) arcs.clear();
+      fewest = hops;
+      arcs.push_back(arc);
+    }
+  }
+
+  std::shared_ptr<const PathSpace> without(std::span<const LinkId> failed) const override {
+    return shortest_paths(topology_, failed);
+  }
+
+ private:
+  bool usable(ArcId arc, PlaneId plane) const {
+    return topology_->plane(arc) == plane && !failed_[link_of(arc)];
+  }
+
+  const RelayGraph::Distances& distances_to(NodeId dst, PlaneId plane) const {
+    const std::uint64_t target = std::uint64_t{dst} << 32 | plane;
+    if (last_ != nullptr && last_target_ == target) return *last_;
+
+    origins_.clear();
+    for (const ArcId arc : topology_->arcs_from(dst)) {
+      const auto origin = relays_.head(topology_->forwards(dst) ? opposite(arc) : arc);
+      if (usable(arc, plane) && origin != RelayGraph::no_vertex) origins_.push_back(origin);
+    }
+    std::sort(origins_.begin(), origins_.end());
+    origins_.erase(std::unique(origins_.begin(), origins_.end()), origins_.end());
+
+    // The endpoints below one switch share that switch's distances.
+    const std::uint64_t key = origins_.size() == 1 ? 1ULL << 63 | origins_.front() : target;
+    if (cached_bytes_ > distance_cache_bytes) {
+      cache_.clear();
+      cached_bytes_ = 0;
+    }
+    auto found = cache_.find(key);
+    if (found == cache_.end()) {
+      found = cache_.emplace(key, relays_.distances_from(origins_)).first;
+      cached_bytes_ += found->second.hops.size() * sizeof(std::uint16_t);
+    }
+    last_target_ = target;
+    return *(last_ = &found->second);
+  }
+
+  std::shared_ptr<const Topology> topology_;
+  std::vector<bool> failed_;
+  RelayGraph relays_;
+  mutable std::unordered_map<std::uint64_t, RelayGraph::Distances> cache_;
+  mutable std::size_t cached_bytes_ = 0;
+  mutable std::vector<RelayGraph::Vertex> origins_;
+  mutable std::uint64_t last_target_ = 0;
+  mutable const RelayGraph::Distances* last_ = nullptr;
+};
+
+}  // namespace
+
+std::shared_ptr<const PathSpace> shortest_paths(std::shared_ptr<const Topology> topology,
+                                                std::span<const LinkId> failed) {
+  return std::make_shared<ShortestPaths>(std::move(topology), failed);
+}
+
+}  // namespace fabricscope
