@@ -38,6 +38,10 @@ enum class ProbeStatus {
   destination_down,
   /// The backend cannot send this probe, for example from that source port.
   unsupported,
+  /// Set by the monitor, never by a backend: a fresh trace showed that the flow had left its path.
+  rerouted,
+  /// Set by the monitor: nothing was sent, because no source port leads along the path any more.
+  no_route,
 };
 
 struct ProbeResult {

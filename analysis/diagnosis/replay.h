@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "model/diagnosis.h"
+#include "model/plan.h"
+#include "model/round_record.h"
+
+namespace fabricscope {
+
+/// The diagnosis of recorded rounds: the same that the run which recorded them reached.
+/// Measurements and counters ascend by round, and every measured probe is in the plan.
+Diagnosis diagnose(const Plan& plan, std::span<const Measurement> measurements,
+                   std::span<const CounterRecord> counters = {});
+
+}  // namespace fabricscope

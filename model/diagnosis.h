@@ -1,0 +1,121 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/ids.h"
+#include "model/units.h"
+
+namespace fabricscope {
+
+/// The first six name links, the others a node. `pfc` names the endpoint's link that is paused.
+enum class FindingKind {
+  loss,
+  down,
+  flap,
+  slow_link,
+  congestion,
+  pfc,
+  switch_fault,
+  endpoint,
+  slow_host,
+  agent_down,
+};
+
+/// As written in files, in the order of FindingKind.
+inline constexpr std::array<std::string_view, 10> finding_kind_names = {
+    "loss", "down",   "flap",     "slow_link", "congestion",
+    "pfc",  "switch", "endpoint", "slow_host", "agent_down"};
+
+constexpr std::string_view name_of(FindingKind kind) {
+  return finding_kind_names[static_cast<std::size_t>(kind)];
+}
+
+/// Where to find one end of a cable.
+struct CableEnd {
+  std::string node;
+  std::string port;
+  std::string location;
+};
+
+struct Cable {
+  std::string link;
+  std::string label;
+  CableEnd a;
+  CableEnd b;
+  /// Other links that hold one of the same physical ports.
+  std::vector<std::string> shares_ports_with;
+};
+
+/// One incident. It holds names, not ids, so that it makes sense without its topology.
+struct Finding {
+  /// Counts up within a run, and stays while the incident's other members are revised.
+  std::uint32_t id = 0;
+  FindingKind kind = FindingKind::loss;
+  /// One link, or a group that the evidence cannot separate. Empty where `node` is set.
+  std::vector<std::string> links;
+  std::string node;
+  /// The node that the bad direction leaves. Empty for both directions, or where unknown.
+  std::string direction_from;
+  /// The probability that the fault is real and lies in what the finding names.
+  double confidence = 0;
+  /// The first and the last round in which the fault showed.
+  std::uint32_t first_round = 0;
+  std::uint32_t last_round = 0;
+  /// The round at whose end the finding was raised.
+  std::uint32_t detected_round = 0;
+  Instant first_time{};
+  Instant last_time{};
+  /// False once the incident has cleared.
+  bool open = true;
+  /// Per crossing of the faulty direction.
+  std::optional<double> loss_rate;
+  std::optional<double> extra_delay_ns;
+  /// One for each of `links`.
+  std::vector<Cable> cables;
+  /// Of `node`.
+  std::string location;
+  /// Sentences that say what was seen.
+  std::vector<std::string> evidence;
+  /// Some of the probes that showed the fault, ascending.
+  std::vector<ProbeId> probes;
+};
+
+/// One-way values over the last rounds with their standard errors; absent where undetermined.
+struct LinkEstimate {
+  std::string name;
+  std::optional<double> delay_ns;
+  std::optional<double> delay_error_ns;
+  /// Of the worse direction.
+  std::optional<double> loss_rate;
+  std::optional<double> loss_rate_error;
+};
+
+/// One standing probe over the last rounds. The times are medians over those rounds.
+struct PathSummary {
+  ProbeId probe = 0;
+  std::string src;
+  std::string dst;
+  std::optional<double> pass_rate;
+  std::optional<double> rtt_p50_ns;
+  std::optional<double> rtt_p99_ns;
+};
+
+struct Diagnosis {
+  /// Every incident of the run, once, by id.
+  std::vector<Finding> findings;
+  /// In the order of the topology's links.
+  std::vector<LinkEstimate> links;
+  std::vector<PathSummary> paths;
+  /// All requests and replies.
+  std::uint64_t packet_count = 0;
+  std::uint32_t round_count = 0;
+  /// The estimated mean loss rate of a healthy link direction.
+  std::optional<double> background_loss_rate;
+};
+
+}  // namespace fabricscope

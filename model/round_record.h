@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/plan.h"
+#include "model/probe.h"
+
+namespace fabricscope {
+
+/// One row of counters.csv: what one port of an endpoint counted during a round.
+struct CounterRecord {
+  std::uint32_t round = 0;
+  NodeId endpoint = 0;
+  /// As in Link::a_port. May be empty where the endpoint has one port.
+  std::string port;
+  Counters counters;
+};
+
+/// What one round adds to plan.json, measurements.csv and counters.csv.
+struct RoundRecord {
+  std::uint32_t round = 0;
+  /// The probes that no earlier round had, by ascending id. The first round has the whole plan.
+  std::vector<PlannedProbe> probes;
+  /// A follow-up probe may have several rows.
+  std::vector<Measurement> measurements;
+  std::vector<CounterRecord> counters;
+};
+
+}  // namespace fabricscope
