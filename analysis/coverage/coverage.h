@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "model/coverage.h"
+#include "model/path_space.h"
+#include "model/plan.h"
+
+namespace fabricscope {
+
+struct CoverageOptions {
+  ProbeSchedule schedule;
+  /// Spares proving it again where the caller knows it.
+  std::optional<std::uint32_t> max_rank;
+};
+
+/// What the standing probes among these prove. Their paths are taken as they are. A probe with no
+/// path at all is a round trip that may take any routable paths between its ends.
+Coverage measure_coverage(const Fabric& fabric, std::span<const PlannedProbe> probes,
+                          const CoverageOptions& options = {});
+
+}  // namespace fabricscope

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analysis/planning/planner.h"
+#include "model/probe_backend.h"
+
+namespace fabricscope {
+
+/// A set of standing probes with their source ports.
+struct Binding {
+  /// All bound, with ascending ids: the given probes that hold, then the new ones.
+  std::vector<PlannedProbe> probes;
+  /// Given probes that are not among them.
+  std::vector<PlannedProbe> dropped;
+  /// Links that the given probes cross and these do not. Unless the outage or the backend's
+  /// capabilities explain it, no trace got across such a link, so it may be down.
+  std::vector<LinkId> lost_links;
+  /// Above every id given or used.
+  ProbeId next_id = 0;
+};
+
+/// Where a bound probe's ports lead now. Nothing for a way that the trace leaves open.
+struct TracedProbe {
+  std::optional<Path> path;
+  std::optional<Path> reply_path;
+  /// A trace contradicts the probe's own paths, even if it does not show the new ones.
+  bool is_stale = false;
+};
+
+/// Finds, by tracing, the source ports that take planned paths. Endpoints match the topology's
+/// nodes by name, and hops match its addresses. A pair with one path needs no trace, and is all
+/// that a backend without tracing or steering can bind. Cables of a bundle count as one.
+class Binder {
+ public:
+  /// `options` govern re-planning. The backend must outlive this object.
+  Binder(Fabric fabric, ProbeBackend& backend, PlanOptions options = {});
+  ~Binder();
+  Binder(const Binder&) = delete;
+  Binder& operator=(const Binder&) = delete;
+
+  /// Binds a plan before its first round, and re-plans around what cannot be bound. Ports that the
+  /// plan holds already are tried first.
+  Binding bind_plan(const Plan& plan);
+
+  /// Re-traces bound probes after a change, and plans locally around the outage, which replaces
+  /// any earlier one. A probe whose paths or ports must change is dropped, and what replaces it
+  /// gets a new id from `next_id` on. An empty outage wins back what has recovered.
+  Binding replan(std::span<const PlannedProbe> standing, const Outage& outage, ProbeId next_id);
+
+  /// Sets the ports of each probe for which both ways can be bound, and clears those of the rest.
+  /// Earlier traces are remembered, so a path that was seen before costs none.
+  void bind(std::span<PlannedProbe> probes);
+
+  /// Traces bound probes afresh. What was remembered of a pair is forgotten if it proves stale.
+  std::vector<TracedProbe> retrace(std::span<const PlannedProbe> probes);
+
+  /// Up to `count` short, distinct, unbound follow-up probes whose requests cross an arc and that
+  /// differ elsewhere as far as the fabric allows. They avoid the outage. The caller gives the ids.
+  std::vector<PlannedProbe> probes_across(ArcId arc, std::uint32_t count);
+
+  /// What to hand to the backend for a bound probe.
+  Probe probe_for(const PlannedProbe& probe, std::uint32_t packet_count) const;
+
+  /// Traces sent so far.
+  std::uint64_t trace_count() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace fabricscope
