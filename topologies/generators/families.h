@@ -1,0 +1,13 @@
+#pragma once
+
+#include "model/topology.h"
+#include "topologies/generators/spec.h"
+
+namespace fabricscope::generators {
+
+Topology spine_leaf(Spec& spec);
+Topology fat_tree(Spec& spec);
+Topology torus(Spec& spec);
+Topology hammingmesh(Spec& spec);
+
+}  // namespace fabricscope::generators

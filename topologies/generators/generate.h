@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/topology.h"
+
+namespace fabricscope {
+
+/// The names that a spec can start with, such as `spine-leaf`.
+std::vector<std::string_view> spec_kinds();
+
+/// Builds the fabric of a spec such as `torus:dims=4x4x4`. Throws InputError, before any large
+/// allocation, for a malformed spec, impossible wiring and sizes beyond the limits.
+Topology generate(std::string_view spec);
+
+/// The spec that generates a family's fabric again.
+std::string spec_text(const Family& family);
+
+}  // namespace fabricscope
