@@ -14,6 +14,16 @@ std::span<const std::string_view> fault_kind_names() {
 
 std::string_view name_of(FaultKind kind) { return fault_kind_names()[static_cast<int>(kind)]; }
 
+bool takes_links_down(FaultKind kind) {
+  return kind == FaultKind::link_down || kind == FaultKind::link_flap ||
+         kind == FaultKind::switch_down;
+}
+
+std::optional<std::uint32_t> end_round(const Fault& fault) {
+  if (!fault.until_round && fault.kind == FaultKind::agent_restart) return fault.from_round + 1;
+  return fault.until_round;
+}
+
 std::vector<ArcId> arcs_of(const Fault& fault, const Topology& topology) {
   if (fault.link && fault.direction_from)
     return {topology.arc_from(*fault.direction_from, *fault.link)};

@@ -30,6 +30,7 @@ enum class FaultKind {
 /// In the order of FaultKind.
 std::span<const std::string_view> fault_kind_names();
 std::string_view name_of(FaultKind kind);
+bool takes_links_down(FaultKind kind);
 
 /// Something that goes wrong for a while. Each kind reads only the fields that name it.
 struct Fault {
@@ -49,7 +50,7 @@ struct Fault {
 
   /// link_loss, switch_loss, endpoint_loss.
   double loss_rate = 0;
-  /// link_loss: if positive, all is lost in bursts of this mean length, for loss_rate of the time.
+  /// link_loss: if positive, all is lost in bursts of this length, for loss_rate of the time.
   Instant burst{};
   /// link_delay: added to each packet. host_slow: the mean of an exponential wait.
   Duration extra_delay{};
@@ -67,6 +68,9 @@ struct Fault {
   /// link_down, link_flap, switch_down: how long routes take to follow each change.
   Instant reconvergence = std::chrono::milliseconds(500);
 };
+
+/// The first round without the fault, if there is one.
+std::optional<std::uint32_t> end_round(const Fault& fault);
 
 /// The link directions that a fault sits on: those of its link, or those into its node.
 std::vector<ArcId> arcs_of(const Fault& fault, const Topology& topology);

@@ -1,0 +1,110 @@
+#include "sim/backend/sim_network.h"
+
+#include <algorithm>
+
+namespace fabricscope {
+
+SimNetwork::SimNetwork(Fabric fabric, const SimOptions& options)
+    : fabric_(std::move(fabric)),
+      hash_seed_(stream_seed(options.seed, SeedStream::hashes)),
+      faults_(topology(), stream_seed(options.seed, SeedStream::faults)),
+      timeline_(engine_, options.round_interval,
+                [this](std::uint64_t id, const Fault& fault, bool begins) {
+                  on_fault(id, fault, begins);
+                }),
+      router_(fabric_, hash_seed_),
+      background_loss_rates_(topology().arc_count()),
+      restart_counts_(topology().node_count()),
+      queues_(topology().arc_count()) {
+  Random random(stream_seed(options.seed, SeedStream::background));
+  for (double& rate : background_loss_rates_)
+    rate = random.uniform(0, options.background_loss_rate);
+}
+
+void SimNetwork::advance_to(Duration time) {
+  engine_.advance_to(time);
+  accrue_counters();
+}
+
+void SimNetwork::inject(const Fault& fault) { timeline_.schedule(fault); }
+
+std::uint32_t SimNetwork::cross(ArcId arc, const FlowKey& key, std::uint32_t packet_count,
+                                Random& random) {
+  const ArcCondition& condition = faults_.arc(arc);
+  if (condition.down || faults_.swallows(arc, key)) return 0;
+  const std::uint32_t corrupt_count =
+      random.binomial(packet_count, either(background_loss_rates_[arc], condition.loss_rate));
+  if (corrupt_count > 0 && topology().is_endpoint(topology().head(arc)))
+    counters_[arc].crc_errors += corrupt_count;
+  return packet_count - corrupt_count;
+}
+
+std::uint32_t SimNetwork::pass(ArcId arc, const FlowKey& key, std::uint32_t packet_count,
+                               Random& random) {
+  const NodeId node = topology().head(arc);
+  const NodeCondition& condition = faults_.node(node);
+  const double loss_rate =
+      node == key.dst ? condition.receive_loss_rate : condition.transit_loss_rate;
+  if (loss_rate == 0) return packet_count;
+  const std::uint32_t dropped_count = random.binomial(packet_count, loss_rate);
+  if (topology().is_endpoint(node)) counters_[arc].discards += dropped_count;
+  return packet_count - dropped_count;
+}
+
+void SimNetwork::on_fault(std::uint64_t id, const Fault& fault, bool begins) {
+  accrue_counters();
+  if (begins && takes_links_down(fault.kind)) count_link_downs(fault);
+  if (begins && fault.kind == FaultKind::agent_restart) ++restart_counts_[fault.node.value()];
+  begins ? faults_.begin(id, fault) : faults_.end(id);
+  if (takes_links_down(fault.kind))
+    engine_.after(fault.reconvergence,
+                  [this, failed = faults_.failed_links(), order = ++change_count_] {
+                    if (order > converged_count_) reconverge(failed);
+                    converged_count_ = std::max(converged_count_, order);
+                  });
+  queues_are_stale_ = true;
+}
+
+void SimNetwork::count_link_downs(const Fault& fault) {
+  std::set<LinkId> links;
+  for (const ArcId arc : arcs_of(fault, topology())) links.insert(link_of(arc));
+  for (const LinkId link : links) {
+    if (faults_.arc(forward_arc(link)).down || faults_.arc(backward_arc(link)).down) continue;
+    for (const ArcId arc : {forward_arc(link), backward_arc(link)})
+      if (topology().is_endpoint(topology().head(arc))) ++counters_[arc].link_downs;
+  }
+}
+
+void SimNetwork::reconverge(const std::vector<LinkId>& failed) {
+  if (failed == avoided_) return;
+  accrue_counters();
+  avoided_ = failed;
+  const Fabric routed{fabric_.topology,
+                      failed.empty() ? fabric_.paths : fabric_.paths->without(failed)};
+  router_ = Router(routed, hash_seed_);
+  queues_are_stale_ = true;
+}
+
+void SimNetwork::accrue_counters() {
+  if (queues_are_stale_) refresh_queues();
+  const double seconds = to_ns(now() - accrued_until_) / 1e9;
+  accrued_until_ = now();
+  if (seconds > 0)
+    for (const auto& [port, rates] : counter_rates_) counters_[port].add(rates, seconds);
+}
+
+void SimNetwork::refresh_queues() {
+  queues_are_stale_ = false;
+  const TrafficLoad traffic;
+  const std::map<ArcId, ArcQueue> queues = fluid_queues(topology(), faults_, traffic);
+  for (const ArcId arc : queued_arcs_) queues_[arc] = {};
+  queued_arcs_.clear();
+  for (const auto& [arc, queue] : queues) {
+    queues_[arc] = queue;
+    queued_arcs_.push_back(arc);
+    if (queue.is_congested()) congested_links_.insert(link_of(arc));
+  }
+  counter_rates_ = counter_rates(topology(), faults_, traffic, queues, background_loss_rates_);
+}
+
+}  // namespace fabricscope

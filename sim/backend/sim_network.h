@@ -1,0 +1,87 @@
+#pragma once
+
+#include <set>
+
+#include "model/random.h"
+#include "sim/backend/port_counters.h"
+#include "sim/backend/sim_options.h"
+#include "sim/faults/fault_timeline.h"
+
+namespace fabricscope {
+
+/// Each use of a simulation's seed has a stream of its own, so that one never shifts another.
+enum class SeedStream : std::uint8_t {
+  hashes,
+  background,
+  faults,
+  probes,
+  hosts,
+  traces,
+  ports,
+  traffic
+};
+
+constexpr std::uint64_t stream_seed(std::uint64_t seed, SeedStream stream) {
+  return mix(seed, static_cast<std::uint64_t>(stream));
+}
+
+/// The simulated fabric as it is at the engine's time: routes, faults, queues and counters.
+class SimNetwork {
+ public:
+  SimNetwork(Fabric fabric, const SimOptions& options);
+  SimNetwork(const SimNetwork&) = delete;
+  SimNetwork& operator=(const SimNetwork&) = delete;
+
+  const Fabric& fabric() const { return fabric_; }
+  const Topology& topology() const { return *fabric_.topology; }
+  const Router& router() const { return router_; }
+  const FaultState& faults() const { return faults_; }
+  const ArcQueue& queue(ArcId arc) const { return queues_[arc]; }
+  /// How often a node's agent has gone down.
+  std::uint32_t restart_count(NodeId node) const { return restart_counts_[node]; }
+  const std::set<LinkId>& congested_links() const { return congested_links_; }
+
+  Duration now() const { return engine_.now(); }
+  void advance_to(Duration time);
+  /// Round 0 starts now.
+  void inject(const Fault& fault);
+  /// Says that the packets that follow are spread over this long from now.
+  void begin_batch(Duration length) { faults_.cover_span(now(), length); }
+
+  /// How many of a flow's packets survive an arc. Corrupt frames are counted where they arrive.
+  std::uint32_t cross(ArcId arc, const FlowKey& key, std::uint32_t packet_count, Random& random);
+  /// How many of those that arrived over an arc its far end then forwards or takes in.
+  std::uint32_t pass(ArcId arc, const FlowKey& key, std::uint32_t packet_count, Random& random);
+  /// What the endpoints have counted up to now and not yet given away.
+  PortCounters& counters() { return counters_; }
+
+ private:
+  void on_fault(std::uint64_t id, const Fault& fault, bool begins);
+  void count_link_downs(const Fault& fault);
+  void reconverge(const std::vector<LinkId>& failed);
+  void accrue_counters();
+  void refresh_queues();
+
+  Fabric fabric_;
+  std::uint64_t hash_seed_;
+  Engine engine_;
+  FaultState faults_;
+  FaultTimeline timeline_;
+  Router router_;
+  /// The failed links that the routes avoid.
+  std::vector<LinkId> avoided_;
+  /// Links have gone down or come up this often, and the routes reflect this many of the changes.
+  std::uint64_t change_count_ = 0;
+  std::uint64_t converged_count_ = 0;
+  std::vector<double> background_loss_rates_;
+  std::vector<std::uint32_t> restart_counts_;
+  std::vector<ArcQueue> queues_;
+  std::vector<ArcId> queued_arcs_;
+  std::set<LinkId> congested_links_;
+  PortCounters counters_;
+  PortCounters counter_rates_;
+  Duration accrued_until_{};
+  bool queues_are_stale_ = false;
+};
+
+}  // namespace fabricscope

@@ -1,0 +1,72 @@
+#include "sim/backend/sim_tracer.h"
+
+#include <algorithm>
+
+namespace fabricscope {
+
+SimTracer::SimTracer(SimNetwork& network, const SimOptions& options)
+    : network_(network),
+      options_(options.tracing),
+      seed_(stream_seed(options.seed, SeedStream::traces)),
+      buckets_(network.topology().node_count(),
+               {static_cast<double>(options_.answer_burst_count), Duration::zero()}) {
+  const Topology& topology = network.topology();
+  destination_answers_ = std::ranges::any_of(topology.endpoints(), [&](NodeId endpoint) {
+    return topology.arcs_from(endpoint).size() > topology.planes_of(endpoint).size();
+  });
+}
+
+Trace SimTracer::trace(const FlowKey& key) {
+  Random random(mix(seed_, ++trace_count_));
+  const Topology& topology = network_.topology();
+  network_.router().route(key, path_);
+  Trace trace;
+  for (std::size_t hop_count = 1; hop_count <= path_.size(); ++hop_count) {
+    const ArcId arc = path_[hop_count - 1];
+    if (hop_count == path_.size() && !destination_answers_) break;
+    if (reaches(key, hop_count, random) && sends_answer(topology.head(arc), random) &&
+        answer_returns(key, hop_count, random)) {
+      trace.hops.resize(hop_count);
+      trace.hops.back() = topology.head_address(arc);
+    }
+  }
+  return trace;
+}
+
+bool SimTracer::reaches(const FlowKey& key, std::size_t hop_count, Random& random) {
+  for (std::size_t hop = 0; hop < hop_count; ++hop) {
+    const ArcId arc = path_[hop];
+    if (network_.cross(arc, key, 1, random) == 0) return false;
+    const bool expires_here = hop + 1 == hop_count && hop_count < path_.size();
+    if (!expires_here && network_.pass(arc, key, 1, random) == 0) return false;
+  }
+  return true;
+}
+
+bool SimTracer::answer_returns(const FlowKey& key, std::size_t hop_count, Random& random) {
+  const FlowKey answer{network_.topology().head(path_[hop_count - 1]), key.src, key.plane};
+  for (std::size_t hop = hop_count; hop-- > 0;) {
+    const ArcId arc = opposite(path_[hop]);
+    if (network_.pass(arc, answer, network_.cross(arc, answer, 1, random), random) == 0)
+      return false;
+  }
+  return true;
+}
+
+bool SimTracer::sends_answer(NodeId node, Random& random) {
+  if (!network_.topology().is_endpoint(node) &&
+      Random(mix(~seed_, node)).chance(options_.silent_switch_fraction))
+    return false;
+  if (options_.answers_per_second) {
+    TokenBucket& bucket = buckets_[node];
+    const double seconds = to_ns(network_.now() - bucket.filled_at) / 1e9;
+    bucket = {std::min<double>(options_.answer_burst_count,
+                               bucket.token_count + seconds * *options_.answers_per_second),
+              network_.now()};
+    if (bucket.token_count < 1) return false;
+    --bucket.token_count;
+  }
+  return !random.chance(options_.answer_loss_rate);
+}
+
+}  // namespace fabricscope

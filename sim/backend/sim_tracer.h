@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/probe_backend.h"
+#include "sim/backend/sim_network.h"
+
+namespace fabricscope {
+
+/// Traces with one packet for each hop. That packet and its answer, which retraces its links, meet
+/// the same faults as probes do.
+class SimTracer {
+ public:
+  SimTracer(SimNetwork& network, const SimOptions& options);
+
+  /// True where some endpoint has several links in one plane, so that the last link is not implied.
+  bool destination_answers() const { return destination_answers_; }
+  Trace trace(const FlowKey& key);
+
+ private:
+  struct TokenBucket {
+    double token_count;
+    Duration filled_at;
+  };
+
+  /// Whether one packet gets to the end of the first `hop_count` arcs of path_, or back from there.
+  bool reaches(const FlowKey& key, std::size_t hop_count, Random& random);
+  bool answer_returns(const FlowKey& key, std::size_t hop_count, Random& random);
+  bool sends_answer(NodeId node, Random& random);
+
+  SimNetwork& network_;
+  TracingOptions options_;
+  std::uint64_t seed_;
+  bool destination_answers_;
+  std::vector<TokenBucket> buckets_;
+  std::uint64_t trace_count_ = 0;
+  Path path_;
+};
+
+}  // namespace fabricscope
