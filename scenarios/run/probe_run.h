@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "analysis/diagnosis/monitor.h"
+#include "model/io/csv.h"
+#include "scenarios/run/scenario.h"
+
+namespace fabricscope {
+
+/// The scenario's saved plan, or else the minimal one for this fabric. Throws InputError, also for
+/// a fabric in which nothing can be probed.
+Plan standing_plan(const Scenario& scenario, const Fabric& fabric);
+
+struct RunHooks {
+  /// Called once the plan is bound, just before the first round.
+  std::function<void(Monitor&)> before_rounds;
+  /// Called after each round. False ends the run.
+  std::function<bool(const RoundReport&, const Monitor&)> after_round;
+};
+
+/// Binds a plan by tracing and monitors the fabric through any backend. Keeps no records: hooks do.
+/// Throws RunError where no probe can be bound.
+Diagnosis probe_fabric(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
+                       const Scenario& scenario, const RunHooks& hooks = {});
+
+/// Collects the rounds of a run, for the files from which `diagnose` replays it.
+class RunFiles {
+ public:
+  explicit RunFiles(const Fabric& fabric);
+
+  void add(const RoundRecord& record);
+  /// Writes plan.json, measurements.csv and counters.csv.
+  void write(const std::string& directory);
+
+ private:
+  Fabric fabric_;
+  Plan plan_;
+  /// The probes of the first round, whose coverage plan.json states.
+  std::size_t first_probe_count_ = 0;
+  CsvWriter measurements_;
+  CsvWriter counters_;
+};
+
+}  // namespace fabricscope
