@@ -27,6 +27,8 @@ constexpr std::array spec_kind_table{
              "leaves=4,spines=2,nics_per_leaf=4"},
     SpecKind{"fat-tree", generators::fat_tree,
              "k endpoints taper planes nics_per_server scale_up_gbps", "k=8"},
+    SpecKind{"hammingmesh", generators::hammingmesh, "board grid planes", "board=2x2,grid=16x16"},
+    SpecKind{"torus", generators::torus, "dims wrap", "dims=4x4x4"},
 };
 
 }  // namespace

@@ -1,20 +1,47 @@
 #include "topologies/routing/make_fabric.h"
 
+#include <fmt/core.h>
+
 #include <array>
 
 #include "model/error.h"
-#include "model/shortest_paths.h"
 #include "model/text.h"
+#include "topologies/routing/minimal_paths.h"
 
 namespace fabricscope {
+namespace {
+
+void check_coordinates(const Topology& topology) {
+  for (const Node& node : topology.data().nodes) {
+    const Node& first = topology.node(0);
+    if (node.coordinates.empty() || node.coordinates.size() != first.coordinates.size())
+      throw InputError(fmt::format(
+          "node {} has {}, and dimension-order routing needs one per dimension on every node; "
+          "add them, or use shortest-path routing",
+          quote(node.name), count_of(node.coordinates.size(), "coordinate")));
+  }
+}
+
+std::shared_ptr<const PathSpace> paths_of(const std::shared_ptr<const Topology>& topology) {
+  const Routing& given = topology->data().routing;
+  constexpr std::array<std::string_view, 2> kinds{"shortest-path", "dimension-order"};
+  if (given.kind != "shortest-path" && given.kind != "dimension-order")
+    throw InputError("routing: unknown kind " + quote(given.kind) + "; " +
+                     suggest(given.kind, kinds));
+  if (!given.settings.empty())
+    throw InputError(fmt::format("routing.settings: {} routing takes no settings; remove {}",
+                                 given.kind, quote(given.settings.begin()->first)));
+  if (given.kind == "shortest-path")
+    return routing::minimal_paths(topology, routing::Dimensions::any_order);
+  check_coordinates(*topology);
+  return routing::minimal_paths(topology, routing::Dimensions::lowest_first);
+}
+
+}  // namespace
 
 Fabric make_fabric(Topology topology) {
   const auto shared = std::make_shared<const Topology>(std::move(topology));
-  const std::string& kind = shared->data().routing.kind;
-  constexpr std::array<std::string_view, 1> kinds{"shortest-path"};
-  if (kind != kinds[0])
-    throw InputError("routing: unknown kind " + quote(kind) + "; " + suggest(kind, kinds));
-  return {shared, shortest_paths(shared)};
+  return {shared, paths_of(shared)};
 }
 
 }  // namespace fabricscope

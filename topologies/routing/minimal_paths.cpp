@@ -1,0 +1,130 @@
+#include "topologies/routing/minimal_paths.h"
+
+#include <algorithm>
+
+#include "model/shortest_paths.h"
+#include "topologies/routing/product_graph.h"
+
+namespace fabricscope::routing {
+namespace {
+
+/// The dimension that each link runs along.
+using LinkAxes = std::shared_ptr<const std::vector<std::uint32_t>>;
+
+LinkAxes link_axes(const Topology& topology) {
+  auto axes = std::make_shared<std::vector<std::uint32_t>>();
+  axes->reserve(topology.link_count());
+  for (const Link& link : topology.data().links)
+    axes->push_back(static_cast<std::uint32_t>(
+        first_differing_axis(topology.node(link.a), topology.node(link.b))));
+  return axes;
+}
+
+class LowestDimensionFirst final : public PathSpace {
+ public:
+  LowestDimensionFirst(std::shared_ptr<const PathSpace> shortest, LinkAxes axes)
+      : shortest_(std::move(shortest)), axes_(std::move(axes)) {}
+
+  void next_arcs(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
+    shortest_->next_arcs(at, dst, plane, arcs);
+    const std::vector<std::uint32_t>& axes = *axes_;
+    std::uint32_t lowest = UINT32_MAX;
+    for (const ArcId arc : arcs) lowest = std::min(lowest, axes[link_of(arc)]);
+    std::erase_if(arcs, [&](ArcId arc) { return axes[link_of(arc)] != lowest; });
+  }
+
+  std::shared_ptr<const PathSpace> without(std::span<const LinkId> failed) const override {
+    return std::make_shared<LowestDimensionFirst>(shortest_->without(failed), axes_);
+  }
+
+ private:
+  std::shared_ptr<const PathSpace> shortest_;
+  LinkAxes axes_;
+};
+
+/// An arc is on a shortest path exactly if it gets closer within its own factor.
+class ProductPaths final : public PathSpace, public std::enable_shared_from_this<ProductPaths> {
+ public:
+  ProductPaths(std::shared_ptr<const Topology> topology, std::vector<Factor> factors)
+      : topology_(std::move(topology)), factors_(std::move(factors)) {
+    for (const Node& node : topology_->data().nodes)
+      positions_.insert(positions_.end(), node.coordinates.begin(), node.coordinates.end());
+    steps_.reserve(topology_->arc_count());
+    for (ArcId arc = 0; arc < topology_->arc_count(); ++arc) {
+      const Node& head = topology_->node(topology_->head(arc));
+      const std::size_t axis = first_differing_axis(topology_->node(topology_->tail(arc)), head);
+      steps_.push_back(
+          {static_cast<std::uint32_t>(axis), static_cast<std::uint32_t>(head.coordinates[axis])});
+    }
+    for (const Factor& factor : factors_) distances_.emplace_back(factor.endpoint_count);
+  }
+
+  void next_arcs(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
+    arcs.clear();
+    const std::uint32_t* here = &positions_[at * factors_.size()];
+    const std::uint32_t* there = &positions_[dst * factors_.size()];
+    for (const ArcId arc : topology_->arcs_from(at)) {
+      const auto [axis, to] = steps_[arc];
+      if (here[axis] != there[axis] && topology_->plane(arc) == plane &&
+          distance(axis, to, there[axis]) < distance(axis, here[axis], there[axis]))
+        arcs.push_back(arc);
+    }
+  }
+
+  std::shared_ptr<const PathSpace> without(std::span<const LinkId> failed) const override {
+    if (failed.empty()) return shared_from_this();
+    return shortest_paths(topology_, failed);
+  }
+
+ private:
+  struct Step {
+    std::uint32_t axis;
+    std::uint32_t to;
+  };
+  static constexpr std::size_t max_cached_distances = std::size_t{1} << 25;
+
+  std::uint32_t distance(std::uint32_t axis, std::uint32_t from, std::uint32_t target) const {
+    const Factor& factor = factors_[axis];
+    if (factor.shape == Factor::Shape::other) {
+      if (distances_[axis][target].empty()) search(axis, target);
+      return distances_[axis][target][from];
+    }
+    const std::uint32_t apart = from < target ? target - from : from - target;
+    return factor.shape == Factor::Shape::line ? apart
+                                               : std::min(apart, factor.endpoint_count - apart);
+  }
+
+  void search(std::uint32_t axis, std::uint32_t target) const {
+    if (cached_count_ > max_cached_distances) {
+      for (auto& table : distances_) table = Table(table.size());
+      cached_count_ = 0;
+    }
+    distances_[axis][target] = factors_[axis].distances_to(target);
+    cached_count_ += factors_[axis].edges.size();
+  }
+
+  /// By target, then by position.
+  using Table = std::vector<std::vector<std::uint32_t>>;
+
+  std::shared_ptr<const Topology> topology_;
+  std::vector<Factor> factors_;
+  std::vector<std::uint32_t> positions_;
+  std::vector<Step> steps_;
+  mutable std::vector<Table> distances_;
+  mutable std::size_t cached_count_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<const PathSpace> minimal_paths(const std::shared_ptr<const Topology>& topology,
+                                               Dimensions order) {
+  std::shared_ptr<const PathSpace> shortest;
+  if (auto product = find_product(*topology))
+    shortest = std::make_shared<ProductPaths>(topology, std::move(product->factors));
+  else
+    shortest = shortest_paths(topology);
+  if (order == Dimensions::any_order) return shortest;
+  return std::make_shared<LowestDimensionFirst>(shortest, link_axes(*topology));
+}
+
+}  // namespace fabricscope::routing
