@@ -61,6 +61,8 @@ struct Measurement {
   ProbeId probe = 0;
   Instant time{};
   ProbeResult result;
+  /// Where all was lost: how many links of the failing way a trace of the same flow got across.
+  std::optional<std::uint32_t> traced_link_count;
 };
 
 /// What an RNIC counts, under one set of names for all drivers. Zero where a driver lacks one.

@@ -32,7 +32,7 @@ struct MonitorOptions {
   Duration round_interval = std::chrono::seconds(1);
   Duration timeout = std::chrono::milliseconds(100);
   /// Every link is traced again within this many rounds, to notice routes that moved. 0: never.
-  std::uint32_t retrace_rounds = 2;
+  std::uint32_t retrace_rounds = 1;
   /// Probes this link alone, with the neighbours that are needed to tell it from them.
   std::optional<LinkId> focus;
   std::uint64_t seed = 1;
