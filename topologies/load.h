@@ -2,8 +2,10 @@
 
 #include <optional>
 #include <string>
+#include <variant>
 
 #include "model/path_space.h"
+#include "topologies/import/inventory.h"
 
 namespace fabricscope {
 
@@ -18,7 +20,10 @@ struct FabricSource {
 /// Whether a FABRIC argument is meant as a spec, even a misspelt one, and not as a file name.
 bool is_spec(const std::string& fabric);
 
-/// Throws InputError.
+/// A rank table with no topology file gives an inventory. Throws InputError.
+std::variant<Fabric, Inventory> load_fabric_or_inventory(const FabricSource& source);
+
+/// Throws InputError, also for an inventory, which holds no links.
 Fabric load_fabric(const FabricSource& source);
 
 }  // namespace fabricscope

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "model/topology.h"
+
+namespace fabricscope {
+
+/// A Graphviz cabling plan with PTM's port syntax. Its attributes are the keys of a topology file,
+/// so it reloads without loss.
+std::string dot_text(const Topology& topology);
+
+}  // namespace fabricscope
