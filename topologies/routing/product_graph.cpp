@@ -1,13 +1,11 @@
 #include "topologies/routing/product_graph.h"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 
 namespace fabricscope::routing {
 namespace {
 
-constexpr std::uint32_t no_distance = std::numeric_limits<std::uint32_t>::max();
 constexpr std::size_t max_factor_count = 8;
 
 /// Sizes the factors. Fails unless endpoints that forward fill a grid, one to a place.
@@ -127,19 +125,25 @@ Factor::Shape shape_of(const Factor& factor) {
 
 }  // namespace
 
-std::vector<std::uint32_t> Factor::distances_to(std::uint32_t target) const {
+std::vector<std::uint32_t> hops_to(const std::vector<std::vector<Factor::Edge>>& edges,
+                                   std::uint32_t target, std::vector<std::uint32_t>& order) {
   std::vector<std::uint32_t> hops(edges.size(), no_distance);
-  std::vector<std::uint32_t> queue{target};
+  order = {target};
   hops[target] = 0;
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    const std::uint32_t at = queue[next];
-    for (const Edge& edge : edges[at]) {
+  for (std::size_t next = 0; next < order.size(); ++next) {
+    const std::uint32_t at = order[next];
+    for (const Factor::Edge& edge : edges[at]) {
       if (hops[edge.to] != no_distance) continue;
       hops[edge.to] = hops[at] + 1;
-      queue.push_back(edge.to);
+      order.push_back(edge.to);
     }
   }
   return hops;
+}
+
+std::vector<std::uint32_t> Factor::distances_to(std::uint32_t target) const {
+  std::vector<std::uint32_t> order;
+  return hops_to(edges, target, order);
 }
 
 std::uint32_t Factor::diameter() const {

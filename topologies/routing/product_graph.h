@@ -29,6 +29,12 @@ struct Factor {
   std::uint32_t diameter() const;
 };
 
+inline constexpr std::uint32_t no_distance = UINT32_MAX;
+
+/// Hops from every vertex. `order` receives the vertices that have a way, the nearest first.
+std::vector<std::uint32_t> hops_to(const std::vector<std::vector<Factor::Edge>>& edges,
+                                   std::uint32_t target, std::vector<std::uint32_t>& order);
+
 /// A fabric whose planes are each the Cartesian product of a few small graphs, as a torus is of
 /// rings and a HammingMesh is of a row and a column. A distance is the sum of those in the factors.
 struct ProductGraph {

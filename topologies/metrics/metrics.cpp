@@ -1,0 +1,90 @@
+#include "topologies/metrics/metrics.h"
+
+#include <algorithm>
+#include <set>
+
+#include "model/ports.h"
+#include "topologies/generators/switch_tree.h"
+#include "topologies/metrics/tree_load.h"
+
+namespace fabricscope {
+namespace {
+
+/// Links that hold the same port share it, so each port counts once.
+double injection_gbps_of(const Topology& topology, NodeId endpoint) {
+  double total = 0;
+  std::map<std::string_view, double> port_rates;
+  for (const ArcId arc : topology.arcs_from(endpoint)) {
+    const Link& link = topology.link(link_of(arc));
+    if (metrics::is_scale_up(link)) continue;
+    const auto ports = tail_ports(topology, arc);
+    if (ports.empty()) total += link.rate_gbps;
+    for (const std::string_view port : ports)
+      port_rates[port] =
+          std::max(port_rates[port], link.rate_gbps / static_cast<double>(ports.size()));
+  }
+  for (const auto& [port, rate_gbps] : port_rates) total += rate_gbps;
+  return total;
+}
+
+std::optional<double> oversubscription_of(const Topology& topology, const FabricMetrics& measured) {
+  if (measured.bisection.gbps == 0) return std::nullopt;
+  if (const auto tree = metrics::load_tree(topology); tree && tree->switch_link_load > 0)
+    return tree->switch_link_load;
+  const std::uint32_t half = measured.endpoint_count / 2;
+  return half * measured.injection_gbps / measured.bisection.gbps;
+}
+
+}  // namespace
+
+Hardware count_hardware(const Topology& topology) {
+  Hardware hardware;
+  for (const Link& link : topology.data().links)
+    hardware.cable_count += link.role != "board" && !metrics::is_scale_up(link);
+
+  std::map<std::uint32_t, std::uint64_t> count_by_size;
+  for (NodeId id = 0; id < topology.node_count(); ++id) {
+    if (topology.is_endpoint(id)) continue;
+    std::uint32_t port_count = 0;
+    for (const ArcId arc : topology.arcs_from(id))
+      port_count += !metrics::is_scale_up(topology.link(link_of(arc)));
+    if (port_count > 0) ++count_by_size[port_count];
+  }
+  // No Clos network grows from switches of fewer than four ports.
+  const std::uint32_t radix = std::max(topology.data().radix, 4U);
+  const bool packs = topology.data().family.kind == "hammingmesh";
+  for (const auto& [port_count, count] : count_by_size) {
+    const auto tree = generators::SwitchTree::non_blocking(port_count, radix);
+    const std::uint64_t sharing = packs ? std::max(radix / port_count, 1U) : 1;
+    hardware.physical_switch_count += (count + sharing - 1) / sharing * tree.switch_count();
+    hardware.cable_count += count * tree.link_count();
+  }
+  return hardware;
+}
+
+double mean_injection_gbps(const Topology& topology) {
+  if (topology.endpoints().empty()) return 0;
+  double total = 0;
+  for (const NodeId endpoint : topology.endpoints()) total += injection_gbps_of(topology, endpoint);
+  return total / static_cast<double>(topology.endpoints().size());
+}
+
+FabricMetrics measure_fabric(const Topology& topology) {
+  FabricMetrics measured{.endpoint_count = static_cast<std::uint32_t>(topology.endpoints().size()),
+                         .switch_count = topology.switch_count(),
+                         .link_count = topology.link_count(),
+                         .hardware = count_hardware(topology),
+                         .reach = measure_reach(topology),
+                         .injection_gbps = mean_injection_gbps(topology),
+                         .bisection = measure_bisection(topology)};
+  std::set<PlaneId> planes;
+  for (const Link& link : topology.data().links) {
+    planes.insert(link.plane);
+    if (!link.role.empty()) ++measured.link_count_by_role[link.role];
+  }
+  measured.plane_count = static_cast<std::uint32_t>(planes.size());
+  measured.oversubscription = oversubscription_of(topology, measured);
+  return measured;
+}
+
+}  // namespace fabricscope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "model/topology.h"
+#include "topologies/metrics/bisection.h"
+#include "topologies/metrics/reach.h"
+
+namespace fabricscope {
+
+/// What has to be bought. Links on a board and scale-up networks come with the accelerators.
+struct Hardware {
+  /// Of the fabric's radix. A larger switch counts as the non-blocking Clos network that it takes,
+  /// and the small switches of a HammingMesh share one.
+  std::uint64_t physical_switch_count = 0;
+  /// Includes those inside such Clos networks.
+  std::uint64_t cable_count = 0;
+};
+
+struct FabricMetrics {
+  std::uint32_t endpoint_count = 0;
+  std::uint32_t switch_count = 0;
+  std::uint32_t link_count = 0;
+  std::uint32_t plane_count = 0;
+  std::map<std::string, std::uint32_t> link_count_by_role;
+  Hardware hardware;
+  Reach reach;
+  /// What an endpoint can send, on average, without its scale-up network.
+  double injection_gbps = 0;
+  Bisection bisection;
+  /// In a tree of switches, the most that endpoints can offer to a link between switches, over its
+  /// rate. Elsewhere, the injection of half the endpoints over the bisection. Absent where that is
+  /// zero.
+  std::optional<double> oversubscription;
+};
+
+Hardware count_hardware(const Topology& topology);
+double mean_injection_gbps(const Topology& topology);
+FabricMetrics measure_fabric(const Topology& topology);
+
+}  // namespace fabricscope

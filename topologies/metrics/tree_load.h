@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "model/topology.h"
+
+namespace fabricscope::metrics {
+
+inline bool is_scale_up(const Link& link) { return link.role == "scale-up"; }
+
+/// The load when every endpoint sends at its full rate to the top tier of a tree of switches, and
+/// each node splits what it gets over its links up in proportion to their rates.
+struct TreeLoad {
+  /// Load over rate on the busiest link between two switches; zero where there is none.
+  double switch_link_load = 0;
+  /// A rate at which the endpoints can send in any permutation at once. It is zero unless all of
+  /// them spread over the top tier alike, so that one's way up meets another's way down.
+  double permutation_gbps = 0;
+};
+
+/// Nothing where a link stays within a tier. Scale-up networks are left out.
+std::optional<TreeLoad> load_tree(const Topology& topology);
+
+}  // namespace fabricscope::metrics
