@@ -19,6 +19,24 @@ bool takes_links_down(FaultKind kind) {
          kind == FaultKind::switch_down;
 }
 
+bool sits_on_link(FaultKind kind) {
+  return kind == FaultKind::blackhole || !(hits_forwarding(kind) || hits_endpoint(kind));
+}
+
+bool sits_on_node(FaultKind kind) {
+  return kind == FaultKind::pfc_storm || hits_forwarding(kind) || hits_endpoint(kind);
+}
+
+bool hits_forwarding(FaultKind kind) {
+  return kind == FaultKind::switch_down || kind == FaultKind::switch_loss ||
+         kind == FaultKind::blackhole;
+}
+
+bool hits_endpoint(FaultKind kind) {
+  return kind == FaultKind::endpoint_loss || kind == FaultKind::host_slow ||
+         kind == FaultKind::agent_restart;
+}
+
 std::optional<std::uint32_t> end_round(const Fault& fault) {
   if (!fault.until_round && fault.kind == FaultKind::agent_restart) return fault.from_round + 1;
   return fault.until_round;

@@ -31,12 +31,17 @@ enum class FaultKind {
 std::span<const std::string_view> fault_kind_names();
 std::string_view name_of(FaultKind kind);
 bool takes_links_down(FaultKind kind);
+/// Where a kind can be put. Blackholes and pause storms can be in either place.
+bool sits_on_link(FaultKind kind);
+bool sits_on_node(FaultKind kind);
+/// Whether its node must be one that forwards, or must be an endpoint.
+bool hits_forwarding(FaultKind kind);
+bool hits_endpoint(FaultKind kind);
 
 /// Something that goes wrong for a while. Each kind reads only the fields that name it.
 struct Fault {
   FaultKind kind = FaultKind::link_loss;
-  /// The link_ kinds and congestion take a link, blackhole and pfc_storm a link or a node, and the
-  /// others a node.
+  /// Exactly one of these is set.
   std::optional<LinkId> link;
   std::optional<NodeId> node;
   /// Only packets that leave this end of the link are hit.

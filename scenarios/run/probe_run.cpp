@@ -1,0 +1,87 @@
+#include "scenarios/run/probe_run.h"
+
+#include <fmt/core.h>
+
+#include "analysis/coverage/coverage.h"
+#include "analysis/planning/binder.h"
+#include "model/io/counter_file.h"
+#include "model/io/measurement_file.h"
+#include "model/io/plan_file.h"
+#include "model/log.h"
+#include "model/text.h"
+
+namespace fabricscope {
+namespace {
+
+void warn_of_unprobed_links(const Topology& topology, std::span<const PlannedProbe> probes) {
+  std::vector<bool> is_crossed(topology.link_count());
+  for (const PlannedProbe& probe : probes)
+    for (const Path* path : {&probe.path, &probe.reply_path})
+      for (const ArcId arc : *path) is_crossed[link_of(arc)] = true;
+  constexpr std::size_t shown_count = 5;
+  std::vector<std::string> names;
+  std::size_t count = 0;
+  for (LinkId link = 0; link < topology.link_count(); ++link)
+    if (!is_crossed[link] && topology.link(link).bundle.empty() && ++count <= shown_count)
+      names.push_back(topology.link(link).name);
+  if (count > 0)
+    log_warning(fmt::format("no probe crosses {}, so a fault there would go unseen: {}{}",
+                            count_of(count, "link"), join(names, ", "),
+                            count > shown_count ? ", ..." : ""));
+}
+
+}  // namespace
+
+Plan standing_plan(const Scenario& scenario, const Fabric& fabric) {
+  Plan plan = scenario.plan_file ? read_plan(*scenario.plan_file, fabric)
+                                 : make_plan(fabric, scenario.planning).plan;
+  if (scenario.plan_file && scenario.planning.redundancy > 1)
+    log_warning("the saved plan is run as it is: redundancy applies only to probes planned anew");
+  if (plan.probes.empty())
+    throw InputError(scenario.plan_file ? *scenario.plan_file + ": the plan has no standing probes"
+                                        : scenario.file_name +
+                                              ": fabric: no two endpoints can reach each other, "
+                                              "so there is nothing to probe");
+  return plan;
+}
+
+Diagnosis probe_fabric(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
+                       const Scenario& scenario, const RunHooks& hooks) {
+  Binding binding = Binder(fabric, backend, scenario.planning).bind_plan(plan);
+  if (binding.probes.empty())
+    throw RunError(
+        "no probe could be bound: no trace followed a planned path. Check that the "
+        "switches answer traces, and that the fabric is the one being probed");
+  warn_of_unprobed_links(*fabric.topology, binding.probes);
+
+  Monitor monitor(fabric, {fabric.topology, std::move(binding.probes)}, backend, scenario.monitor);
+  if (hooks.before_rounds) hooks.before_rounds(monitor);
+  while (!monitor.finished()) {
+    const RoundReport report = monitor.run_round();
+    if (hooks.after_round && !hooks.after_round(report, monitor)) break;
+  }
+  return monitor.diagnosis();
+}
+
+RunFiles::RunFiles(const Fabric& fabric)
+    : fabric_(fabric),
+      plan_{fabric.topology, {}},
+      measurements_(measurement_table()),
+      counters_(counter_table()) {}
+
+void RunFiles::add(const RoundRecord& record) {
+  if (plan_.probes.empty()) first_probe_count_ = record.probes.size();
+  plan_.probes.insert(plan_.probes.end(), record.probes.begin(), record.probes.end());
+  write_measurements(measurements_, record.measurements);
+  write_counters(counters_, *fabric_.topology, record.counters);
+}
+
+void RunFiles::write(const std::string& directory) {
+  const Coverage coverage =
+      measure_coverage(fabric_, std::span(plan_.probes).first(first_probe_count_));
+  write_file(join_path(directory, "plan.json"), plan_json(plan_, &coverage));
+  write_file(join_path(directory, "measurements.csv"), measurements_.take());
+  write_file(join_path(directory, "counters.csv"), counters_.take());
+}
+
+}  // namespace fabricscope

@@ -1,0 +1,107 @@
+#include "scenarios/score/score.h"
+
+#include <algorithm>
+#include <set>
+
+namespace fabricscope {
+namespace {
+
+/// A link or a node that a finding names.
+struct Blame {
+  const Finding& finding;
+  const std::string& name;
+  bool is_node;
+};
+
+template <typename T>
+bool holds(const std::vector<T>& items, const T& item) {
+  return std::ranges::find(items, item) != items.end();
+}
+
+/// A finding may begin in the round after a fault's last, while routes still converge.
+bool overlap_in_time(const Finding& finding, const TrueFault& fault) {
+  return (finding.open || finding.last_round >= fault.from_round) &&
+         finding.first_round <= fault.until_round.value_or(UINT32_MAX);
+}
+
+bool names_fault(const Blame& blame, const TrueFault& fault) {
+  const bool is_place = blame.is_node
+                            ? blame.name == fault.node
+                            : blame.name == fault.link || holds(fault.paused_links, blame.name);
+  const FindingKind kind = blame.finding.kind;
+  const bool blames_host = kind == FindingKind::slow_host || kind == FindingKind::agent_down;
+  return is_place && overlap_in_time(blame.finding, fault) && (blames_host || !fault.is_event);
+}
+
+void credit(const Finding& finding, FaultOutcome& outcome) {
+  const auto group_size =
+      static_cast<std::uint32_t>(std::max<std::size_t>(finding.links.size(), 1));
+  outcome.group_size = outcome.found ? std::min(outcome.group_size, group_size) : group_size;
+  outcome.found = true;
+  outcome.right_cause = outcome.right_cause || holds(outcome.fault.causes, finding.kind);
+  if (finding.detected_round >= outcome.fault.from_round)
+    outcome.rounds_to_detect = std::min(outcome.rounds_to_detect.value_or(UINT32_MAX),
+                                        finding.detected_round - outcome.fault.from_round + 1);
+}
+
+/// Congestion that is really there is no false alarm, although no fault asked for it.
+bool is_true_congestion(const Blame& blame, const Truth& truth) {
+  const FindingKind kind = blame.finding.kind;
+  return (kind == FindingKind::congestion || kind == FindingKind::pfc) && !blame.is_node &&
+         holds(truth.congested_links, blame.name);
+}
+
+double share_or_one(std::uint32_t part, std::uint32_t whole) {
+  return whole == 0 ? 1 : static_cast<double>(part) / whole;
+}
+
+}  // namespace
+
+std::uint32_t Score::blame_count() const {
+  return right_blame_count + static_cast<std::uint32_t>(false_blames.size());
+}
+
+std::uint32_t Score::fault_count() const {
+  return static_cast<std::uint32_t>(std::ranges::count_if(
+      outcomes, [](const FaultOutcome& outcome) { return !outcome.fault.is_event; }));
+}
+
+std::uint32_t Score::found_count() const {
+  return static_cast<std::uint32_t>(std::ranges::count_if(
+      outcomes,
+      [](const FaultOutcome& outcome) { return outcome.found && !outcome.fault.is_event; }));
+}
+
+double Score::precision() const { return share_or_one(right_blame_count, blame_count()); }
+
+double Score::recall() const { return share_or_one(found_count(), fault_count()); }
+
+double f1_score(double precision, double recall) {
+  return precision + recall == 0 ? 0 : 2 * precision * recall / (precision + recall);
+}
+
+Score score_findings(const Truth& truth, std::span<const Finding> findings) {
+  Score score;
+  for (const TrueFault& fault : truth.faults) score.outcomes.push_back({fault});
+  std::set<std::string> right;
+  std::set<std::string> wrong;
+  const auto judge = [&](const Blame& blame) {
+    bool is_explained = is_true_congestion(blame, truth);
+    for (FaultOutcome& outcome : score.outcomes) {
+      if (!names_fault(blame, outcome.fault)) continue;
+      is_explained = true;
+      credit(blame.finding, outcome);
+      if (!outcome.fault.is_event) right.insert(outcome.fault.link + outcome.fault.node);
+    }
+    if (!is_explained) wrong.insert(blame.name);
+  };
+  for (const Finding& finding : findings) {
+    for (const std::string& link : finding.links) judge({finding, link, false});
+    if (finding.links.empty()) judge({finding, finding.node, true});
+  }
+  score.right_blame_count = static_cast<std::uint32_t>(right.size());
+  score.false_blames.assign(wrong.begin(), wrong.end());
+  return score;
+}
+
+}  // namespace fabricscope
