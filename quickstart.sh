@@ -78,7 +78,7 @@ bench)
   build fabricscope benchmarks
   for name in "${@:-*}"; do
     for program in $(compgen -G "build/tests/bin/${name}_bench"); do "$program"; done
-    for script in $(compgen -G "tests/bench/${name}_bench.py"); do $python "$script"; done
+    for script in $(compgen -G "tests/bench/${name}_bench.py"); do PYTHONPATH=tests/support $python "$script"; done
   done
   ;;
 package)

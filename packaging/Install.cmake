@@ -1,0 +1,39 @@
+# Three components: cli (the program and its manual), agent (for cluster hosts) and api.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# Installs a program with the man page and the completion that it generates of itself.
+function(fabricscope_install_program target component)
+  set(folder ${PROJECT_BINARY_DIR}/share)
+  add_custom_command(OUTPUT ${folder}/${target}.1.gz ${folder}/${target}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+    COMMAND ${target} --generate man | gzip -9n > ${folder}/${target}.1.gz
+    COMMAND ${target} --generate bash > ${folder}/${target}
+    DEPENDS ${target})
+  add_custom_target(${target}_manual ALL DEPENDS ${folder}/${target}.1.gz)
+  install(TARGETS ${target} COMPONENT ${component})
+  install(FILES ${folder}/${target}.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1
+          COMPONENT ${component})
+  install(FILES ${folder}/${target} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+          COMPONENT ${component})
+endfunction()
+
+fabricscope_install_program(fabricscope cli)
+install(FILES README.md TYPE DOC COMPONENT cli)
+install(DIRECTORY docs TYPE DOC COMPONENT cli)
+# The manual's commands name the examples by these paths.
+foreach(folder topologies scenarios)
+  install(DIRECTORY ${folder}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/${folder} COMPONENT cli)
+endforeach()
+
+fabricscope_install_program(fabricscope-agent agent)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/fabricscope)
+install(TARGETS fabricscope_api EXPORT fabricscope COMPONENT api)
+install(DIRECTORY api/include/ TYPE INCLUDE COMPONENT api)
+install(DIRECTORY api/example DESTINATION ${CMAKE_INSTALL_DOCDIR}/api COMPONENT api)
+install(EXPORT fabricscope NAMESPACE fabricscope:: FILE fabricscope-config.cmake
+        DESTINATION ${package_folder} COMPONENT api)
+write_basic_package_version_file(fabricscope-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/fabricscope-config-version.cmake DESTINATION ${package_folder}
+        COMPONENT api)

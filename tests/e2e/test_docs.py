@@ -1,0 +1,44 @@
+"""The manual's commands run, its links lead somewhere, and its reference is current."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from conftest import BIN, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def commands(page):
+    return "".join(re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S))
+
+
+def page_name(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=page_name)
+def test_commands_run(page, tmp_path):
+    for folder in ("topologies", "scenarios"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
+    done = subprocess.run(["bash", "-euxc", commands(page)], cwd=tmp_path, text=True, timeout=240,
+                          capture_output=True, env={**os.environ, "PATH": f"{BIN}:/usr/bin:/bin"})
+    assert done.returncode == 0, done.stderr[-2000:]
+
+
+def test_links_resolve_and_every_page_is_linked():
+    targets = {(page.parent / target).resolve() for page in PAGES
+               for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())}
+    assert [target for target in targets if not target.exists()] == []
+    assert [page for page in PAGES[1:] if page not in targets] == []
+
+
+def test_the_command_reference_is_current(cli, root):
+    assert (root / "docs/commands.md").read_text() == cli.run("--generate", "markdown").stdout, \
+        "run: build/bin/fabricscope --generate markdown > docs/commands.md"
+
+
+def test_the_readme_shows_real_output(cli, root):
+    shown = re.search(r"^```text\n(.*?)^```", (root / "README.md").read_text(), re.M | re.S)[1]
+    assert shown in cli.run("run", root / "scenarios/examples/demo.json").stdout

@@ -1,0 +1,30 @@
+"""Runs the built program for a benchmark, and measures it."""
+
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+PROGRAM = Path(__file__).resolve().parents[2] / "build" / "bin" / "fabricscope"
+
+
+@dataclass(frozen=True)
+class Usage:
+    stdout: str
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+
+
+def measure(*args: str | Path) -> Usage:
+    """CPU time and peak memory include the program's own child processes."""
+    start = time.monotonic()
+    with subprocess.Popen([PROGRAM, *args], stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        stdout = process.stdout.read()
+        _, status, used = os.wait4(process.pid, 0)
+    if status != 0:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args)
+    return Usage(stdout, time.monotonic() - start, used.ru_utime + used.ru_stime,
+                 used.ru_maxrss * 1024 / 1e6)
