@@ -1,6 +1,5 @@
 find_package(GTest REQUIRED)
 find_package(benchmark REQUIRED)
-find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 include(GoogleTest)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
@@ -18,9 +17,9 @@ foreach(folder model topologies analysis sim hw scenarios)
   # Optimising assertion macros costs more time than the tests would gain.
   target_compile_options(${folder}_tests PRIVATE -O0)
   target_link_libraries(${folder}_tests
-    PRIVATE test_support GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
+    PRIVATE test_support GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+    PROPERTIES TIMEOUT 300)
 endforeach()
 
 # bench/NAME_bench.cpp becomes the program NAME_bench; the target `benchmarks` builds them all.
