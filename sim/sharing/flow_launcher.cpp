@@ -1,0 +1,159 @@
+#include "sim/sharing/flow_launcher.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/error.h"
+#include "sim/sharing/bundling.h"
+
+namespace fabricscope::sharing {
+namespace {
+
+/// About 2 GB in the fast model.
+constexpr double most_shares = 1e8;
+/// Bundling would save little on routes of at most this many links.
+constexpr double short_route = 8;
+constexpr std::size_t sample_size = 64;
+
+}  // namespace
+
+FlowLauncher::FlowLauncher(const Fabric& fabric, const FlowNetworkOptions& options,
+                           Sharing& sharing, FlowTable& table)
+    : resources(*fabric.topology),
+      finder(fabric, resources, options.hash_seed),
+      options_(options),
+      sharing_(sharing),
+      table_(table),
+      timing_(fabric.topology->physics(), finder) {
+  for (ResourceId id = 0; id < resources.count(); ++id)
+    sharing_.add_resource(resources.capacity(id));
+  for (ArcId arc = 0; arc < fabric.topology->arc_count(); ++arc)
+    arc_capacities.push_back(resources.capacity(arc));
+}
+
+/// Flows of one owner go together, sorted by destination.
+void FlowLauncher::launch(std::vector<FlowTable::Index> indices) {
+  const auto owner_of = [&](FlowTable::Index index) {
+    const LiveFlow& live = table_[index];
+    return std::pair(live.watcher, live.watcher == nullptr ? live.flow.tag : 0);
+  };
+  while (!indices.empty()) {
+    const auto owner = owner_of(indices.front());
+    std::vector<std::pair<NodeId, FlowTable::Index>> own;
+    std::erase_if(indices, [&](FlowTable::Index index) {
+      if (owner_of(index) != owner) return false;
+      own.emplace_back(table_[index].flow.dst, index);
+      return true;
+    });
+    const auto by_dst = [](const auto& a, const auto& b) { return a.first < b.first; };
+    if (!std::ranges::is_sorted(own, by_dst)) std::ranges::stable_sort(own, by_dst);
+    std::vector<FlowTable::Index> sorted;
+    sorted.reserve(own.size());
+    for (const auto& [dst, index] : own) sorted.push_back(index);
+    launch_together(sorted);
+  }
+}
+
+void FlowLauncher::launch_together(std::span<const FlowTable::Index> indices) {
+  const auto count = static_cast<double>(indices.size());
+  const auto threshold = static_cast<double>(options_.bundling_threshold);
+  if (indices.size() >= 16 * sample_size && count * resources.count() > threshold) {
+    const double mean = mean_share_count(indices);
+    const LiveFlow& first = table_[indices.front()];
+    const bool is_limited =
+        first.watcher == nullptr && !endless_groups[first.flow.tag].limits.empty();
+    if (count * mean > threshold && mean > short_route && !options_.sharing.is_exact() &&
+        !is_limited)
+      return launch_bundled(indices);
+    if (count * mean > most_shares)
+      throw InputError(fmt::format(
+          "{} flows over about {:.0f} links each are too many to share one by one; use fewer "
+          "ranks, or the fast model at a tolerance above 0",
+          indices.size(), mean));
+  }
+  for (const FlowTable::Index index : indices) launch_alone(index);
+}
+
+double FlowLauncher::mean_share_count(std::span<const FlowTable::Index> indices) {
+  std::size_t sum = 0;
+  for (std::size_t i = 0; i < sample_size; ++i) {
+    const Flow& flow = table_[indices[mix(i) % indices.size()]].flow;
+    if (!finder.find(flow.src, flow.dst, flow.sport, route_)) continue;
+    finder.shares_of(route_, shares_);
+    sum += shares_.size();
+  }
+  return static_cast<double>(sum) / sample_size;
+}
+
+void FlowLauncher::launch_bundled(std::span<const FlowTable::Index> indices) {
+  has_bundled = true;
+  std::vector<Cargo> cargo;
+  cargo.reserve(indices.size());
+  for (const FlowTable::Index index : indices) {
+    LiveFlow& live = table_[index];
+    route_and_time(live);
+    cargo.push_back({live.flow.src, live.flow.dst, live.flow.sport, live.bytes});
+  }
+  std::vector<bool> is_bundled(indices.size());
+  for (const Bundle& bundle :
+       bundle_flows(cargo, finder, arc_capacities, options_.sharing.tolerance)) {
+    const StreamId stream = add_stream(bundle.shares, table_[indices.front()], bundle.bytes);
+    for (const std::uint32_t member : bundle.members) {
+      table_.board(stream, bundle.bytes, indices[member]);
+      is_bundled[member] = true;
+    }
+  }
+  for (std::size_t i = 0; i < indices.size(); ++i)
+    if (!is_bundled[i]) launch_alone(indices[i]);
+}
+
+void FlowLauncher::launch_alone(FlowTable::Index index) {
+  LiveFlow& live = table_[index];
+  const EndlessGroup* group = live.watcher == nullptr ? &endless_groups[live.flow.tag] : nullptr;
+  if (group != nullptr && !group->path.empty())
+    finder.shares_of(group->path, shares_);
+  else if (route_and_time(live))
+    finder.shares_of(route_, shares_);
+  else
+    return stalls.push_back({index, std::nullopt});
+  if (const auto down_arc = first_down_arc(shares_)) return stalls.push_back({index, down_arc});
+  if (group != nullptr && !group->limits.empty())
+    shares_.push_back({group->limits.at(live.flow.src), 1});
+  table_.board(add_stream(shares_, live, live.bytes), live.bytes, index);
+}
+
+bool FlowLauncher::route_and_time(LiveFlow& live) {
+  const Flow& flow = live.flow;
+  if (!finder.find(flow.src, flow.dst, flow.sport, route_)) return false;
+  if (live.watcher == nullptr) return true;
+  const LoneTime lone = timing_.of(route_, flow.size_bytes);
+  // A flow that has changed its route may have been faster on an earlier one.
+  const double alone_ns = lone.drain_ns + lone.tail_ns;
+  live.alone_ns = live.alone_ns > 0 ? std::min(live.alone_ns, alone_ns) : alone_ns;
+  live.tail_ns = lone.tail_ns;
+  return true;
+}
+
+StreamId FlowLauncher::add_stream(std::span<const Share> shares, const LiveFlow& live,
+                                  double bytes) {
+  return sharing_.add(shares, live.watcher == nullptr ? INFINITY : bytes);
+}
+
+std::optional<ArcId> FlowLauncher::first_down_arc(std::span<const Share> shares) const {
+  if (down_count == 0) return std::nullopt;
+  for (const Share& share : shares)
+    if (share.resource < arc_capacities.size() && arc_capacities[share.resource] == 0)
+      return share.resource;
+  return std::nullopt;
+}
+
+Path FlowLauncher::sample_path(const LiveFlow& live) {
+  if (live.watcher == nullptr && !endless_groups[live.flow.tag].path.empty())
+    return endless_groups[live.flow.tag].path;
+  const bool is_routed = finder.find(live.flow.src, live.flow.dst, live.flow.sport, route_);
+  return is_routed ? finder.sample_path(route_) : Path();
+}
+
+}  // namespace fabricscope::sharing

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/topology.h"
+
+namespace fabricscope::sharing {
+
+/// Ranks the planes of each endpoint for bulk traffic: the network that joins the fewest endpoints
+/// first, as a scale-up network does, and among those the fastest.
+class PlaneRanking {
+ public:
+  struct Attachment {
+    PlaneId plane = 0;
+    /// Tells the connected parts of one plane apart.
+    NodeId part = 0;
+    std::uint32_t endpoint_count = 0;
+    double rate_gbps = 0;
+
+    bool ties_with(const Attachment& other) const {
+      return endpoint_count == other.endpoint_count && rate_gbps == other.rate_gbps;
+    }
+  };
+
+  explicit PlaneRanking(const Topology& topology);
+
+  /// Best first.
+  std::span<const Attachment> of(NodeId endpoint) const { return attachments_[endpoint]; }
+  bool reaches(const Attachment& from, NodeId endpoint) const;
+  /// The endpoints of the same server, itself among them; none where it names no server.
+  std::span<const NodeId> server_of(NodeId endpoint) const {
+    return servers_[server_ids_[endpoint]];
+  }
+
+ private:
+  void attach(const Topology& topology, PlaneId plane, std::span<const LinkId> links);
+
+  std::vector<std::vector<Attachment>> attachments_;
+  std::vector<std::uint32_t> server_ids_;
+  std::vector<std::vector<NodeId>> servers_;
+};
+
+}  // namespace fabricscope::sharing
