@@ -4,6 +4,7 @@
 
 #include "model/text.h"
 #include "topologies/generators/families.h"
+#include "topologies/sg2262/generators.h"
 
 namespace fabricscope {
 namespace {
@@ -14,11 +15,13 @@ struct SpecKind {
   /// Separated by spaces.
   std::string_view keys;
   std::string_view example;
+  std::string_view hardware_keys = {};
 };
 
 constexpr std::string_view common_spec_keys =
     "rate_gbps mtu_bytes frame_overhead_bytes mac_latency_ns serdes_latency_ns wire_latency_ns "
     "switch_latency_ns routing radix";
+constexpr std::string_view sg2262_spec_keys = "mapping setup serdes_gbps itlv itlv_granularity";
 
 constexpr std::array spec_kind_table{
     SpecKind{"spine-leaf", generators::spine_leaf,
@@ -29,6 +32,19 @@ constexpr std::array spec_kind_table{
              "k endpoints taper planes nics_per_server scale_up_gbps", "k=8"},
     SpecKind{"hammingmesh", generators::hammingmesh, "board grid planes", "board=2x2,grid=16x16"},
     SpecKind{"torus", generators::torus, "dims wrap", "dims=4x4x4"},
+    SpecKind{"sg2262-clos", sg2262::clos, "chips", "chips=64", sg2262_spec_keys},
+    SpecKind{"sg2262-cube", sg2262::cube, "chips links_per_dim", "chips=8", sg2262_spec_keys},
+    SpecKind{"sg2262-all2all-clos", sg2262::all2all_clos,
+             "clusters chips_per_cluster l1 l1_dims l1_links", "clusters=4,chips_per_cluster=4",
+             sg2262_spec_keys},
+    SpecKind{"sg2262-clos-clos", sg2262::clos_clos, "clusters chips_per_cluster l1_links",
+             "clusters=4,chips_per_cluster=32", sg2262_spec_keys},
+    SpecKind{"sg2262-lowcost-all2all-clos", sg2262::lowcost_all2all_clos,
+             "clusters chips_per_cluster l1 l1_dims l1_links l2_chips",
+             "clusters=4,chips_per_cluster=4", sg2262_spec_keys},
+    SpecKind{"sg2262-lowcost-clos-clos", sg2262::lowcost_clos_clos,
+             "clusters chips_per_cluster l1_links l2_chips", "clusters=4,chips_per_cluster=32",
+             sg2262_spec_keys},
 };
 
 }  // namespace
@@ -45,8 +61,9 @@ Topology generate(std::string_view spec) {
   const std::string& name = parsed.family().kind;
   for (const SpecKind& kind : spec_kind_table) {
     if (kind.name != name) continue;
-    std::vector<std::string_view> keys = split_words(kind.keys);
-    for (const std::string_view key : split_words(common_spec_keys)) keys.push_back(key);
+    std::vector<std::string_view> keys;
+    for (const std::string_view list : {kind.keys, kind.hardware_keys, common_spec_keys})
+      for (const std::string_view key : split_words(list)) keys.push_back(key);
     parsed.allow_keys(keys, kind.example);
     return kind.build(parsed);
   }

@@ -7,6 +7,7 @@
 #include "model/error.h"
 #include "model/text.h"
 #include "topologies/routing/minimal_paths.h"
+#include "topologies/sg2262/cle_paths.h"
 
 namespace fabricscope {
 namespace {
@@ -24,7 +25,13 @@ void check_coordinates(const Topology& topology) {
 
 std::shared_ptr<const PathSpace> paths_of(const std::shared_ptr<const Topology>& topology) {
   const Routing& given = topology->data().routing;
-  constexpr std::array<std::string_view, 2> kinds{"shortest-path", "dimension-order"};
+  if (given.kind == sg2262::routing_kind) {
+    const auto paths = std::make_shared<sg2262::ClePaths>(topology);
+    paths->check_routes();
+    return paths;
+  }
+  constexpr std::array<std::string_view, 3> kinds{"shortest-path", "dimension-order",
+                                                  sg2262::routing_kind};
   if (given.kind != "shortest-path" && given.kind != "dimension-order")
     throw InputError("routing: unknown kind " + quote(given.kind) + "; " +
                      suggest(given.kind, kinds));

@@ -1,0 +1,116 @@
+#include "topologies/sg2262/cle_paths.h"
+
+#include <fmt/core.h>
+
+#include "model/error.h"
+#include "model/text.h"
+
+namespace fabricscope::sg2262 {
+
+ClePaths::ClePaths(std::shared_ptr<const Topology> topology, std::span<const LinkId> failed)
+    : topology_(std::move(topology)),
+      wiring_(*topology_),
+      degraded_(wiring_.settings().dynamic && !failed.empty()),
+      views_(wiring_.settings().dynamic ? broadcast_views(wiring_, failed) : plan_views(wiring_)),
+      cles_(program_cles(wiring_, views_)),
+      fates_(topology_->node_count() * plane_count()) {}
+
+void ClePaths::check_routes() const {
+  for (PlaneId plane = 0; plane < plane_count(); ++plane) {
+    for (const NodeId dst : topology_->endpoints()) {
+      std::vector<Fate> fates(topology_->node_count());
+      for (const NodeId src : topology_->endpoints()) arrives(src, dst, plane, fates);
+      for (NodeId at = 0; at < topology_->node_count(); ++at)
+        if (fates[at] == Fate::lost)
+          throw InputError(
+              fmt::format("node {} has no way on for frames to {}; add the missing link",
+                          quote(topology_->node(at).name), quote(topology_->node(dst).name)));
+    }
+  }
+}
+
+void ClePaths::next_arcs(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const {
+  programmed_arcs(at, dst, plane, arcs);
+  if (!degraded_ || arcs.empty()) return;
+  std::vector<Fate>& fates = fates_[dst * plane_count() + plane];
+  fates.resize(topology_->node_count());
+  std::erase_if(arcs, [&](ArcId arc) { return !arrives(topology_->head(arc), dst, plane, fates); });
+}
+
+std::shared_ptr<const PathSpace> ClePaths::without(std::span<const LinkId> failed) const {
+  if (!wiring_.settings().dynamic) return shared_from_this();
+  return std::make_shared<ClePaths>(topology_, failed);
+}
+
+std::optional<NodeId> ClePaths::relay_of(NodeId chip) const {
+  const Cle& own = cles_[chip];
+  if (!own.l2_sw_cap_port) return std::nullopt;
+  return wiring_.clusters()[own.cluster].chips[*own.l2_sw_cap_port].node;
+}
+
+void ClePaths::programmed_arcs(NodeId at, NodeId dst, PlaneId plane,
+                               std::vector<ArcId>& arcs) const {
+  arcs.clear();
+  if (at == dst || plane >= plane_count()) return;
+  const Chip& target = wiring_.chip(dst);
+  if (!topology_->is_endpoint(at)) return switch_arcs(at, target, plane, arcs);
+  const Chip& chip = wiring_.chip(at);
+  for (const std::uint32_t port : cles_[at].decide(wiring_.mac_id(target, plane), plane).itlv.slots)
+    arcs.push_back(chip.arcs[port]);
+}
+
+void ClePaths::switch_arcs(NodeId at, const Chip& target, PlaneId plane,
+                           std::vector<ArcId>& arcs) const {
+  const auto served = wiring_.cluster_of_switch(at);
+  if (served && *served != target.cluster) {
+    // An L1 switch sees the target alone, so the target's counterpart here picks the way out.
+    const std::vector<Chip>& chips = wiring_.clusters()[*served].chips;
+    for (std::size_t step = 0; step < chips.size(); ++step) {
+      const NodeId counterpart = chips[(target.index + step) % chips.size()].node;
+      const NodeId exit = relay_of(counterpart).value_or(counterpart);
+      if (cles_[exit].l2_port_exist && add_links(at, exit, plane, arcs)) return;
+    }
+    return;
+  }
+  if (add_links(at, target.node, plane, arcs) || served || wiring_.is_flat()) return;
+  if (const auto relay = relay_of(target.node); relay && add_links(at, *relay, plane, arcs)) return;
+  // L2 first, then L1: any chip of the target's cluster can take the frame in.
+  const std::vector<Chip>& chips = wiring_.clusters()[target.cluster].chips;
+  std::uint32_t fewest_hops = Peer::unheard;
+  for (std::size_t step = 1; step < chips.size(); ++step) {
+    const NodeId entry = chips[(target.index + step) % chips.size()].node;
+    const std::uint32_t hops = views_[entry].peers[target.index].hops;
+    std::vector<ArcId> links;
+    if (hops >= fewest_hops || !add_links(at, entry, plane, links)) continue;
+    fewest_hops = hops;
+    arcs = links;
+  }
+}
+
+bool ClePaths::add_links(NodeId at, NodeId chip, PlaneId plane, std::vector<ArcId>& arcs) const {
+  const Chip& wired = wiring_.chip(chip);
+  for (std::uint32_t port = 0; port < port_count; ++port)
+    if (views_[chip].live_ports[port] && wiring_.neighbour(wired, port) == at &&
+        topology_->plane(wired.arcs[port]) == plane)
+      arcs.push_back(opposite(wired.arcs[port]));
+  return !arcs.empty();
+}
+
+bool ClePaths::arrives(NodeId at, NodeId dst, PlaneId plane, std::vector<Fate>& fates) const {
+  if (at == dst) return true;
+  if (fates[at] == Fate::visiting)
+    throw InputError(fmt::format("frames to {} loop through node {}; correct its cle attributes",
+                                 quote(topology_->node(dst).name),
+                                 quote(topology_->node(at).name)));
+  if (fates[at] != Fate::unknown) return fates[at] == Fate::arrives;
+  fates[at] = Fate::visiting;
+  std::vector<ArcId> arcs;
+  arcs.reserve(itlv_granularities.back());
+  programmed_arcs(at, dst, plane, arcs);
+  bool any = false;
+  for (const ArcId arc : arcs) any = arrives(topology_->head(arc), dst, plane, fates) || any;
+  fates[at] = any ? Fate::arrives : Fate::lost;
+  return any;
+}
+
+}  // namespace fabricscope::sg2262
