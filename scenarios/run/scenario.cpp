@@ -152,6 +152,7 @@ void read_simulation(const JsonValue& json, Scenario& scenario) {
 Scenario read_scenario(const JsonValue& json, ScenarioTarget target) {
   check_scenario_keys(json, target);
   Scenario scenario{.file_name = json.file_name(),
+                    .description = json.text_or("description"),
                     .plan_file = read_file_name(json, "plan"),
                     .monitor = read_monitor_options(json)};
   if (const auto seed = json.find("seed")) scenario.set_seed(seed->integer(0, INT64_MAX));

@@ -17,6 +17,7 @@ enum class ScenarioTarget { simulator, cluster };
 /// A validated scenario file; docs/scenarios.md lists its keys.
 struct Scenario {
   std::string file_name;
+  std::string description;
   /// For the simulator it has an address on every link end. For a cluster it is as the file gives
   /// it, and its topology is null where the file names none.
   Fabric fabric;

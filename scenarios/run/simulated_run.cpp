@@ -132,7 +132,7 @@ SimulatedRun simulate(const Scenario& scenario, const Plan& plan, RunFiles* file
   std::vector<Fault> faults = scenario.faults;
   draw_faults(
       scenario.random_faults, *scenario.fabric.topology, scenario.simulator.seed,
-      [&](const Fault&) { return true; }, faults);
+      [&](const Fault& fault) { return backend.can_inject(fault); }, faults);
   for (const Fault& fault : faults) check_timing(scenario, fault);
 
   const RunHooks hooks{.before_rounds = [&](Monitor&) { backend.inject(faults); },

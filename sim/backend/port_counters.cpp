@@ -44,7 +44,7 @@ PortCounters counter_rates(const Topology& topology, const FaultState& faults,
   PortCounters rates;
   const Physics& physics = topology.physics();
   const auto frame_bits = static_cast<double>(physics.wire_bytes(physics.mtu_bytes)) * 8;
-  for (const FlowLoad& flow : traffic.flows) {
+  for (const FlowView& flow : traffic.flows) {
     if (flow.path.empty() || flow.rate_gbps <= 0) continue;
     const double frames = flow.rate_gbps * 1e9 / frame_bits;
     double mark_rate = 0;

@@ -27,13 +27,13 @@ struct ArcFlows {
 
 std::vector<ArcFlows> count_flows(const TrafficLoad& traffic) {
   std::vector<ArcFlows> arcs(traffic.utilisation.size());
-  for (const FlowLoad& flow : traffic.flows) {
+  for (const FlowView& flow : traffic.flows) {
     for (const ArcId arc : flow.path) {
       ++arcs[arc].count;
       arcs[arc].top_rate_gbps = std::max(arcs[arc].top_rate_gbps, flow.rate_gbps);
     }
   }
-  for (const FlowLoad& flow : traffic.flows) {
+  for (const FlowView& flow : traffic.flows) {
     const auto bottleneck = std::ranges::find_if(flow.path, [&](ArcId arc) {
       return traffic.utilisation[arc] >= nearly &&
              flow.rate_gbps >= nearly * arcs[arc].top_rate_gbps;
@@ -64,7 +64,7 @@ ArcQueue passing_queue(double utilisation, double flow_count, double frame_ns) {
 /// Pauses travel against the flows that feed a paused or overfull queue.
 void spread_pauses(const FaultState& faults, const TrafficLoad& traffic,
                    const std::vector<ArcFlows>& arcs, std::map<ArcId, ArcQueue>& queues) {
-  for (const FlowLoad& flow : traffic.flows) {
+  for (const FlowView& flow : traffic.flows) {
     double pause = 0;
     for (auto arc = flow.path.rbegin(); arc != flow.path.rend(); ++arc) {
       if (pause > 0) queues[*arc].pause_fraction = std::max(queues[*arc].pause_fraction, pause);

@@ -4,21 +4,13 @@
 #include <vector>
 
 #include "sim/faults/fault_state.h"
+#include "sim/sharing/flow_network.h"
 
 namespace fabricscope {
 
-/// A bulk flow at one moment.
-struct FlowLoad {
-  NodeId src = 0;
-  NodeId dst = 0;
-  double rate_gbps = 0;
-  /// For a sprayed flow, one of its paths.
-  Path path;
-};
-
 /// The bulk traffic at one moment.
 struct TrafficLoad {
-  std::vector<FlowLoad> flows;
+  std::vector<FlowView> flows;
   /// The share of each arc's capacity that is in use. Empty where there are no flows.
   std::vector<double> utilisation;
 };

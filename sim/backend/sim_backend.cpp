@@ -1,8 +1,11 @@
 #include "sim/backend/sim_backend.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "model/error.h"
+#include "model/text.h"
 #include "sim/backend/probe_trains.h"
 #include "sim/backend/sim_tracer.h"
 
@@ -91,8 +94,17 @@ SimBackend::~SimBackend() = default;
 
 const Fabric& SimBackend::fabric() const { return parts_->network.fabric(); }
 
+bool SimBackend::can_inject(const Fault& fault) const { return parts_->network.can_inject(fault); }
+
 void SimBackend::inject(std::span<const Fault> faults) {
   SimNetwork& network = parts_->network;
+  for (const Fault& fault : faults)
+    if (!can_inject(fault))
+      throw InputError(fmt::format(
+          "congestion on link {}: {} cannot overload it. A queue builds only where a node forwards "
+          "more than the link carries; raise flow_count, or pick another link or direction",
+          quote(network.topology().link(fault.link.value()).name),
+          count_of(fault.flow_count, "flow")));
   for (const Fault& fault : faults) network.inject(fault);
   network.advance_to(network.now());
 }

@@ -21,8 +21,10 @@ class SimBackend final : public ProbeBackend {
   /// The fabric with the addresses that traces return: the one to give to the analysis.
   const Fabric& fabric() const;
 
-  /// Schedules faults, with round 0 starting now. Throws InputError for congestion on a link that
-  /// no traffic can overload.
+  /// False for congestion on a link that the fault's flows cannot overload.
+  bool can_inject(const Fault& fault) const;
+  /// Schedules faults, with round 0 starting now. Throws InputError for one that cannot be
+  /// injected.
   void inject(std::span<const Fault> faults);
 
   /// The links on which traffic has held a standing queue or a pause so far, ascending. This is

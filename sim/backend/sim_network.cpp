@@ -2,16 +2,20 @@
 
 #include <algorithm>
 
+#include "sim/faults/congestion.h"
+
 namespace fabricscope {
 
 SimNetwork::SimNetwork(Fabric fabric, const SimOptions& options)
     : fabric_(std::move(fabric)),
       hash_seed_(stream_seed(options.seed, SeedStream::hashes)),
+      traffic_seed_(stream_seed(options.seed, SeedStream::traffic)),
       faults_(topology(), stream_seed(options.seed, SeedStream::faults)),
       timeline_(engine_, options.round_interval,
                 [this](std::uint64_t id, const Fault& fault, bool begins) {
                   on_fault(id, fault, begins);
                 }),
+      routes_(fabric_.paths),
       router_(fabric_, hash_seed_),
       background_loss_rates_(topology().arc_count()),
       restart_counts_(topology().node_count()),
@@ -24,6 +28,11 @@ SimNetwork::SimNetwork(Fabric fabric, const SimOptions& options)
 void SimNetwork::advance_to(Duration time) {
   engine_.advance_to(time);
   accrue_counters();
+}
+
+bool SimNetwork::can_inject(const Fault& fault) const {
+  return fault.kind != FaultKind::congestion ||
+         !congestion_paths(fabric_, fault, traffic_seed_).empty();
 }
 
 void SimNetwork::inject(const Fault& fault) { timeline_.schedule(fault); }
@@ -51,11 +60,24 @@ std::uint32_t SimNetwork::pass(ArcId arc, const FlowKey& key, std::uint32_t pack
   return packet_count - dropped_count;
 }
 
+BulkTraffic& SimNetwork::traffic() {
+  if (!traffic_) {
+    traffic_.emplace(engine_, fabric_, hash_seed_);
+    traffic_->follow(faults_);
+    if (routes_ != fabric_.paths) traffic_->network().set_routes(routes_);
+  }
+  return *traffic_;
+}
+
 void SimNetwork::on_fault(std::uint64_t id, const Fault& fault, bool begins) {
   accrue_counters();
   if (begins && takes_links_down(fault.kind)) count_link_downs(fault);
   if (begins && fault.kind == FaultKind::agent_restart) ++restart_counts_[fault.node.value()];
   begins ? faults_.begin(id, fault) : faults_.end(id);
+  if (fault.kind == FaultKind::congestion)
+    begins ? traffic().start(id, congestion_paths(fabric_, fault, traffic_seed_))
+           : traffic().stop(id);
+  if (traffic_) traffic_->follow(faults_);
   if (takes_links_down(fault.kind))
     engine_.after(fault.reconvergence,
                   [this, failed = faults_.failed_links(), order = ++change_count_] {
@@ -79,14 +101,14 @@ void SimNetwork::reconverge(const std::vector<LinkId>& failed) {
   if (failed == avoided_) return;
   accrue_counters();
   avoided_ = failed;
-  const Fabric routed{fabric_.topology,
-                      failed.empty() ? fabric_.paths : fabric_.paths->without(failed)};
-  router_ = Router(routed, hash_seed_);
+  routes_ = failed.empty() ? fabric_.paths : fabric_.paths->without(failed);
+  router_ = Router({fabric_.topology, routes_}, hash_seed_);
+  if (traffic_) traffic_->network().set_routes(routes_);
   queues_are_stale_ = true;
 }
 
 void SimNetwork::accrue_counters() {
-  if (queues_are_stale_) refresh_queues();
+  if (queues_are_stale_ || (traffic_ && traffic_->has_changed())) refresh_queues();
   const double seconds = to_ns(now() - accrued_until_) / 1e9;
   accrued_until_ = now();
   if (seconds > 0)
@@ -95,8 +117,8 @@ void SimNetwork::accrue_counters() {
 
 void SimNetwork::refresh_queues() {
   queues_are_stale_ = false;
-  const TrafficLoad traffic;
-  const std::map<ArcId, ArcQueue> queues = fluid_queues(topology(), faults_, traffic);
+  const TrafficLoad load = traffic_ ? traffic_->load() : TrafficLoad{};
+  const std::map<ArcId, ArcQueue> queues = fluid_queues(topology(), faults_, load);
   for (const ArcId arc : queued_arcs_) queues_[arc] = {};
   queued_arcs_.clear();
   for (const auto& [arc, queue] : queues) {
@@ -104,7 +126,7 @@ void SimNetwork::refresh_queues() {
     queued_arcs_.push_back(arc);
     if (queue.is_congested()) congested_links_.insert(link_of(arc));
   }
-  counter_rates_ = counter_rates(topology(), faults_, traffic, queues, background_loss_rates_);
+  counter_rates_ = counter_rates(topology(), faults_, load, queues, background_loss_rates_);
 }
 
 }  // namespace fabricscope

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "model/random.h"
+#include "sim/backend/bulk_traffic.h"
 #include "sim/backend/port_counters.h"
 #include "sim/backend/sim_options.h"
 #include "sim/faults/fault_timeline.h"
@@ -43,6 +44,8 @@ class SimNetwork {
 
   Duration now() const { return engine_.now(); }
   void advance_to(Duration time);
+  /// False for congestion on a link that no flows can overload.
+  bool can_inject(const Fault& fault) const;
   /// Round 0 starts now.
   void inject(const Fault& fault);
   /// Says that the packets that follow are spread over this long from now.
@@ -56,6 +59,8 @@ class SimNetwork {
   PortCounters& counters() { return counters_; }
 
  private:
+  /// Made on first use: most runs have no flows.
+  BulkTraffic& traffic();
   void on_fault(std::uint64_t id, const Fault& fault, bool begins);
   void count_link_downs(const Fault& fault);
   void reconverge(const std::vector<LinkId>& failed);
@@ -64,10 +69,13 @@ class SimNetwork {
 
   Fabric fabric_;
   std::uint64_t hash_seed_;
+  std::uint64_t traffic_seed_;
   Engine engine_;
   FaultState faults_;
   FaultTimeline timeline_;
+  std::shared_ptr<const PathSpace> routes_;
   Router router_;
+  std::optional<BulkTraffic> traffic_;
   /// The failed links that the routes avoid.
   std::vector<LinkId> avoided_;
   /// Links have gone down or come up this often, and the routes reflect this many of the changes.

@@ -16,6 +16,9 @@ struct ArcCondition {
   double extra_delay_ns = 0;
   double rate_fraction = 1;
   double pause_fraction = 0;
+
+  /// The share of the link's rate that bulk traffic can use.
+  double capacity_fraction() const { return down ? 0 : rate_fraction * (1 - pause_fraction); }
 };
 
 /// What the faults in force do to one node.

@@ -1,0 +1,44 @@
+#include "scenarios/campaign/mistakes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "scenarios/score/score_file.h"
+
+namespace fabricscope {
+namespace {
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+./=:,@").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return word + "'";
+}
+
+}  // namespace
+
+Mistakes mistakes_of(const Trial& trial) {
+  Mistakes mistakes{.false_blames = trial.score.false_blames};
+  for (const FaultOutcome& outcome : trial.score.outcomes) {
+    if (outcome.fault.is_event || outcome.right_cause) continue;
+    (outcome.found ? mistakes.miscalled : mistakes.missed).push_back(describe(outcome.fault));
+  }
+  return mistakes;
+}
+
+std::string replay_command(const Campaign& campaign, const CampaignPoint& point,
+                           const Trial& trial) {
+  std::string command =
+      fmt::format("fabricscope run {} --seed {}", shell_word(campaign.scenario_file), trial.seed);
+  for (const auto& [key, value] : point.settings)
+    command += " --set " + shell_word(fmt::format("{}={}", key, value));
+  return command;
+}
+
+}  // namespace fabricscope
