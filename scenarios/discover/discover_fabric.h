@@ -1,13 +1,38 @@
 #pragma once
 
+#include <memory>
+#include <optional>
+
 #include "analysis/discovery/discover.h"
+#include "analysis/discovery/lldp/lldp_files.h"
+#include "analysis/discovery/matching/differences.h"
 #include "model/path_space.h"
 #include "model/probe_backend.h"
 
 namespace fabricscope {
 
-/// Discovers the graph behind any backend, recognises its family and derives its routes: a fabric
-/// that is ready to plan on. Logs what could not be established. Throws RunError as discover does.
+/// What an operator knows of the wiring besides the traces. Either may be absent.
+struct CablingRecords {
+  std::shared_ptr<const Topology> expected;
+  std::optional<LldpRecords> lldp;
+};
+
+struct DiscoveredFabric {
+  Fabric fabric;
+  std::uint64_t trace_count = 0;
+  /// As in Discovery.
+  bool complete = true;
+  std::vector<std::string> warnings;
+  /// From the expected fabric, if there is one.
+  std::vector<CablingDifference> differences;
+};
+
+/// Discovers the graph behind any backend, applies the records, recognises the family and derives
+/// routes that agree with the traces. Logs the warnings. Throws RunError as discover does.
+DiscoveredFabric survey_fabric(ProbeBackend& backend, const DiscoveryOptions& options,
+                               const CablingRecords& records);
+
+/// The same from traces alone: a fabric that is ready to plan on.
 Fabric discover_fabric(ProbeBackend& backend, const DiscoveryOptions& options = {});
 
 }  // namespace fabricscope

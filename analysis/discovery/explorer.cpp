@@ -1,0 +1,225 @@
+#include "analysis/discovery/explorer.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <map>
+#include <unordered_set>
+
+#include "analysis/discovery/aliases.h"
+#include "analysis/discovery/stop_rule.h"
+#include "model/log.h"
+#include "model/random.h"
+
+namespace fabricscope::discovery {
+namespace {
+
+constexpr int max_stage_count = 100;
+constexpr int max_draw_count = 32;
+/// An interface that has reached nobody tries this many times its share of destinations.
+constexpr std::uint32_t isolated_effort = 8;
+/// Small fabrics spend this many flows on their pairs of groups, up to a limit for each pair.
+constexpr std::size_t small_sweep_flow_count = 8192;
+constexpr std::size_t max_flows_per_pair = 12;
+constexpr std::size_t max_sweep_group_count = 1500;
+
+/// Interfaces that hang on the same switches, and so have the same routes, under their first.
+struct InterfaceGroups {
+  std::vector<Alias> of;
+  std::vector<std::vector<Alias>> members;
+  /// The groups that have a first hop.
+  std::vector<Alias> placed;
+
+  InterfaceGroups(const Survey& survey, const HopGraph& graph) : members(survey.interface_count()) {
+    std::map<std::vector<Alias>, Alias> by_switches;
+    for (Alias alias = 0; alias < survey.interface_count(); ++alias) {
+      std::vector<Alias> heads;
+      for (const SeenArc& arc : graph.from(alias)) heads.push_back(arc.head);
+      const bool is_alone = heads.empty() || survey.is_interface(heads.front());
+      of.push_back(is_alone ? alias : by_switches.try_emplace(heads, alias).first->second);
+      members[of.back()].push_back(alias);
+      if (of.back() == alias && !heads.empty()) placed.push_back(alias);
+    }
+  }
+};
+
+enum class Sweep { undecided, skipped, one_way, both_ways };
+
+class Explorer {
+ public:
+  Explorer(const Survey& survey, double risk, std::uint64_t seed)
+      : survey_(survey), risk_(risk), random_(seed), spread_counts_(survey.interface_count()) {}
+
+  /// Empty when nothing is left to try.
+  std::vector<FlowChoice> next_flows(double silent_share) {
+    const AliasResolution aliases = resolve_aliases(survey_, silent_share);
+    const HopGraph graph(survey_, aliases.nodes);
+    const InterfaceGroups groups(survey_, graph);
+    const std::size_t first = chosen_.size();
+    if (first == 0) add_neighbours_in_list();
+    spread_from_interfaces(graph);
+    if (chosen_.size() == first && aliases.unconfirmed_flows.size() > groups.placed.size() / 8)
+      serve(confirmations(aliases), groups);
+    if (chosen_.size() == first) sweep_pairs(graph, groups);
+    if (chosen_.size() == first) {
+      std::vector<FlowDemand> demands =
+          open_demands(survey_, aliases.nodes, graph, groups.of, risk_);
+      result_.unproven_count =
+          static_cast<std::size_t>(std::ranges::count_if(demands, &FlowDemand::is_binding));
+      std::ranges::copy(confirmations(aliases), std::back_inserter(demands));
+      serve(demands, groups);
+    }
+    std::vector<FlowChoice> flows(chosen_.begin() + static_cast<std::ptrdiff_t>(first),
+                                  chosen_.end());
+    // Spreads each batch over the routers, and so over their rate limits.
+    random_.shuffle(flows);
+    result_.is_finished = flows.empty();
+    return flows;
+  }
+
+  const Exploration& result() const { return result_; }
+
+ private:
+  Alias any_of(std::span<const Alias> aliases) { return aliases[random_.below(aliases.size())]; }
+
+  /// Adds a flow not tried before, unless the ends that `draw` gives have no source port left.
+  template <typename Draw>
+  bool add_flow(const Draw& draw) {
+    for (int attempt = 0; attempt < max_draw_count; ++attempt) {
+      const auto [src, dst] = draw();
+      if (src == dst) continue;
+      const std::vector<SourcePort>& ports = survey_.interface(src).interface.source_ports;
+      const auto sport = static_cast<SourcePort>(
+          ports.empty() ? first_source_port + random_.below(source_port_count)
+                        : ports[random_.below(ports.size())]);
+      if (!tried_.insert(mix(pair_key(src, dst), sport)).second) continue;
+      chosen_.push_back({src, dst, sport});
+      return true;
+    }
+    return false;
+  }
+
+  /// Lists tend to keep a server's or a board's endpoints together. That only speeds the search.
+  void add_neighbours_in_list() {
+    for (Alias alias = 1; alias < survey_.interface_count(); ++alias)
+      add_flow([&] { return std::pair(alias - 1, alias); });
+  }
+
+  void spread_from_interfaces(const HopGraph& graph) {
+    const std::uint32_t count = survey_.interface_count();
+    const bool is_first = survey_.flows().empty() && spread_counts_.front() == 0;
+    for (Alias src = 0; src < count; ++src) {
+      const auto exit_count = static_cast<std::uint32_t>(graph.from(src).size());
+      std::uint32_t wanted =
+          flows_to_rule_out(std::max(1U, exit_count), first_hop_risk(survey_, risk_));
+      if (!is_first && !survey_.is_reachable(src)) wanted *= isolated_effort;
+      for (; spread_counts_[src] < wanted; ++spread_counts_[src])
+        add_flow([&] { return std::pair(src, static_cast<Alias>(random_.below(count))); });
+    }
+  }
+
+  void choose_sweep(const HopGraph& graph, std::size_t group_count) {
+    const bool has_local_links =
+        std::ranges::any_of(graph.arcs(), [](const SeenArc& arc) { return arc.flow_count == 1; });
+    if (group_count * group_count <= std::max(small_sweep_flow_count, chosen_.size()))
+      sweep_ = Sweep::both_ways;
+    else if (has_local_links && group_count <= max_sweep_group_count)
+      sweep_ = Sweep::one_way;
+    else
+      sweep_ = Sweep::skipped;
+    result_.may_lack_local_links = has_local_links && sweep_ == Sweep::skipped;
+  }
+
+  /// A cable that joins two groups directly may carry no traffic but theirs.
+  void sweep_pairs(const HopGraph& graph, const InterfaceGroups& groups) {
+    const std::size_t count = groups.placed.size();
+    if (sweep_ == Sweep::undecided) choose_sweep(graph, count);
+    if (sweep_ == Sweep::skipped || count < 2) return;
+    std::vector<std::size_t> places(survey_.interface_count(), count);
+    for (std::size_t place = 0; place < count; ++place) places[groups.placed[place]] = place;
+    std::vector<std::uint32_t> done((count + 1) * (count + 1));
+    const auto done_between = [&](Alias src, Alias dst) -> std::uint32_t& {
+      if (sweep_ == Sweep::one_way && src > dst) std::swap(src, dst);
+      return done[places[src] * (count + 1) + places[dst]];
+    };
+    for (const FlowChoice& flow : chosen_) ++done_between(groups.of[flow.src], groups.of[flow.dst]);
+    const std::size_t wanted =
+        std::clamp<std::size_t>(small_sweep_flow_count / count / count, 1, max_flows_per_pair);
+    for (const Alias src : groups.placed) {
+      for (const Alias dst : groups.placed) {
+        const auto draw = [&] {
+          const Alias member = any_of(groups.members[src]);
+          return std::pair(member, any_of(groups.members[dst]));
+        };
+        while (src != dst && done_between(src, dst) < wanted && add_flow(draw))
+          ++done_between(src, dst);
+      }
+    }
+  }
+
+  std::vector<FlowDemand> confirmations(const AliasResolution& aliases) const {
+    std::vector<FlowDemand> demands;
+    for (const std::uint32_t index : aliases.unconfirmed_flows)
+      demands.push_back({.src = survey_.flows()[index].src,
+                         .dst = survey_.flows()[index].dst,
+                         .flow_count = static_cast<double>(aliases.needed_support),
+                         .flow_limit = 4.0 * aliases.needed_support});
+    return demands;
+  }
+
+  /// Demands between the same ends share their flows, and double them while they stay open.
+  void serve(const std::vector<FlowDemand>& demands, const InterfaceGroups& groups) {
+    const std::uint32_t count = survey_.interface_count();
+    std::map<std::pair<Alias, Alias>, double> wanted;
+    for (const FlowDemand& demand : demands) {
+      const std::pair ends(demand.needs_src ? demand.src : count + groups.of[demand.src],
+                           demand.needs_dst ? demand.dst : count + groups.of[demand.dst]);
+      const double spent = spent_[ends];
+      wanted[ends] = std::max(
+          wanted[ends], std::min(std::max(demand.flow_count, spent), demand.flow_limit - spent));
+    }
+    // Flows for one demand help others too, so look again before spending much.
+    double total = 1;
+    for (const auto& [ends, flow_count] : wanted) total += flow_count;
+    const double scale = std::min(1.0, (1024 + static_cast<double>(chosen_.size()) / 4) / total);
+    const auto member = [&](Alias end) {
+      return end < count ? end : any_of(groups.members[end - count]);
+    };
+    for (const auto& entry : wanted) {
+      const auto draw = [&] {
+        const Alias src = member(entry.first.first);
+        return std::pair(src, member(entry.first.second));
+      };
+      auto left = static_cast<std::int64_t>(std::ceil(entry.second * scale));
+      for (; left > 0 && add_flow(draw); --left) ++spent_[entry.first];
+    }
+  }
+
+  const Survey& survey_;
+  double risk_;
+  Random random_;
+  std::vector<FlowChoice> chosen_;
+  std::unordered_set<std::uint64_t> tried_;
+  std::vector<std::uint32_t> spread_counts_;
+  /// By the ends of a demand: an interface, or the interface count plus a group.
+  std::map<std::pair<Alias, Alias>, double> spent_;
+  Sweep sweep_ = Sweep::undecided;
+  Exploration result_;
+};
+
+}  // namespace
+
+Exploration explore(Survey& survey, ProbeBackend& backend, PacedTracer& tracer, double risk,
+                    std::uint64_t seed) {
+  Explorer explorer(survey, risk, seed);
+  for (int stage = 0; stage < max_stage_count && !tracer.is_exhausted(); ++stage) {
+    const std::vector<FlowChoice> flows = explorer.next_flows(tracer.silent_share());
+    if (flows.empty()) break;
+    log_debug(
+        fmt::format("plane {}, stage {}: tracing {} flows", survey.plane(), stage, flows.size()));
+    survey.observe(flows, backend, tracer);
+  }
+  return explorer.result();
+}
+
+}  // namespace fabricscope::discovery

@@ -1,0 +1,47 @@
+#include "analysis/discovery/hop_graph.h"
+
+#include <tuple>
+
+namespace fabricscope::discovery {
+
+HopGraph::HopGraph(const Survey& survey, const NodePartition& nodes) {
+  std::unordered_map<std::uint64_t, std::uint32_t> numbers;
+  std::vector<SeenArc> seen;
+  const auto flows = survey.flows();
+  for (std::uint32_t index = 0; index < flows.size(); ++index) {
+    for (std::uint32_t position = 0; position < flows[index].hop_count; ++position) {
+      const Alias tail = nodes.node_of(survey.before(flows[index], position));
+      const Alias address = survey.hops(flows[index])[position];
+      arc_at_hop_.push_back(none);
+      if (tail == none || address == none || tail == nodes.node_of(address)) continue;
+      const auto [entry, is_new] = numbers.try_emplace(pair_key(tail, address), seen.size());
+      if (is_new) seen.push_back({tail, nodes.node_of(address), address});
+      arc_at_hop_.back() = entry->second;
+      SeenArc& arc = seen[entry->second];
+      ++arc.flow_count;
+      if (position >= arc.position) continue;
+      arc.flow = index;
+      arc.position = position;
+    }
+  }
+  arcs_ = std::move(seen);
+  std::ranges::sort(arcs_, {},
+                    [](const SeenArc& arc) { return std::tie(arc.tail, arc.head, arc.address); });
+  std::vector<std::uint32_t> places(arcs_.size());
+  for (std::uint32_t place = 0; place < arcs_.size(); ++place)
+    places[numbers[pair_key(arcs_[place].tail, arcs_[place].address)]] = place;
+  for (std::uint32_t& arc : arc_at_hop_)
+    if (arc != none) arc = places[arc];
+}
+
+std::span<const SeenArc> HopGraph::from(Alias tail) const {
+  const auto range = std::ranges::equal_range(arcs_, tail, {}, &SeenArc::tail);
+  return {range.begin(), range.end()};
+}
+
+std::span<const SeenArc> HopGraph::between(Alias tail, Alias head) const {
+  const auto range = std::ranges::equal_range(from(tail), head, {}, &SeenArc::head);
+  return {range.begin(), range.end()};
+}
+
+}  // namespace fabricscope::discovery

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/ids.h"
+#include "model/io/files.h"
+
+namespace fabricscope {
+
+/// A host or a switch as LLDP describes it. Either the name or the id may be empty.
+struct LldpChassis {
+  std::string name;
+  std::string id;
+  std::vector<Address> addresses;
+};
+
+struct LldpNeighbour {
+  std::string local_port;
+  LldpChassis chassis;
+  std::string port;
+};
+
+/// What one host, endpoint or switch hears on its ports.
+struct LldpDump {
+  /// The file's path in its folder, without the extension.
+  std::string owner;
+  /// Empty unless the dump says whose it is.
+  LldpChassis self;
+  std::vector<LldpNeighbour> neighbours;
+};
+
+struct LldpRecords {
+  std::vector<LldpDump> dumps;
+  /// Switch names with addresses that they answer traces from.
+  std::vector<LldpChassis> addresses;
+};
+
+/// Reads the output of `lldpctl -f json` or of `hccn_tool -i N -lldp -g`. Throws InputError.
+LldpDump read_lldp_dump(const TextFile& file, const std::string& owner);
+
+/// Reads every dump in a folder and its subfolders, and `addresses.csv`. Throws InputError.
+LldpRecords read_lldp_folder(const std::string& folder);
+
+}  // namespace fabricscope

@@ -1,0 +1,67 @@
+#include "analysis/discovery/matching/anchors.h"
+
+#include <functional>
+#include <map>
+#include <unordered_map>
+
+namespace fabricscope::discovery {
+namespace {
+
+using NodeKeys = std::function<std::vector<std::string>(const Topology&, NodeId)>;
+
+std::vector<std::string> name_keys(const Topology& topology, NodeId id) {
+  return {topology.node(id).name};
+}
+
+std::vector<std::string> device_keys(const Topology& topology, NodeId id) {
+  const Node& node = topology.node(id);
+  if (node.server.empty() || node.device.empty()) return {};
+  return {node.server + '\n' + node.device};
+}
+
+std::vector<std::string> address_keys(const Topology& topology, NodeId id) {
+  std::vector<Address> addresses = topology.node(id).addresses;
+  for (const ArcId arc : topology.arcs_from(id))
+    if (const Address& address = topology.head_address(opposite(arc)); !address.empty())
+      addresses.push_back(address);
+  return addresses;
+}
+
+void anchor_by(const NodeKeys& keys, const Topology& from, const Topology& to, NodeMap& map) {
+  std::vector<bool> is_taken(to.node_count());
+  for (const NodeId image : map)
+    if (image != none) is_taken[image] = true;
+  std::unordered_map<std::string, NodeId> owners;
+  for (NodeId image = 0; image < to.node_count(); ++image)
+    for (const std::string& key : keys(to, image))
+      if (NodeId& owner = owners.try_emplace(key, image).first->second; owner != image)
+        owner = none;
+
+  for (NodeId id = 0; id < from.node_count(); ++id) {
+    if (map[id] != none) continue;
+    std::map<NodeId, int> votes;
+    int vote_count = 0;
+    for (const std::string& key : keys(from, id)) {
+      const auto owner = owners.find(key);
+      if (owner == owners.end() || owner->second == none) continue;
+      ++votes[owner->second];
+      ++vote_count;
+    }
+    for (const auto& [image, count] : votes) {
+      if (2 * count <= vote_count || is_taken[image]) continue;
+      if (from.is_endpoint(id) != to.is_endpoint(image)) continue;
+      map[id] = image;
+      is_taken[image] = true;
+    }
+  }
+}
+
+}  // namespace
+
+NodeMap find_anchors(const Topology& from, const Topology& to) {
+  NodeMap map(from.node_count(), none);
+  for (const auto keys : {name_keys, device_keys, address_keys}) anchor_by(keys, from, to, map);
+  return map;
+}
+
+}  // namespace fabricscope::discovery

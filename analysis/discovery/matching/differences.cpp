@@ -1,0 +1,60 @@
+#include "analysis/discovery/matching/differences.h"
+
+#include <array>
+
+#include "model/text.h"
+
+namespace fabricscope {
+namespace {
+
+std::string difference_name(DifferenceKind kind) {
+  constexpr std::array names{"missing", "extra", "swapped"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string cables_in_words(const std::vector<CableDescription>& cables) {
+  const auto end = [](const std::string& node, const std::string& port) {
+    return port.empty() ? node : node + " port " + port;
+  };
+  std::vector<std::string> pieces;
+  for (const CableDescription& cable : cables) {
+    pieces.push_back(end(cable.a, cable.a_port) + " to " + end(cable.b, cable.b_port));
+    if (!cable.label.empty()) pieces.back() += " (" + cable.label + ")";
+  }
+  return join(pieces, " and ");
+}
+
+void write_cables(JsonWriter& json, const std::vector<CableDescription>& cables) {
+  json.objects(cables, [&](const CableDescription& cable) {
+    json.field("name", cable.name);
+    json.field("a", cable.a);
+    json.field("b", cable.b);
+    json.field_if_set("a_port", cable.a_port);
+    json.field_if_set("b_port", cable.b_port);
+    json.field_if_set("label", cable.label);
+  });
+}
+
+}  // namespace
+
+std::string describe(const CablingDifference& difference) {
+  const std::string expected = cables_in_words(difference.expected);
+  const std::string found = cables_in_words(difference.found);
+  return difference_name(difference.kind) + ": " +
+         (difference.kind == DifferenceKind::swapped ? "expected " + expected + "; found " + found
+                                                     : expected + found);
+}
+
+void write_differences(JsonWriter& json, const std::vector<CablingDifference>& differences) {
+  json.objects(differences, [&](const CablingDifference& difference) {
+    json.field("kind", difference_name(difference.kind));
+    json.key("links").array([&] {
+      for (const auto& cable : difference.expected.empty() ? difference.found : difference.expected)
+        json.value(cable.name);
+    });
+    write_cables(json.key("expected"), difference.expected);
+    write_cables(json.key("found"), difference.found);
+  });
+}
+
+}  // namespace fabricscope

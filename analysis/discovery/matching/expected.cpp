@@ -1,0 +1,193 @@
+#include "analysis/discovery/matching/expected.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "analysis/discovery/layers.h"
+#include "analysis/discovery/matching/alignment.h"
+#include "analysis/discovery/matching/anchors.h"
+#include "analysis/discovery/matching/link_pairing.h"
+#include "analysis/discovery/topology_edits.h"
+#include "model/text.h"
+
+namespace fabricscope {
+namespace discovery {
+namespace {
+
+/// Marks what took its name and ports from one of several planned parts that fit equally well.
+void mark_as_guess(Attributes& attributes) { attributes["match"] = "guess"; }
+
+CableDescription describe_cable(const Topology& topology, LinkId id) {
+  const Link& link = topology.link(id);
+  return {
+      link.name,  link.label, topology.node(link.a).name, link.a_port, topology.node(link.b).name,
+      link.b_port};
+}
+
+/// Builds the discovered topology again, with what the plan knows about it.
+class PlanAdoption {
+ public:
+  PlanAdoption(const Topology& found, const Topology& expected, const Alignment& alignment,
+               const LinkPairing& pairing)
+      : found_(found),
+        expected_(expected),
+        map_(alignment.map),
+        pairing_(pairing),
+        data_(found.data()),
+        new_ids_(found.link_count()) {
+    data_.physics = expected.physics();
+    data_.radix = expected.data().radix;
+    data_.links.clear();
+    adopt_nodes(alignment);
+    for (const LinkPair& pair : pairing.pairs) add_paired(pair);
+    for (const SwappedLinks& swap : pairing.swaps)
+      for (const LinkId id : swap.found) add_swapped(id, swap);
+    for (const LinkId id : pairing.extra) add_found(id);
+  }
+
+  Topology finish(std::vector<TracedPath>& paths) {
+    if (!pairing_.is_exact()) {
+      assign_domains_and_roles(data_);
+      return with_link_names(std::move(data_));
+    }
+    data_.routing = expected_.data().routing;
+    data_.family = expected_.data().family;
+    std::vector<NodeId> order(map_.size());
+    std::iota(order.begin(), order.end(), 0U);
+    std::ranges::stable_sort(order, {}, [&](NodeId id) { return map_[id]; });
+    reorder_nodes(order, data_, paths);
+    return with_link_names(std::move(data_));
+  }
+
+  LinkId new_id(LinkId found) const { return new_ids_[found]; }
+
+ private:
+  void adopt_nodes(const Alignment& alignment) {
+    std::set<std::string> kept_names;
+    for (NodeId id = 0; id < map_.size(); ++id)
+      if (map_[id] == none || found_.is_endpoint(id)) kept_names.insert(found_.node(id).name);
+    for (NodeId id = 0; id < map_.size(); ++id) {
+      if (map_[id] == none) continue;
+      Node& node = data_.nodes[id];
+      const Node& planned = expected_.node(map_[id]);
+      if (!found_.is_endpoint(id) && !kept_names.contains(planned.name)) node.name = planned.name;
+      node.attributes = planned.attributes;
+      if (node.name != planned.name) node.attributes["expected_name"] = planned.name;
+      if (alignment.is_arbitrary[id]) mark_as_guess(node.attributes);
+      if (node.server.empty()) node.server = planned.server;
+      if (node.device.empty()) node.device = planned.device;
+      node.location = planned.location;
+      node.forwards |= planned.forwards;
+      if (!pairing_.is_exact()) continue;
+      node.coordinates = planned.coordinates;
+      if (planned.layer != 0) node.layer = planned.layer;
+      node.domain = planned.domain;
+    }
+  }
+
+  Link& add_found(LinkId id) {
+    new_ids_[id] = static_cast<LinkId>(data_.links.size());
+    Link& link = data_.links.emplace_back(found_.link(id));
+    link.name.clear();
+    return link;
+  }
+
+  void add_paired(const LinkPair& pair) {
+    const Link& planned = expected_.link(pair.expected);
+    Link& link = add_found(pair.found);
+    if (map_[link.a] != planned.a) turn_round(link);
+    const std::string& a = expected_.node(planned.a).name;
+    const std::string& b = expected_.node(planned.b).name;
+    const bool is_renamed = data_.nodes[link.a].name != a || data_.nodes[link.b].name != b;
+    if (!is_renamed || !planned.name.starts_with(a + "--" + b)) link.name = planned.name;
+    if (link.a_port.empty()) link.a_port = planned.a_port;
+    if (link.b_port.empty()) link.b_port = planned.b_port;
+    if (!planned.label.empty()) link.label = planned.label;
+    if (!planned.role.empty()) link.role = planned.role;
+    link.rate_gbps = planned.rate_gbps;
+    link.latency = planned.latency;
+    link.attributes = planned.attributes;
+    if (pair.hides_cables || !planned.bundle.empty())
+      link.bundle = unnamed_bundle;
+    else if (is_alone(pair.found))
+      link.bundle.clear();
+    if (pair.is_arbitrary && link.bundle.empty()) mark_as_guess(link.attributes);
+  }
+
+  bool is_alone(LinkId id) const {
+    const Link& link = found_.link(id);
+    return link.bundle.empty() || std::ranges::count_if(found_.arcs_from(link.a), [&](ArcId arc) {
+                                    return found_.link(link_of(arc)).bundle == link.bundle;
+                                  }) == 1;
+  }
+
+  /// Each end of a swapped cable sits in the port that the plan has for one of the two.
+  void add_swapped(LinkId id, const SwappedLinks& swap) {
+    Link& link = add_found(id);
+    for (const auto& [node, port] : {std::pair(link.a, &link.a_port), {link.b, &link.b_port}}) {
+      for (const LinkId planned : swap.expected) {
+        const Link& cable = expected_.link(planned);
+        if (port->empty() && cable.a == map_[node]) *port = cable.a_port;
+        if (port->empty() && cable.b == map_[node]) *port = cable.b_port;
+      }
+    }
+    const Link& planned = expected_.link(swap.expected[0]);
+    link.rate_gbps = std::min(planned.rate_gbps, expected_.link(swap.expected[1]).rate_gbps);
+  }
+
+  const Topology& found_;
+  const Topology& expected_;
+  const NodeMap& map_;
+  const LinkPairing& pairing_;
+  TopologyData data_;
+  std::vector<LinkId> new_ids_;
+};
+
+/// Planes tell links apart only where both topologies have equally many.
+std::pair<std::vector<std::uint32_t>, std::vector<std::uint32_t>> plane_colours(
+    const Topology& found, const Topology& expected) {
+  std::pair colours(plane_ranks(found), plane_ranks(expected));
+  if (colours.second.empty() ||
+      std::ranges::max(colours.first) != std::ranges::max(colours.second)) {
+    std::ranges::fill(colours.first, 0);
+    std::ranges::fill(colours.second, 0);
+  }
+  return colours;
+}
+
+}  // namespace
+}  // namespace discovery
+
+std::vector<CablingDifference> match_expected(Discovery& result, const Topology& expected) {
+  using namespace discovery;
+  const Topology found = std::move(result.topology);
+  const auto [found_colours, expected_colours] = plane_colours(found, expected);
+  const Alignment alignment =
+      align({found, found_colours}, {expected, expected_colours}, find_anchors(found, expected));
+  const LinkPairing pairing =
+      pair_links(found, found_colours, expected, expected_colours, alignment.map);
+  PlanAdoption adoption(found, expected, alignment, pairing);
+  result.topology = adoption.finish(result.paths);
+  if (const auto count = std::ranges::count(alignment.is_arbitrary, true); count > 0)
+    result.warnings.push_back(fmt::format(
+        "names and ports of {} are a guess, because others in the expected fabric are wired "
+        "alike; give their addresses or names there",
+        count_of(static_cast<std::uint64_t>(count), "node")));
+
+  const auto planned = [&](LinkId id) { return describe_cable(expected, id); };
+  const auto seen = [&](LinkId id) { return describe_cable(result.topology, adoption.new_id(id)); };
+  std::vector<CablingDifference> differences;
+  differences.reserve(pairing.swaps.size() + pairing.missing.size() + pairing.extra.size());
+  for (const SwappedLinks& swap : pairing.swaps)
+    differences.push_back({DifferenceKind::swapped,
+                           {planned(swap.expected[0]), planned(swap.expected[1])},
+                           {seen(swap.found[0]), seen(swap.found[1])}});
+  for (const LinkId id : pairing.missing)
+    differences.push_back({DifferenceKind::missing, {planned(id)}, {}});
+  for (const LinkId id : pairing.extra)
+    differences.push_back({DifferenceKind::extra, {}, {seen(id)}});
+  return differences;
+}
+
+}  // namespace fabricscope

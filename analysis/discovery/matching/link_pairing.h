@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+
+#include "analysis/discovery/matching/wiring_graph.h"
+
+namespace fabricscope::discovery {
+
+/// An expected link, and the found link that is it.
+struct LinkPair {
+  LinkId expected = none;
+  LinkId found = none;
+  /// Nothing but their order chose among parallel links.
+  bool is_arbitrary = false;
+  /// The found link stands for several expected ones, which traces cannot tell apart.
+  bool hides_cables = false;
+};
+
+struct SwappedLinks {
+  std::array<LinkId, 2> expected;
+  std::array<LinkId, 2> found;
+};
+
+struct LinkPairing {
+  /// In the order of the expected links.
+  std::vector<LinkPair> pairs;
+  std::vector<SwappedLinks> swaps;
+  std::vector<LinkId> missing;
+  std::vector<LinkId> extra;
+
+  bool is_exact() const { return swaps.empty() && missing.empty() && extra.empty(); }
+};
+
+/// Pairs the links of two topologies whose nodes `map` relates. Only links of one colour pair up.
+LinkPairing pair_links(const Topology& found, std::span<const std::uint32_t> found_colours,
+                       const Topology& expected, std::span<const std::uint32_t> expected_colours,
+                       const NodeMap& map);
+
+}  // namespace fabricscope::discovery

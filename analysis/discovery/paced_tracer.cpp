@@ -1,0 +1,120 @@
+#include "analysis/discovery/paced_tracer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/error.h"
+
+namespace fabricscope::discovery {
+namespace {
+
+constexpr std::size_t first_batch_size = 32;
+constexpr std::size_t max_batch_size = 1 << 16;
+/// Routers state their ICMP limits per second.
+constexpr std::chrono::seconds refill_time(1);
+/// Silence this far above the baseline is put down to a rate limit.
+constexpr double tolerated_silence = 0.1;
+constexpr int repeat_count = 2;
+
+bool has_gap(const Trace& trace) {
+  return trace.status == ProbeStatus::ok &&
+         (trace.hops.empty() || std::ranges::any_of(trace.hops, std::logical_not()));
+}
+
+}  // namespace
+
+void PacedTracer::Tally::add(const Tally& other) {
+  hit_count += other.hit_count;
+  count += other.count;
+}
+
+PacedTracer::PacedTracer(ProbeBackend& backend, std::size_t endpoint_count,
+                         std::uint64_t max_trace_count)
+    : backend_(backend),
+      max_trace_count_(max_trace_count),
+      min_batch_size_(std::clamp<std::size_t>(endpoint_count, 1, first_batch_size)),
+      batch_size_(min_batch_size_) {}
+
+std::vector<Trace> PacedTracer::trace(std::span<const TraceRequest> requests) {
+  std::vector<Trace> traces = trace_once(requests);
+  for (int repeat = 0; repeat < repeat_count; ++repeat) repeat_gaps(requests, traces);
+  gaps_.add({static_cast<double>(std::ranges::count_if(traces, has_gap)),
+             static_cast<double>(traces.size())});
+  traces.resize(requests.size());
+  return traces;
+}
+
+std::vector<Trace> PacedTracer::trace_once(std::span<const TraceRequest> requests) {
+  std::vector<Trace> traces;
+  while (traces.size() < requests.size() && !is_exhausted()) {
+    if (is_throttled_) backend_.wait_until(backend_.now() + refill_time);
+    const auto size = std::min<std::size_t>(
+        {batch_size_, requests.size() - traces.size(), max_trace_count_ - trace_count_});
+    std::vector<Trace> batch = backend_.trace(requests.subspan(traces.size(), size));
+    FABRICSCOPE_CHECK(batch.size() == size);
+    trace_count_ += size;
+    adapt(batch);
+    std::ranges::move(batch, std::back_inserter(traces));
+  }
+  return traces;
+}
+
+void PacedTracer::adapt(std::span<const Trace> batch) {
+  Tally silence;
+  for (const Trace& trace : batch) {
+    if (trace.status != ProbeStatus::ok) continue;
+    if (trace.hops.empty()) silence.add({1, 1});
+    for (const auto& hop : trace.hops) silence.add({hop ? 0.0 : 1.0, 1});
+  }
+  if (silence.count == 0) return;
+  overall_.add(silence);
+  // Repeats meet switches that never answer more often than first attempts do.
+  if (is_repeating_) return;
+  if (batch_size_ == min_batch_size_) baseline_.add(silence);
+  const double chance = 2 * std::sqrt(baseline_.share() / silence.count);
+  if (silence.share() > baseline_.share() + tolerated_silence + chance) {
+    is_throttled_ = true;
+    batch_size_ = std::max(min_batch_size_, std::min(batch_size_, batch.size()) / 2);
+  } else if (batch.size() == batch_size_) {
+    const std::size_t growth = is_throttled_ ? batch_size_ / 4 + 1 : 3 * batch_size_;
+    batch_size_ = std::min(max_batch_size, batch_size_ + growth);
+  }
+}
+
+void PacedTracer::repeat_gaps(std::span<const TraceRequest> requests, std::vector<Trace>& traces) {
+  const bool is_futile = mended_.count >= 64 && mended_.share() < 0.05;
+  if (is_futile) return;
+  std::vector<std::size_t> places;
+  std::vector<TraceRequest> again;
+  for (std::size_t i = 0; i < traces.size(); ++i) {
+    if (!has_gap(traces[i])) continue;
+    places.push_back(i);
+    again.push_back(requests[i]);
+  }
+  if (again.empty()) return;
+  if (!is_throttled_) backend_.wait_until(backend_.now() + refill_time);
+  is_repeating_ = true;
+  std::vector<Trace> repeats = trace_once(again);
+  is_repeating_ = false;
+  for (std::size_t i = 0; i < repeats.size(); ++i) {
+    fill_gaps(traces[places[i]], std::move(repeats[i]));
+    mended_.add({has_gap(traces[places[i]]) ? 0.0 : 1.0, 1});
+  }
+}
+
+void PacedTracer::fill_gaps(Trace& trace, Trace repeat) {
+  if (repeat.status != ProbeStatus::ok) return;
+  for (std::size_t i = 0; i < std::min(trace.hops.size(), repeat.hops.size()); ++i) {
+    if (trace.hops[i] && repeat.hops[i] && trace.hops[i] != repeat.hops[i]) {
+      // Hops of two paths side by side would show a link that does not exist.
+      ++changed_count_;
+      trace = std::move(repeat);
+      return;
+    }
+  }
+  trace.hops.resize(std::max(trace.hops.size(), repeat.hops.size()));
+  for (std::size_t i = 0; i < repeat.hops.size(); ++i)
+    if (repeat.hops[i]) trace.hops[i] = std::move(repeat.hops[i]);
+}
+
+}  // namespace fabricscope::discovery

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/probe_backend.h"
+
+namespace fabricscope::discovery {
+
+/// Traces in batches as large as the routers' rate limits allow, and repeats traces with gaps.
+class PacedTracer {
+ public:
+  PacedTracer(ProbeBackend& backend, std::size_t endpoint_count, std::uint64_t max_trace_count);
+
+  /// One trace per request, with the answers of all attempts. Those beyond the budget are empty.
+  std::vector<Trace> trace(std::span<const TraceRequest> requests);
+
+  std::uint64_t trace_count() const { return trace_count_; }
+  bool is_exhausted() const { return trace_count_ >= max_trace_count_; }
+  /// The share of hops that did not answer, as far as traces show them.
+  double silent_share() const { return overall_.share(); }
+  /// The share of requests whose trace kept a gap.
+  double gap_share() const { return gaps_.share(); }
+  /// Traces that took another path when repeated.
+  std::uint64_t changed_count() const { return changed_count_; }
+
+ private:
+  struct Tally {
+    double hit_count = 0;
+    double count = 0;
+    double share() const { return count > 0 ? hit_count / count : 0; }
+    void add(const Tally& other);
+  };
+
+  std::vector<Trace> trace_once(std::span<const TraceRequest> requests);
+  void adapt(std::span<const Trace> batch);
+  void repeat_gaps(std::span<const TraceRequest> requests, std::vector<Trace>& traces);
+  void fill_gaps(Trace& trace, Trace repeat);
+
+  ProbeBackend& backend_;
+  std::uint64_t max_trace_count_;
+  std::size_t min_batch_size_;
+  std::size_t batch_size_;
+  bool is_throttled_ = false;
+  bool is_repeating_ = false;
+  std::uint64_t trace_count_ = 0;
+  std::uint64_t changed_count_ = 0;
+  Tally overall_;
+  /// Silence in the smallest batches, which no slower pace would mend.
+  Tally baseline_;
+  Tally mended_;
+  Tally gaps_;
+};
+
+}  // namespace fabricscope::discovery
