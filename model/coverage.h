@@ -13,8 +13,8 @@ namespace fabricscope {
 struct ProbeSchedule {
   std::uint32_t packets_per_probe = 100;
   double round_interval_ms = 1000;
-  /// Without the frame's overhead.
-  std::uint32_t probe_bytes = 64;
+  /// Without the frame's overhead. Absent: the fabric's MTU.
+  std::optional<std::uint32_t> probe_bytes;
 };
 
 struct EndpointLoad {

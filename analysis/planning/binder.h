@@ -30,6 +30,9 @@ struct TracedProbe {
   std::optional<Path> reply_path;
   /// A trace contradicts the probe's own paths, even if it does not show the new ones.
   bool is_stale = false;
+  /// The links that each trace got across: the position of the last hop that answered.
+  std::uint32_t reached_count = 0;
+  std::uint32_t reply_reached_count = 0;
 };
 
 /// Finds, by tracing, the source ports that take planned paths. Endpoints match the topology's
@@ -44,7 +47,8 @@ class Binder {
   Binder& operator=(const Binder&) = delete;
 
   /// Binds a plan before its first round, and re-plans around what cannot be bound. Ports that the
-  /// plan holds already are tried first.
+  /// plan holds already are tried first. From here on, re-planning uses only this plan's endpoints
+  /// and stops at its rank, so that a plan that was limited on purpose stays so.
   Binding bind_plan(const Plan& plan);
 
   /// Re-traces bound probes after a change, and plans locally around the outage, which replaces
@@ -52,12 +56,15 @@ class Binder {
   /// gets a new id from `next_id` on. An empty outage wins back what has recovered.
   Binding replan(std::span<const PlannedProbe> standing, const Outage& outage, ProbeId next_id);
 
-  /// Sets the ports of each probe for which both ways can be bound, and clears those of the rest.
-  /// Earlier traces are remembered, so a path that was seen before costs none.
+  /// Sets the ports of each probe, one-way or not, that can be bound, and clears those of the
+  /// rest. Earlier traces are remembered, so a path that was seen before costs none.
   void bind(std::span<PlannedProbe> probes);
 
   /// Traces bound probes afresh. What was remembered of a pair is forgotten if it proves stale.
   std::vector<TracedProbe> retrace(std::span<const PlannedProbe> probes);
+
+  /// Up to 8 source ports that are known to take a one-way path. This sends no trace.
+  std::vector<SourcePort> spare_ports(const Path& path) const;
 
   /// Up to `count` short, distinct, unbound follow-up probes whose requests cross an arc and that
   /// differ elsewhere as far as the fabric allows. They avoid the outage. The caller gives the ids.

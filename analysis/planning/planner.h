@@ -47,8 +47,9 @@ struct PlanResult {
 /// that they can. Ids count from 0, and no source port is bound.
 PlanResult make_plan(const Fabric& fabric, const PlanOptions& options = {});
 
-/// Local re-planning and repair. The result holds the probes of `kept` that the outage spares,
-/// unchanged, and then the fewest new ones that complete them, with ids from `next_id`.
+/// Local re-planning and repair. The result holds the probes of `kept` that the outage spares and
+/// the cap allows, unchanged, and then the fewest new ones that complete them, with ids from
+/// `next_id`.
 PlanResult complete_plan(const Fabric& fabric, std::span<const PlannedProbe> kept, ProbeId next_id,
                          const PlanOptions& options = {});
 

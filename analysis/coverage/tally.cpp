@@ -1,0 +1,218 @@
+#include "analysis/coverage/tally.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <unordered_map>
+
+#include "analysis/coverage/noise_gain.h"
+
+namespace fabricscope::planning {
+namespace {
+
+/// A rate counts as detectable if a round loses no packet with at most this chance.
+constexpr double missed_loss_chance = 0.05;
+
+std::vector<NodeId> hosts_of(const Topology& topology) {
+  std::vector<NodeId> hosts(topology.node_count());
+  std::unordered_map<std::string_view, NodeId> first_endpoints;
+  for (const NodeId node : topology.endpoints()) {
+    const std::string& server = topology.node(node).server;
+    hosts[node] = server.empty() ? node : first_endpoints.try_emplace(server, node).first->second;
+  }
+  return hosts;
+}
+
+}  // namespace
+
+double train_bandwidth_bps(const Physics& physics, const ProbeSchedule& schedule) {
+  const auto packet_bytes = physics.wire_bytes(schedule.probe_bytes.value_or(physics.mtu_bytes));
+  return 8e3 * static_cast<double>(packet_bytes) * schedule.packets_per_probe /
+         schedule.round_interval_ms;
+}
+
+Tally::Tally(const ProbeSpace& space)
+    : space_(space),
+      spread_(space),
+      rows_(space.topology().link_count(), 0),
+      crossing_counts_(space.topology().arc_count()),
+      may_be_crossed_(space.topology().link_count()),
+      hosts_(hosts_of(space.topology())),
+      link_companions_(space.topology().link_count(), space.topology().link_count()),
+      host_companions_(space.topology().link_count(), space.topology().node_count()),
+      loads_(space.topology().node_count()) {}
+
+void Tally::add(NodeId src, NodeId dst, const Path& request, const Path& reply) {
+  Crossings crossings;
+  crossings.certain.reserve(request.size() + reply.size());
+  for (const Path* path : {&request, &reply})
+    for (const ArcId arc : *path) crossings.certain.push_back(space_.stand_in(arc));
+  count(src, dst, crossings);
+  train_count_ += reply.empty() ? 1 : 2;
+  if (!reply.empty()) ++loads_[dst].answer_count;
+}
+
+void Tally::add_unpinned(NodeId src, NodeId dst) {
+  const Crossings crossings = spread_.between(src, dst);
+  count(src, dst, crossings);
+  if (!crossings.possible.empty()) ++unpinned_count_;
+  train_count_ += 2;
+  ++loads_[dst].answer_count;
+}
+
+void Tally::count(NodeId src, NodeId dst, const Crossings& crossings) {
+  const Topology& topology = space_.topology();
+  ++probe_count_;
+  ++loads_[src].send_count;
+  Row row;
+  row.reserve(crossings.certain.size());
+  std::vector<NodeId> hosts{hosts_[src], hosts_[dst]};
+  for (const ArcId arc : crossings.certain) {
+    ++crossing_counts_[arc];
+    row.push_back(link_of(arc));
+    const NodeId next = topology.head(arc);
+    if (next != src && next != dst && topology.is_endpoint(next)) hosts.push_back(hosts_[next]);
+  }
+  host_companions_.meet(row, hosts);
+
+  std::vector<LinkId> links = row;
+  links.insert(links.end(), crossings.possible.begin(), crossings.possible.end());
+  link_companions_.meet(row, links);
+  for (const LinkId link : links) may_be_crossed_[link] = true;
+
+  if (!crossings.possible.empty() || rows_.spans(row)) return;
+  waiting_rows_.push_back(std::move(row));
+  if (waiting_rows_.size() > waiting_rows_per_link * topology.link_count()) rows();
+}
+
+const RowSpace& Tally::rows() {
+  for (const std::size_t index : rows_.add_all(waiting_rows_))
+    basis_.push_back(std::move(waiting_rows_[index]));
+  waiting_rows_.clear();
+  return rows_;
+}
+
+bool Tally::is_crossed(LinkId link) const {
+  const ArcId arc = forward_arc(column_of(link));
+  return crossing_counts_[arc] + crossing_counts_[opposite(arc)] > 0;
+}
+
+bool Tally::is_covered(LinkId link) const {
+  return is_crossed(link) && space_.bundle_size(column_of(link)) == 0;
+}
+
+Coverage Tally::coverage(const ProbeSchedule& schedule) {
+  const Topology& topology = space_.topology();
+  Coverage coverage{.link_count = topology.link_count(),
+                    .probe_count = probe_count_,
+                    .unpinned_count = unpinned_count_,
+                    .rank = rows().rank(),
+                    .schedule = schedule};
+  coverage.schedule.probe_bytes = schedule.probe_bytes.value_or(topology.physics().mtu_bytes);
+  sort_links(coverage);
+  find_groups(coverage);
+  find_blind_spots(coverage);
+  find_costs(coverage);
+  return coverage;
+}
+
+std::optional<double> Tally::noise_gain() {
+  rows();
+  std::vector<Column> identifiable;
+  for (LinkId link = 0; link < space_.topology().link_count(); ++link)
+    if (is_covered(link) && rows_.is_determined(link)) identifiable.push_back(link);
+  return planning::noise_gain(basis_, space_.topology().link_count(), identifiable);
+}
+
+void Tally::sort_links(Coverage& coverage) const {
+  for (LinkId link = 0; link < coverage.link_count; ++link) {
+    if (!is_covered(link)) {
+      (may_be_crossed_[column_of(link)] ? coverage.unverified : coverage.uncovered).push_back(link);
+    } else {
+      ++coverage.covered_count;
+      if (rows_.is_determined(link))
+        ++coverage.identifiable_count;
+      else
+        coverage.unidentifiable.push_back(link);
+    }
+    for (const ArcId arc : {forward_arc(link), backward_arc(link)})
+      if (crossing_counts_[space_.stand_in(arc)] == 0) coverage.uncovered_directions.push_back(arc);
+  }
+}
+
+/// Two links can be told apart if some probe certainly crosses one and cannot cross the other.
+void Tally::find_groups(Coverage& coverage) const {
+  std::vector<LinkId> leaders(coverage.link_count);
+  std::iota(leaders.begin(), leaders.end(), 0);
+  const auto leader_of = [&](LinkId link) {
+    while (leaders[link] != link) link = leaders[link] = leaders[leaders[link]];
+    return link;
+  };
+  const auto unite = [&](LinkId a, LinkId b) {
+    const LinkId first = std::min(leader_of(a), leader_of(b));
+    leaders[std::max(leader_of(a), leader_of(b))] = first;
+  };
+  for (LinkId link = 0; link < coverage.link_count; ++link) {
+    if (is_crossed(link)) unite(link, column_of(link));
+    for (const LinkId other : link_companions_.of(link)) {
+      if (leader_of(other) != leader_of(link) &&
+          (!is_crossed(other) || link_companions_.has(other, link)))
+        unite(link, other);
+    }
+  }
+  std::map<LinkId, std::vector<LinkId>> groups;
+  for (LinkId link = 0; link < coverage.link_count; ++link)
+    if (const LinkId leader = leader_of(link); leader != link)
+      groups.try_emplace(leader, 1, leader).first->second.push_back(link);
+  coverage.localizable_count = coverage.covered_count;
+  for (auto& [leader, links] : groups) {
+    for (const LinkId link : links) coverage.localizable_count -= is_covered(link) ? 1 : 0;
+    coverage.ambiguous_groups.push_back(std::move(links));
+  }
+}
+
+void Tally::find_blind_spots(Coverage& coverage) const {
+  const Topology& topology = space_.topology();
+  std::vector<std::vector<LinkId>> blinded(topology.node_count());
+  for (LinkId link = 0; link < coverage.link_count; ++link) {
+    for (const NodeId host : host_companions_.of(column_of(link))) {
+      const auto is_own = [&](NodeId end) {
+        return topology.is_endpoint(end) && hosts_[end] == host;
+      };
+      if (!is_own(topology.link(link).a) && !is_own(topology.link(link).b))
+        blinded[host].push_back(link);
+    }
+  }
+  for (const NodeId host : topology.endpoints()) {
+    const Node& node = topology.node(host);
+    if (blinded[host].empty()) continue;
+    coverage.blind_spots.push_back(
+        {node.server.empty() ? node.name : node.server, std::move(blinded[host])});
+  }
+  std::stable_sort(
+      coverage.blind_spots.begin(), coverage.blind_spots.end(),
+      [](const BlindSpot& a, const BlindSpot& b) { return a.links.size() > b.links.size(); });
+}
+
+void Tally::find_costs(Coverage& coverage) const {
+  for (const NodeId node : space_.topology().endpoints()) {
+    coverage.loads.push_back({node, loads_[node].send_count, loads_[node].answer_count});
+    coverage.max_sends_per_endpoint =
+        std::max(coverage.max_sends_per_endpoint, loads_[node].send_count);
+  }
+  std::uint64_t most = 0;
+  std::uint64_t fewest = UINT64_MAX;
+  for (const std::uint64_t count : crossing_counts_) {
+    most = std::max(most, count);
+    if (count > 0) fewest = std::min(fewest, count);
+  }
+  const double train_bps = train_bandwidth_bps(space_.topology().physics(), coverage.schedule);
+  coverage.total_bandwidth_bps = train_bps * static_cast<double>(train_count_);
+  coverage.max_link_bandwidth_bps = train_bps * static_cast<double>(most);
+  if (most == 0) return;
+  const double packet_count = static_cast<double>(fewest) * coverage.schedule.packets_per_probe;
+  coverage.min_detectable_loss_rate = -std::expm1(std::log(missed_loss_chance) / packet_count);
+}
+
+}  // namespace fabricscope::planning

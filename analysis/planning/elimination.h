@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "analysis/planning/residue.h"
+
+namespace fabricscope::planning {
+
+using Column = std::uint32_t;
+/// The equation that these columns add up to zero. A column is listed once for each time it counts.
+using Row = std::vector<Column>;
+
+/// Sparse Gauss-Jordan elimination, one row at a time, over Residue or double. Each solved column
+/// is kept as a combination of the free ones, so a column that is fully determined costs later
+/// rows nothing.
+template <typename Number>
+class Elimination {
+ public:
+  struct Term {
+    Column column;
+    Number factor;
+  };
+  /// Ascending by column.
+  using Terms = std::vector<Term>;
+
+  /// `values` holds what each column is worth while it is free. Only the first `unknown_count`
+  /// columns are ever solved for.
+  Elimination(std::vector<Number> values, Column unknown_count);
+
+  /// The row in terms of free columns. Valid until the next call.
+  const Terms& reduce(std::span<const Column> row);
+  /// False, with nothing changed, if the row says nothing new about the unknowns.
+  bool add(std::span<const Column> row);
+
+  /// The column's entry in the one solution of all rows that gives free columns their values.
+  Number value(Column column) const { return values_[column]; }
+  bool is_solved(Column column) const { return solved_[column] != 0; }
+  /// False for an unknown that no row has involved.
+  bool is_mentioned(Column column) const { return is_solved(column) || !users_[column].empty(); }
+  const Terms& solution(Column column) const { return solutions_[column]; }
+  std::uint32_t rank() const { return rank_; }
+  /// The terms written so far: a measure of both time and memory.
+  std::uint64_t work() const { return work_; }
+
+ private:
+  const Term* choose_pivot() const;
+  void substitute(Column user, Column pivot, Number value_change);
+  void note_use(Column free_column, Column user);
+
+  Column unknown_count_;
+  std::vector<Number> values_;
+  std::vector<std::uint8_t> solved_;
+  std::vector<Terms> solutions_;
+  /// For a free unknown, at least all the columns whose solutions mention it.
+  std::vector<std::vector<Column>> users_;
+  std::uint32_t rank_ = 0;
+  std::uint64_t work_ = 0;
+
+  std::vector<Number> sums_;
+  std::vector<Column> touched_;
+  Terms reduced_;
+  Terms merged_;
+};
+
+}  // namespace fabricscope::planning

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "analysis/planning/probe_space.h"
+#include "analysis/planning/trace_reader.h"
+#include "model/probe_backend.h"
+
+namespace fabricscope::planning {
+
+/// A source port with the path that it was seen to take.
+struct Sighting {
+  SourcePort port = 0;
+  /// The same for a path and its mirror, and for the cables of a bundle.
+  std::uint64_t signature = 0;
+  Path path;
+};
+
+/// A source port with the path that it is believed to take.
+struct Claim {
+  const Path* path = nullptr;
+  SourcePort port = 0;
+};
+
+struct Verdict {
+  std::optional<Path> path;
+  /// The port takes another path, or cannot be used.
+  bool is_refuted = false;
+  std::uint32_t reached_count = 0;
+};
+
+struct SearchEffort {
+  /// Where a pair has many paths, look only long enough to see some path in both directions.
+  bool settles_for_any_mirror = false;
+  /// Pause when many hops are silent, as switches limit the rate of their answers.
+  bool may_wait = false;
+};
+
+/// What traces have shown of which source ports take which paths, under one set of routes.
+class PortMap {
+ public:
+  /// `endpoints` is the backend's list; `indices` has, for each node, its place in there.
+  PortMap(const ProbeSpace& space, ProbeBackend& backend, std::vector<EndpointInfo> endpoints,
+          std::vector<std::optional<std::uint32_t>> indices);
+
+  /// A port for each path that one can be found for. Paths across a bundle get ports that are not
+  /// taken, where there are any.
+  std::vector<std::optional<SourcePort>> search(std::span<const Path* const> paths,
+                                                SearchEffort effort);
+  /// Traces each claim afresh.
+  std::vector<Verdict> verify(std::span<const Claim> claims);
+
+  /// The ports known to take a path, without tracing.
+  std::vector<SourcePort> known_ports(const Path& path, std::size_t limit) const;
+  std::span<const Sighting> sightings(const Pair& pair) const;
+  void take(const Path& path, SourcePort port);
+  void release_all() { taken_.clear(); }
+
+  InterfaceRef interface_ref(NodeId node, PlaneId plane) const;
+  /// Endpoints whose agents failed to trace.
+  const std::set<NodeId>& mute_endpoints() const { return mute_endpoints_; }
+  std::uint64_t trace_count() const { return trace_count_; }
+
+ private:
+  struct Record {
+    std::vector<Sighting> sightings;
+    /// By a port's place among those of its interface.
+    std::vector<bool> is_sighted;
+    std::uint32_t next_place = 0;
+  };
+  /// The search of one pair for the paths that are still wanted of it.
+  struct Hunt {
+    Pair pair;
+    Record* record = nullptr;
+    std::vector<std::size_t> wanted;
+    double odds = 1;
+    /// Since the last trace that showed a path.
+    std::uint32_t blind_batch_count = 0;
+    std::uint32_t blind_trace_count = 0;
+  };
+  struct Shot {
+    Pair pair;
+    SourcePort port = 0;
+  };
+  class Ports;
+
+  std::optional<Ports> ports_of(const Pair& pair) const;
+  std::uint64_t signature_of(const Path& path) const;
+  bool crosses_bundle(const Path& path) const;
+  std::optional<SourcePort> take_free_port(const Path& path);
+  std::vector<Hunt> start_hunts(std::span<const Path* const> paths,
+                                std::span<const std::optional<SourcePort>> found);
+  std::uint32_t batch_size(const Hunt& hunt, SearchEffort effort) const;
+  /// Traces a batch for each hunt, and ends those that have no more to try.
+  void advance(std::vector<Hunt>& hunts, SearchEffort effort);
+  /// Calls `visit(index, trace)` for each shot.
+  template <typename Visit>
+  void trace(std::span<const Shot> shots, const Visit& visit);
+  void remember(const Shot& shot, const Path& path);
+
+  const ProbeSpace& space_;
+  ProbeBackend& backend_;
+  Capabilities capabilities_;
+  std::vector<EndpointInfo> endpoints_;
+  std::vector<std::optional<std::uint32_t>> indices_;
+  TraceReader reader_;
+  std::map<Pair, Record> records_;
+  std::set<std::pair<Pair, SourcePort>> taken_;
+  std::set<NodeId> mute_endpoints_;
+  std::uint64_t trace_count_ = 0;
+};
+
+}  // namespace fabricscope::planning

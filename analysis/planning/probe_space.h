@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analysis/planning/elimination.h"
+#include "analysis/planning/planner.h"
+#include "model/random.h"
+
+namespace fabricscope::planning {
+
+struct RoundTrip {
+  Path request;
+  Path reply;
+};
+
+/// The probes that a fabric can carry during an outage. Each bundle appears as one of its cables,
+/// the stand-in, whose id is also the bundle's column in the probe matrix.
+class ProbeSpace {
+ public:
+  explicit ProbeSpace(const Fabric& fabric, const Outage& outage = {});
+
+  const Topology& topology() const { return *topology_; }
+  const std::shared_ptr<const Topology>& shared_topology() const { return topology_; }
+  /// The endpoints that may send and answer.
+  std::span<const NodeId> probers() const { return probers_; }
+  bool is_prober(NodeId node) const { return is_prober_[node] != 0; }
+  /// False for a link that is down, has a stand-in, or leads to no prober.
+  bool is_usable(LinkId link) const { return is_usable_[link] != 0; }
+  /// The same direction of the link that stands for this one: itself, outside a bundle.
+  ArcId stand_in(ArcId arc) const { return stand_ins_[link_of(arc)] ^ (arc % 2); }
+  /// The cables that a stand-in stands for, or 0 outside a bundle.
+  std::uint32_t bundle_size(LinkId link) const { return bundle_sizes_[link]; }
+  /// Whether a probe avoids the outage.
+  bool spares(const PlannedProbe& probe) const;
+
+  /// PathSpace::next_arcs as stand-ins, without links that are down. So a way may be a dead end.
+  void ways(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const;
+  /// How many source ports it takes on average to hit a path, or 0 where it is not routable.
+  double odds(const Path& path) const;
+  bool is_routable(const Path& path) const { return odds(path) > 0; }
+  /// A random routable path that takes preferred arcs where it can. Empty where there is none.
+  Path route(NodeId src, NodeId dst, PlaneId plane, Random& random,
+             const Path& preferred = {}) const;
+  /// A routable request with its mirror as the reply, or else with the nearest routable reply.
+  std::optional<RoundTrip> round_trip(Path request, Random& random) const;
+
+  Path with_stand_ins(Path path) const;
+  Row row(const Path& request, const Path& reply) const;
+
+ private:
+  void choose_stand_ins();
+  void drop_dead_ends();
+
+  std::shared_ptr<const Topology> topology_;
+  std::shared_ptr<const PathSpace> paths_;
+  std::vector<NodeId> probers_;
+  std::vector<std::uint8_t> is_prober_;
+  std::vector<std::uint8_t> is_down_;
+  std::vector<std::uint8_t> is_usable_;
+  /// For each link, the arc that stands for its forward direction.
+  std::vector<ArcId> stand_ins_;
+  std::vector<std::uint32_t> bundle_sizes_;
+  /// No link is down or bundled, so the routes need no filter.
+  bool is_plain_;
+  mutable std::vector<ArcId> slots_;
+};
+
+/// As in planner.h, for a caller that plans often and keeps the routes. The space's outage counts.
+PlanResult complete_plan(const ProbeSpace& space, std::span<const PlannedProbe> kept,
+                         ProbeId next_id, const PlanOptions& options);
+
+}  // namespace fabricscope::planning

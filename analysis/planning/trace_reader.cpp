@@ -1,0 +1,118 @@
+#include "analysis/planning/trace_reader.h"
+
+#include <algorithm>
+
+namespace fabricscope::planning {
+namespace {
+
+constexpr std::uint32_t max_search_step_count = 20'000;
+
+std::uint64_t digest_of(const Address& address) { return std::hash<Address>()(address); }
+
+bool holds(const std::vector<std::uint64_t>& digests, std::uint64_t digest) {
+  return std::find(digests.begin(), digests.end(), digest) != digests.end();
+}
+
+}  // namespace
+
+Pair pair_of(const Topology& topology, const Path& path) {
+  return {topology.tail(path.front()), topology.head(path.back()), topology.plane(path.front())};
+}
+
+TraceReader::TraceReader(const ProbeSpace& space, std::span<const EndpointInfo* const> endpoints)
+    : space_(space),
+      arc_addresses_(space.topology().arc_count()),
+      node_addresses_(space.topology().node_count()) {
+  const Topology& topology = space.topology();
+  for (ArcId arc = 0; arc < topology.arc_count(); ++arc) {
+    if (topology.head_address(arc).empty()) continue;
+    arc_addresses_[space.stand_in(arc)].push_back(digest_of(topology.head_address(arc)));
+    all_arc_addresses_.insert(digest_of(topology.head_address(arc)));
+  }
+  for (NodeId node = 0; node < topology.node_count(); ++node) {
+    std::vector<Digest>& own = node_addresses_[node];
+    for (const Address& address : topology.node(node).addresses) own.push_back(digest_of(address));
+    if (endpoints[node] != nullptr)
+      for (const Interface& interface : endpoints[node]->interfaces)
+        own.push_back(digest_of(interface.address));
+    all_node_addresses_.insert(own.begin(), own.end());
+  }
+}
+
+std::optional<Path> TraceReader::read(const Pair& pair, const Trace& trace) {
+  load(trace);
+  auto paths = fitting_paths(pair, false);
+  if (paths && paths->empty()) paths = fitting_paths(pair, true);
+  if (!paths || paths->size() != 1) return std::nullopt;
+  return std::move(paths->front());
+}
+
+bool TraceReader::contradicts(const Trace& trace, const Path& path) {
+  load(trace);
+  for (std::size_t hop = 0; hop < path.size(); ++hop)
+    if (!fits(space_.stand_in(path[hop]), hop)) return true;
+  return hops_.size() > path.size();
+}
+
+void TraceReader::load(const Trace& trace) {
+  hops_.clear();
+  for (const std::optional<Address>& address : trace.hops) {
+    std::optional<Hop>& hop = hops_.emplace_back();
+    if (!address) continue;
+    const Digest digest = digest_of(*address);
+    hop = {digest, all_arc_addresses_.contains(digest), all_node_addresses_.contains(digest)};
+  }
+}
+
+bool TraceReader::fits(ArcId arc, std::size_t hop) const {
+  if (hop >= hops_.size() || !hops_[hop]) return true;
+  const Hop& answer = *hops_[hop];
+  const std::vector<Digest>& of_arc = arc_addresses_[arc];
+  // A link's own address tells it from a parallel one, even if the node lists both as its own.
+  if (answer.is_of_an_arc && !of_arc.empty()) return holds(of_arc, answer.address);
+  const std::vector<Digest>& of_node = node_addresses_[space_.topology().head(arc)];
+  if (answer.is_of_an_arc || answer.is_of_a_node) return holds(of_node, answer.address);
+  return of_arc.empty() && of_node.empty();
+}
+
+void TraceReader::find_ways(const Pair& pair, const Path& path, bool off_route) {
+  const Topology& topology = space_.topology();
+  const NodeId at = path.empty() ? pair.src : topology.head(path.back());
+  if (!off_route) {
+    space_.ways(at, pair.dst, pair.plane, ways_);
+  } else {
+    ways_.clear();
+    for (const ArcId arc : topology.arcs_from(at)) {
+      const NodeId next = topology.head(arc);
+      const bool can_go_on =
+          path.size() < hops_.size() && topology.forwards(next) && next != pair.src &&
+          std::none_of(path.begin(), path.end(), [&](ArcId a) { return topology.head(a) == next; });
+      if (topology.plane(arc) == pair.plane && (next == pair.dst || can_go_on))
+        ways_.push_back(space_.stand_in(arc));
+    }
+  }
+  std::erase_if(ways_, [&](ArcId arc) { return !fits(arc, path.size()); });
+  std::sort(ways_.begin(), ways_.end());
+  ways_.erase(std::unique(ways_.begin(), ways_.end()), ways_.end());
+}
+
+std::optional<std::vector<Path>> TraceReader::fitting_paths(const Pair& pair, bool off_route) {
+  std::vector<Path> paths;
+  Path path;
+  std::vector<std::pair<ArcId, std::size_t>> untried;
+  for (std::uint32_t step = 0; step < max_search_step_count; ++step) {
+    if (path.empty() || space_.topology().head(path.back()) != pair.dst) {
+      find_ways(pair, path, off_route);
+      for (const ArcId arc : ways_) untried.emplace_back(arc, path.size());
+    } else if (path.size() >= hops_.size()) {
+      paths.push_back(path);
+    }
+    if (untried.empty() || paths.size() == 2) return paths;
+    path.resize(untried.back().second);
+    path.push_back(untried.back().first);
+    untried.pop_back();
+  }
+  return std::nullopt;
+}
+
+}  // namespace fabricscope::planning

@@ -1,0 +1,70 @@
+#include "analysis/planning/way_sums.h"
+
+namespace fabricscope::planning {
+
+WaySums::WaySums(const ProbeSpace& space, std::span<const Residue> weights)
+    : space_(space), weights_(weights), entries_(space.topology().node_count()) {}
+
+void WaySums::aim(NodeId dst, PlaneId plane, bool stop_at_zero) {
+  dst_ = dst;
+  plane_ = plane;
+  stop_at_zero_ = stop_at_zero;
+  entries_[dst] = {.aim_number = ++aim_number_, .sum = {.has_route = true}};
+}
+
+WaySums::Sum WaySums::from(NodeId node) {
+  if (entries_[node].aim_number != aim_number_) enter(node);
+  while (!visits_.empty()) {
+    if (open_ways_.size() == visits_.back().first_way) {
+      visits_.pop_back();
+      continue;
+    }
+    const ArcId way = open_ways_.back();
+    const NodeId next = space_.topology().head(way);
+    const bool stops = stop_at_zero_ && is_zero(weights_[way]);
+    if (!stops && entries_[next].aim_number != aim_number_) {
+      enter(next);
+      continue;
+    }
+    merge(entries_[visits_.back().node], way, stops ? Sum{.has_route = true} : entries_[next].sum,
+          weights_[way]);
+    open_ways_.pop_back();
+  }
+  return entries_[node].sum;
+}
+
+void WaySums::enter(NodeId node) {
+  entries_[node] = {.aim_number = aim_number_};
+  visits_.push_back({node, open_ways_.size()});
+  space_.ways(node, dst_, plane_, slots_);
+  open_ways_.insert(open_ways_.end(), slots_.begin(), slots_.end());
+}
+
+void WaySums::merge(Entry& entry, ArcId way, const Sum& onward, Residue weight) {
+  if (!onward.has_route || entry.sum.varies) return;
+  const Residue value = weight + onward.value;
+  if (!entry.sum.has_route) {
+    entry.sum = {.value = value, .has_route = true};
+    entry.way = way;
+  }
+  entry.forks_here = value != entry.sum.value;
+  entry.sum.varies = entry.forks_here || onward.varies;
+  entry.other_way = way;
+}
+
+std::pair<Path, Path> WaySums::differing_paths(NodeId node) const {
+  const Topology& topology = space_.topology();
+  Path shared;
+  for (; !entries_[node].forks_here; node = topology.head(shared.back()))
+    shared.push_back(entries_[node].other_way);
+  const auto going_on_by = [&](ArcId way) {
+    Path path = shared;
+    path.push_back(way);
+    while (topology.head(path.back()) != dst_)
+      path.push_back(entries_[topology.head(path.back())].way);
+    return path;
+  };
+  return {going_on_by(entries_[node].way), going_on_by(entries_[node].other_way)};
+}
+
+}  // namespace fabricscope::planning
