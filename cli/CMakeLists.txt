@@ -4,8 +4,6 @@ add_library(fabricscope_command_line STATIC)
 fabricscope_sources(fabricscope_command_line framework)
 target_link_libraries(fabricscope_command_line PUBLIC fabricscope_model PRIVATE CLI11::CLI11)
 target_compile_definitions(fabricscope_command_line PRIVATE FABRICSCOPE_VERSION="${PROJECT_VERSION}")
-# Parsing arguments takes no time, and optimising CLI11 takes much.
-target_compile_options(fabricscope_command_line PRIVATE -O0)
 
 # Each commands/NAME.cpp defines add_NAME_command; main calls them through this list.
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)

@@ -61,6 +61,9 @@ std::vector<std::uint32_t> sorted_by_name(const std::vector<Item>& items, std::s
   ids.reserve(items.size());
   for (const auto& [name, id] : names) {
     if (name.empty()) throw InputError(fmt::format("{}s[{}] has an empty name", noun, id));
+    if (std::any_of(name.begin(), name.end(), [](unsigned char letter) { return letter < ' '; }))
+      throw InputError(fmt::format("{}s[{}]: the name {} holds a control character; remove it",
+                                   noun, id, quote(name)));
     if (!ids.empty() && items[ids.back()].name == name)
       throw InputError(fmt::format("{0}s[{1}] and {0}s[{2}] are both named {3}; rename one", noun,
                                    ids.back(), id, quote(name)));

@@ -30,11 +30,19 @@ std::string system_failure(const std::string& path, std::string_view action) {
 
 void check_utf8(const std::string& path, std::string_view text) {
   // UTF-16 passes as UTF-8 with zero bytes in it.
-  const auto bad = std::min(utf8::find_invalid(text.begin(), text.end()),
-                            std::find(text.begin(), text.end(), '\0'));
-  if (bad != text.end())
+  const std::string_view valid(text.begin(), utf8::find_invalid(text.begin(), text.end()));
+  const std::string_view good = valid.substr(0, valid.find('\0'));
+  if (good.size() < text.size())
     throw InputError(fmt::format("{}:{}: this is not UTF-8 text; save the file with UTF-8 encoding",
-                                 path, std::count(text.begin(), bad, '\n') + 1));
+                                 path, std::count(good.begin(), good.end(), '\n') + 1));
+}
+
+void unify_line_ends(std::string& text) {
+  std::size_t kept = text.find('\r');
+  if (kept == std::string::npos) return;
+  for (std::size_t i = kept; i < text.size(); ++i)
+    if (text[i] != '\r' || text[i + 1] != '\n') text[kept++] = text[i] == '\r' ? '\n' : text[i];
+  text.resize(kept);
 }
 
 Stream open_for_writing(const std::string& path, int flags, FileAccess access) {
@@ -69,6 +77,7 @@ TextFile read_text_file(const std::string& path, std::uint64_t limit_bytes) {
     text.append(block, 0, size);
   }
   if (std::ferror(stream.get()) != 0) throw InputError(system_failure(path, "read"));
+  unify_line_ends(text);
   check_utf8(path, text);
   if (utf8::starts_with_bom(text.begin(), text.end())) text.erase(0, sizeof utf8::bom);
   if (trim(text).empty()) throw InputError(path + ": the file is empty");

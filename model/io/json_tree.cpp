@@ -44,7 +44,8 @@ class TreeBuilder {
     return true;
   }
 
-  bool parse_error(std::size_t position, const std::string& token, const Json::exception& error) {
+  bool parse_error(std::size_t position, const std::string& /*token*/,
+                   const Json::exception& error) {
     const std::string_view before = std::string_view(file_.text).substr(0, position);
     const auto line = std::count(before.begin(), before.end(), '\n') + 1;
     if (position > file_.text.size())
@@ -55,10 +56,11 @@ class TreeBuilder {
     const std::size_t dash = cause.find(" - ");
     cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2);
     const std::size_t column = before.size() - before.rfind('\n') - 1;
-    const std::string_view tail =
-        std::string_view(token).substr(token.size() - std::min<std::size_t>(token.size(), 30));
-    throw InputError(fmt::format("{}:{}:{}: invalid JSON at {}: {}", file_.name, line, column,
-                                 quote(tail), cause.substr(0, 200)));
+    const bool follows_comma = (before.ends_with('}') || before.ends_with(']')) &&
+                               trim(before.substr(0, before.size() - 1)).ends_with(',');
+    throw InputError(
+        fmt::format("{}:{}:{}: invalid JSON: {}", file_.name, line, column,
+                    follows_comma ? "remove the comma before this bracket" : cause.substr(0, 200)));
   }
 
  private:

@@ -107,6 +107,7 @@ def test_simai_export_keeps_servers_and_their_scale_up_network(cli):
     ({"nodes": NODES, "links": [{"a": "a", "b": "c"}]}, "links[0].b: there is no node 'c'"),
     ({"nodes": NODES, "links": [{"a": "a", "b": "b", "rate_gbps": 0}]}, "links[0].rate_gbps"),
     ({"nodes": NODES, "links": [{"a": "a", "b": "b", "rate": 1}]}, "did you mean 'rate_gbps'"),
+    ({"nodes": [{"name": "a\x1b[2J", "kind": "switch"}], "links": []}, "'a\\x1b[2J' holds a control"),
     ({"nodes": NODES * 2, "links": []}, "both named 'a'"),
     ({"nodes": NODES, "links": [], "version": 2}, "upgrade fabricscope"),
     ({"fabric": "torus:dims=4"}, "this is a scenario"),

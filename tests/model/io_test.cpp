@@ -57,6 +57,7 @@ TEST(Files, ReadingNamesTheCause) {
     return input_error_of([&] { read_text_file(dir.write("f", content), 16); });
   };
   EXPECT_EQ(read_text_file(dir.write("bom", "\xef\xbb\xbfx")).text, "x");
+  EXPECT_EQ(read_text_file(dir.write("ends", "a\r\nb\rc\n\r")).text, "a\nb\nc\n\n");
   EXPECT_THAT(error(" \r\n"), HasSubstr("empty"));
   EXPECT_THAT(error("a\nb\xe9"), HasSubstr("f:2: this is not UTF-8"));
   EXPECT_THAT(error(std::string_view("{\0}\0", 4)), HasSubstr("not UTF-8"));
@@ -75,7 +76,7 @@ TEST(Files, ASecretIsForItsOwnerAlone) {
 
 TEST(JsonReader, SyntaxErrorsNameTheirPlace) {
   EXPECT_THAT(json_error("{\n\"a\": [1,\n"), HasSubstr("f.json:3: the JSON ends too early"));
-  EXPECT_THAT(json_error("{\n\"a\": 1,}"), HasSubstr("f.json:2:8: invalid JSON"));
+  EXPECT_THAT(json_error("{\n\"a\": 1,}"), HasSubstr("f.json:2:8: invalid JSON: remove the comma"));
   EXPECT_THAT(json_error(R"({"a": [{"b": 1, "b": 2}]})"),
               HasSubstr("a[0]: the key 'b' appears twice"));
   EXPECT_THAT(json_error(std::string(100'000, '[')), HasSubstr("64 levels"));
