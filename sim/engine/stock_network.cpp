@@ -148,6 +148,8 @@ void StockNetwork::start(std::uint32_t id, std::span<const Hop> route, double si
 }
 
 void StockNetwork::cancel(std::uint32_t id) {
+  // A cancelled transfer would keep its share until after the next step.
+  parts_->transfers[id].action->suspend();
   parts_->retire(id);
   parts_->retired.back()->cancel();
 }
