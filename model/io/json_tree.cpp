@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cstring>
 
 #include "model/error.h"
 #include "model/text.h"
@@ -14,6 +15,26 @@ namespace {
 constexpr std::size_t max_json_depth = 64;
 /// About 8 GB as a tree, and ten times the plan of the largest fabric.
 constexpr std::size_t max_json_values = 100'000'000;
+
+/// Walks a text without its indentation, which is most of a large rank table and costs the parser
+/// as much as content does. No JSON string holds a line break, so none is changed.
+struct Unindented {
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
+
+  reference operator*() const { return *at; }
+  Unindented& operator++() {
+    if (*at++ == '\n') at += std::strspn(at, " \t");
+    return *this;
+  }
+  friend bool operator==(Unindented, Unindented) = default;
+
+  /// Into a text that ends in a zero byte.
+  const char* at;
+};
 
 /// Builds a tree from nlohmann's events. Its own builder cannot bound the depth or hand over
 /// items, and lets the last of two equal keys win in silence.
@@ -46,9 +67,12 @@ class TreeBuilder {
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
                    const Json::exception& error) {
-    const std::string_view before = std::string_view(file_.text).substr(0, position);
+    const char* start = file_.text.c_str();
+    Unindented stop{start};
+    for (; position > 0 && stop.at != start + file_.text.size(); --position) ++stop;
+    const std::string_view before(start, stop.at);
     const auto line = std::count(before.begin(), before.end(), '\n') + 1;
-    if (position > file_.text.size())
+    if (position > 0)
       throw InputError(
           fmt::format("{}:{}: the JSON ends too early; is the file cut off?", file_.name, line));
     std::string_view cause = error.what();
@@ -120,7 +144,9 @@ class TreeBuilder {
 nlohmann::json parse_json_tree(const TextFile& file, const JsonItemSink* sink) {
   nlohmann::json root;
   TreeBuilder builder(file, sink, root);
-  nlohmann::json::sax_parse(file.text, &builder, nlohmann::json::input_format_t::json,
+  nlohmann::json::sax_parse(Unindented{file.text.c_str()},
+                            Unindented{file.text.c_str() + file.text.size()}, &builder,
+                            nlohmann::json::input_format_t::json,
                             /*strict=*/true, /*ignore_comments=*/true);
   return root;
 }

@@ -76,7 +76,8 @@ TEST(Files, ASecretIsForItsOwnerAlone) {
 
 TEST(JsonReader, SyntaxErrorsNameTheirPlace) {
   EXPECT_THAT(json_error("{\n\"a\": [1,\n"), HasSubstr("f.json:3: the JSON ends too early"));
-  EXPECT_THAT(json_error("{\n\"a\": 1,}"), HasSubstr("f.json:2:8: invalid JSON: remove the comma"));
+  EXPECT_THAT(json_error("{\n  \"a\": 1,}"),
+              HasSubstr("f.json:2:10: invalid JSON: remove the comma"));
   EXPECT_THAT(json_error(R"({"a": [{"b": 1, "b": 2}]})"),
               HasSubstr("a[0]: the key 'b' appears twice"));
   EXPECT_THAT(json_error(std::string(100'000, '[')), HasSubstr("64 levels"));
