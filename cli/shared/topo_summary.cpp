@@ -34,6 +34,13 @@ std::string bisection_line(const Bisection& bisection) {
                      floor_gbps > 0 ? fmt::format("; at least {}", floor_gbps) : "");
 }
 
+std::string hardware_line(const Hardware& hardware, std::uint32_t radix) {
+  std::string cables = count_of(hardware.cable_count, "cable");
+  if (hardware.physical_switch_count == 0) return cables;
+  return fmt::format("{} of {} ports, {}",
+                     count_of(hardware.physical_switch_count, "switch", "switches"), radix, cables);
+}
+
 std::string port_split_line(const sg2262::PortSplit& split) {
   const std::string ports = fmt::format("{} L1 + {} L2 of {}", split.l1_port_count,
                                         split.l2_port_count, sg2262::port_count);
@@ -58,10 +65,7 @@ std::string fabric_summary_text(const Fabric& fabric, const FabricMetrics& metri
       {"bisection", bisection_line(metrics.bisection)},
       {"oversubscription",
        metrics.oversubscription ? fmt::format("{:.4g}:1", *metrics.oversubscription) : "undefined"},
-      {"hardware",
-       fmt::format("{} of {} ports, {}",
-                   count_of(metrics.hardware.physical_switch_count, "switch", "switches"),
-                   data.radix, count_of(metrics.hardware.cable_count, "cable"))}};
+      {"hardware", hardware_line(metrics.hardware, data.radix)}};
   if (const auto split = chip_port_split(fabric))
     rows.push_back({"chip ports", port_split_line(*split)});
   return format_table(rows);

@@ -19,6 +19,7 @@ using CutGraph = std::vector<std::vector<routing::Factor::Edge>>;
 /// These keep each step to a fraction of a second.
 constexpr std::size_t most_endpoints_to_try_all = 16;
 constexpr std::size_t most_links_to_try_all = 256;
+constexpr std::size_t most_axes = 8;
 constexpr double most_all_to_all_steps = 3e7;
 
 /// Keeps connected parts, and neighbourhoods within them, together.
@@ -37,7 +38,8 @@ std::vector<NodeId> endpoints_by_search(const Topology& topology) {
   return order;
 }
 
-/// Halves by number, by neighbourhood, by server and along each coordinate.
+/// Halves by number, by neighbourhood, by server, along each coordinate, and as a corner block,
+/// which is the narrowest in a HammingMesh.
 std::set<Half> natural_halves(const Topology& topology) {
   std::set<Half> halves;
   const auto add = [&](const std::vector<NodeId>& order) {
@@ -49,7 +51,7 @@ std::set<Half> natural_halves(const Topology& topology) {
   };
   const std::vector<NodeId> by_number(topology.endpoints().begin(), topology.endpoints().end());
   const auto add_sorted = [&](const auto& key_of) {
-    std::vector<std::pair<int, NodeId>> keyed;
+    std::vector<std::pair<double, NodeId>> keyed;
     keyed.reserve(by_number.size());
     for (const NodeId id : by_number) keyed.emplace_back(key_of(topology.node(id)), id);
     std::sort(keyed.begin(), keyed.end());
@@ -64,11 +66,24 @@ std::set<Half> natural_halves(const Topology& topology) {
   add_sorted([&](const Node& node) {
     return servers.emplace(node.server, static_cast<int>(servers.size())).first->second;
   });
-  const std::size_t axis_count = topology.node(by_number.front()).coordinates.size();
-  for (std::size_t axis = 0; axis < std::min<std::size_t>(axis_count, 8); ++axis)
-    add_sorted([&](const Node& node) {
-      return axis < node.coordinates.size() ? node.coordinates[axis] : 0;
-    });
+  // A place is a coordinate as a fraction of the extent along its axis.
+  std::vector<double> extents(
+      std::min(topology.node(by_number.front()).coordinates.size(), most_axes), 1);
+  const auto place = [&](const Node& node, std::size_t axis) {
+    return axis < node.coordinates.size() ? node.coordinates[axis] / extents[axis] : 0;
+  };
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    double last = 0;
+    for (const NodeId id : by_number) last = std::max(last, place(topology.node(id), axis));
+    extents[axis] = last + 1;
+    add_sorted([&](const Node& node) { return place(node, axis); });
+  }
+  add_sorted([&](const Node& node) {
+    double furthest = 0;
+    for (std::size_t axis = 0; axis < extents.size(); ++axis)
+      furthest = std::max(furthest, place(node, axis));
+    return furthest;
+  });
   return halves;
 }
 
