@@ -1,0 +1,96 @@
+#include "scenarios/coverage/given_probes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/io/ping_list.h"
+#include "model/router.h"
+#include "model/text.h"
+
+namespace fabricscope {
+namespace {
+
+/// Finds the paths of pings where these can be known.
+class PingResolver {
+ public:
+  PingResolver(const Fabric& fabric, std::uint64_t hash_seed)
+      : fabric_(fabric), router_(fabric, hash_seed) {}
+
+  void add(const Ping& ping, GivenProbes& given) {
+    const Topology& topology = *fabric_.topology;
+    const ProbeId id = given.checked.next_id++;
+    const std::vector<PlaneId> planes = common_planes(ping);
+    if (planes.empty()) {
+      given.checked.invalid.push_back(
+          {id,
+           fmt::format("line {}: no route leads from {} to {} and back", ping.line,
+                       quote(topology.node(ping.src).name), quote(topology.node(ping.dst).name))});
+      return;
+    }
+    PlannedProbe probe{.id = id,
+                       .src = ping.src,
+                       .dst = ping.dst,
+                       .sport = ping.sport,
+                       .reply_sport = ping.reply_sport};
+    Path path = router_.route({ping.src, ping.dst, planes.front(), ping.sport.value_or(0)});
+    Path reply = router_.route({ping.dst, ping.src, planes.front(), ping.reply_sport.value_or(0)});
+    const bool is_forced = planes.size() == 1 && is_only_path(path) && is_only_path(reply);
+    if (is_forced || ping.sport) {
+      probe.path = std::move(path);
+      probe.reply_path = std::move(reply);
+      given.simulated_path_count += is_forced ? 0 : 1;
+    }
+    given.checked.plan.probes.push_back(std::move(probe));
+  }
+
+ private:
+  std::vector<PlaneId> common_planes(const Ping& ping) {
+    const auto has_route = [&](NodeId from, NodeId to, PlaneId plane) {
+      fabric_.paths->next_arcs(from, to, plane, slots_);
+      return !slots_.empty();
+    };
+    std::vector<PlaneId> planes = fabric_.topology->planes_of(ping.src);
+    std::erase_if(planes, [&](PlaneId plane) {
+      return !has_route(ping.src, ping.dst, plane) || !has_route(ping.dst, ping.src, plane);
+    });
+    return planes;
+  }
+
+  bool is_only_path(const Path& path) {
+    const Topology& topology = *fabric_.topology;
+    return std::all_of(path.begin(), path.end(), [&](ArcId arc) {
+      fabric_.paths->next_arcs(topology.tail(arc), topology.head(path.back()), topology.plane(arc),
+                               slots_);
+      return std::all_of(slots_.begin(), slots_.end(), [arc](ArcId slot) { return slot == arc; });
+    });
+  }
+
+  const Fabric& fabric_;
+  Router router_;
+  std::vector<ArcId> slots_;
+};
+
+}  // namespace
+
+Plan GivenProbes::pinned() const {
+  Plan plan{.topology = checked.plan.topology};
+  for (const PlannedProbe& probe : checked.plan.probes)
+    if (!probe.path.empty()) plan.probes.push_back(probe);
+  return plan;
+}
+
+GivenProbes read_given_probes(const std::string& path, const Fabric& fabric,
+                              std::uint64_t hash_seed) {
+  const TextFile file = read_text_file(path);
+  const std::string_view text = trim(file.text);
+  if (text.starts_with('{') || text.starts_with('[') || text.starts_with('/'))
+    return {.checked = check_plan(file, fabric)};
+
+  GivenProbes given{.checked = {.plan = {.topology = fabric.topology}}, .is_ping_list = true};
+  PingResolver resolver(fabric, hash_seed);
+  for (const Ping& ping : read_ping_list(file, *fabric.topology)) resolver.add(ping, given);
+  return given;
+}
+
+}  // namespace fabricscope

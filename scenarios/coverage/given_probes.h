@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "model/io/plan_file.h"
+
+namespace fabricscope {
+
+/// The probes of a plan file or of a ping list, checked against a fabric.
+struct GivenProbes {
+  /// A ping that may take several paths has none here. Pings are numbered from 0.
+  CheckedPlan checked;
+  bool is_ping_list = false;
+  /// Pings whose paths come from their source ports and a simulated hash, not a real one.
+  std::uint64_t simulated_path_count = 0;
+
+  /// Only the probes whose paths are known.
+  Plan pinned() const;
+};
+
+/// Tells the two formats apart by content. `hash_seed` seeds the simulated switches.
+/// Throws InputError.
+GivenProbes read_given_probes(const std::string& path, const Fabric& fabric,
+                              std::uint64_t hash_seed);
+
+}  // namespace fabricscope
