@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "model/io/csv.h"
@@ -8,6 +10,22 @@
 #include "model/topology.h"
 
 namespace fabricscope {
+
+struct CounterColumn {
+  std::string_view name;
+  std::uint64_t Counters::*member;
+};
+
+inline constexpr std::array<CounterColumn, 8> counter_columns = {{
+    {"cnp_sent_count", &Counters::cnp_sent},
+    {"cnp_received_count", &Counters::cnp_received},
+    {"ecn_marked_count", &Counters::ecn_marked},
+    {"pause_sent_count", &Counters::pause_sent},
+    {"pause_received_count", &Counters::pause_received},
+    {"discard_count", &Counters::discards},
+    {"crc_error_count", &Counters::crc_errors},
+    {"link_down_count", &Counters::link_downs},
+}};
 
 /// An empty counters.csv, to which write_counters adds rows.
 CsvWriter counter_table();

@@ -1,0 +1,43 @@
+#include "analysis/diagnosis/detector/counter_history.h"
+
+#include <algorithm>
+
+#include "analysis/diagnosis/solver/likelihood.h"
+#include "model/io/counter_file.h"
+#include "model/ports.h"
+#include "model/text.h"
+
+namespace fabricscope::diagnosing {
+
+void CounterHistory::add_round(std::span<const CounterRecord> records) {
+  rounds_.emplace_back(records.begin(), records.end());
+  std::ranges::stable_sort(rounds_.back(), {}, &CounterRecord::endpoint);
+  if (rounds_.size() <= max_window_rounds) return;
+  rounds_.pop_front();
+  ++oldest_;
+}
+
+bool CounterHistory::is_port_of(const CounterRecord& record, LinkId link) const {
+  if (record.port.empty() || record.port == topology_.link(link).name ||
+      topology_.arcs_from(record.endpoint).size() == 1)
+    return true;
+  const auto ports = tail_ports(topology_, topology_.arc_from(record.endpoint, link));
+  const auto counted = split(record.port, ',');
+  return std::ranges::find_first_of(ports, counted) != ports.end();
+}
+
+Counters CounterHistory::sum(NodeId node, std::optional<LinkId> link, Tick first, Tick last) const {
+  Counters sum;
+  for (Tick tick = std::max(first, oldest_); tick <= last && tick - oldest_ < rounds_.size();
+       ++tick) {
+    for (const CounterRecord& record :
+         std::ranges::equal_range(rounds_[tick - oldest_], node, {}, &CounterRecord::endpoint)) {
+      if (link && !is_port_of(record, *link)) continue;
+      for (const CounterColumn& column : counter_columns)
+        sum.*column.member += record.counters.*column.member;
+    }
+  }
+  return sum;
+}
+
+}  // namespace fabricscope::diagnosing

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analysis/diagnosis/solver/evidence.h"
+#include "model/round_record.h"
+
+namespace fabricscope::diagnosing {
+
+/// The endpoints' counters over the latest rounds.
+class CounterHistory {
+ public:
+  explicit CounterHistory(const Topology& topology) : topology_(topology) {}
+
+  /// Called once for each tick, from 0.
+  void add_round(std::span<const CounterRecord> records);
+  /// What a node counted between two ticks, inclusive: on one link's ports, or on all.
+  Counters sum(NodeId node, std::optional<LinkId> link, Tick first, Tick last) const;
+
+ private:
+  bool is_port_of(const CounterRecord& record, LinkId link) const;
+
+  const Topology& topology_;
+  Tick oldest_ = 0;
+  /// Each by ascending endpoint.
+  std::deque<std::vector<CounterRecord>> rounds_;
+};
+
+}  // namespace fabricscope::diagnosing

@@ -1,0 +1,305 @@
+#include "analysis/diagnosis/detector/incidents.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/diagnosis/detector/attribution.h"
+#include "analysis/diagnosis/detector/finding_of.h"
+
+namespace fabricscope::diagnosing {
+namespace {
+
+/// An incident opens when a fault is this sure, and holds while it is likelier than not.
+constexpr double opening_existence = 0.99;
+constexpr double holding_existence = 0.5;
+constexpr double suspect_confidence = 0.5;
+/// It clears after this many rounds without support. Each return doubles that, up to the limit.
+constexpr std::uint32_t first_hold_rounds = 3;
+constexpr std::uint32_t longest_hold_rounds = 48;
+constexpr std::uint32_t reopening_rounds = 10;
+constexpr std::size_t past_limit = 10'000;
+
+/// Lost packets and lost flows are degrees of one trouble.
+Symptom family_of(const Verdict& verdict) {
+  return verdict.symptom == Symptom::outage ? Symptom::loss : verdict.symptom;
+}
+
+bool is_same_fault(const Verdict& a, const Verdict& b) {
+  return family_of(a) == family_of(b) && share_place(a, b);
+}
+
+bool is_full_outage(const Verdict& verdict) {
+  return verdict.symptom == Symptom::outage ? !verdict.is_patchy
+                                            : verdict.kind == FindingKind::down;
+}
+
+/// Of several verdicts on one place, the first speaks for it.
+void sort_by_weight(std::vector<Verdict>& verdicts) {
+  const auto weight = [](const Verdict& verdict) {
+    return std::tuple(verdict.is_confirmed, verdict.node.has_value(), is_full_outage(verdict),
+                      verdict.is_current, verdict.last, verdict.failures);
+  };
+  std::ranges::stable_sort(verdicts, std::greater{}, weight);
+}
+
+/// Two directions with faults of their own are one bad cable.
+void merge_directions(std::vector<Verdict>& verdicts) {
+  for (Verdict& verdict : verdicts) {
+    if (!verdict.direction_from) continue;
+    const auto is_other_way = [&](const Verdict& other) {
+      return other.is_current && other.existence > opening_existence &&
+             other.symptom == verdict.symptom && other.links == verdict.links &&
+             other.direction_from != verdict.direction_from;
+    };
+    if (std::ranges::any_of(verdicts, is_other_way)) verdict.direction_from.reset();
+  }
+}
+
+bool touches(const Topology& topology, const Verdict& at_node, const Verdict& at_links) {
+  return at_node.node && std::ranges::any_of(at_links.links, [&](LinkId link) {
+           return topology.link(link).a == at_node.node || topology.link(link).b == at_node.node;
+         });
+}
+
+}  // namespace
+
+RoundStamp Incidents::stamp_at(Tick tick) const {
+  return stamps_[stamps_.size() - 1 - std::min<std::size_t>(now_ - tick, stamps_.size() - 1)];
+}
+
+Finding Incidents::finding_of(const Verdict& verdict) const {
+  Finding finding = describe_verdict(topology_, verdict);
+  finding.first_round = stamp_at(verdict.first).round;
+  finding.first_time = stamp_at(verdict.first).time;
+  finding.last_round = stamp_at(verdict.last).round;
+  finding.last_time = stamp_at(verdict.last).time;
+  finding.detected_round = stamps_.back().round;
+  return finding;
+}
+
+Incidents::Incident* Incidents::find_by_place(const Verdict& verdict) {
+  Incident* found = nullptr;
+  for (Incident& incident : recent_) {
+    if (!is_same_fault(incident.verdict, verdict)) continue;
+    if (incident.verdict.links == verdict.links) return &incident;
+    // Two links of an earlier group may both prove bad.
+    if (found == nullptr) found = &incident;
+  }
+  return found;
+}
+
+/// Whether an incident's symptoms are now put down to another place, and none to its own.
+bool Incidents::is_mistaken_for(const Incident& incident, const Verdict& verdict,
+                                std::span<const Verdict> verdicts) const {
+  const Verdict& old = incident.verdict;
+  if (!incident.finding.open || incident.supported == now_ || family_of(old) != family_of(verdict))
+    return false;
+  const auto stands = [&](const Verdict& other) {
+    return other.existence > holding_existence && is_same_fault(other, old);
+  };
+  if (std::ranges::any_of(verdicts, stands)) return false;
+  const bool is_adjacent = touches(topology_, verdict, old) || touches(topology_, old, verdict);
+  const bool is_young = now_ - incident.opened <= first_hold_rounds;
+  if (is_adjacent && is_young) return true;
+  return covers_probes(verdict, old) && (is_adjacent || is_young || old.symptom == Symptom::loss);
+}
+
+void Incidents::follow_outages(Incident& incident, Verdict& verdict) const {
+  LinkState state = LinkState::up;
+  if (is_full_outage(verdict)) {
+    state = verdict.no_route_count >= verdict.failures ? LinkState::detoured : LinkState::dead;
+    const bool was_up = incident.state == LinkState::up || incident.supported + 1 < now_;
+    // Packets die on a link that routing had left only if routing took it back in between.
+    const bool came_back = incident.state == LinkState::detoured && state == LinkState::dead;
+    incident.outage_count += was_up || came_back ? 1 : 0;
+    ++incident.down_round_count;
+  } else if (verdict.last == now_) {
+    ++incident.lossy_round_count;
+  }
+  incident.state = state;
+  if (verdict.node) return;
+  const Tick since = std::min(verdict.first, incident.opened);
+  const std::uint64_t counted = link_down_count(verdict, topology_, counters_, since, now_);
+  const bool is_mostly_down = incident.down_round_count >= incident.lossy_round_count;
+  if (counted >= 2 || (is_mostly_down && incident.outage_count >= 2)) {
+    verdict.kind = FindingKind::flap;
+    verdict.evidence.push_back(fmt::format(
+        "it went down {} times", std::max<std::uint64_t>(counted, incident.outage_count)));
+  } else if (incident.finding.kind == FindingKind::flap && counted == 0 && is_mostly_down) {
+    verdict.kind = FindingKind::flap;
+  } else if (state != LinkState::up || incident.down_round_count > incident.lossy_round_count) {
+    verdict.kind = FindingKind::down;
+  }
+}
+
+void Incidents::support(Incident& incident, Verdict verdict, IncidentChanges& changes) {
+  const Finding before = incident.finding;
+  const std::vector<LinkId>& known = incident.verdict.links;
+  // Evidence that has aged out must not widen a group again.
+  if (!known.empty() && known.size() < verdict.links.size() &&
+      std::ranges::all_of(known,
+                          [&](LinkId link) { return std::ranges::count(verdict.links, link); }) &&
+      (!verdict.leader_confidence || std::ranges::count(known, verdict.links[0]) > 0)) {
+    verdict.links = known;
+    verdict.direction_from = incident.verdict.direction_from;
+    verdict.confidence = std::min(verdict.confidence, incident.verdict.confidence);
+  }
+  if (family_of(verdict) == Symptom::loss) follow_outages(incident, verdict);
+  Finding& finding = incident.finding = finding_of(verdict);
+  incident.verdict = std::move(verdict);
+  incident.supported = now_;
+  finding.id = before.id;
+  if (incident.opened == now_) return changes.opened.push_back(finding);
+
+  finding.detected_round = before.detected_round;
+  // Once the window has left the start behind, only the incident remembers it.
+  const bool sees_start = incident.verdict.symptom == Symptom::loss && before.open &&
+                          incident.down_round_count == 0 &&
+                          incident.verdict.first <= incident.opened;
+  if (!sees_start && before.first_round < finding.first_round) {
+    finding.first_round = before.first_round;
+    finding.first_time = before.first_time;
+  }
+  if (!before.open) {
+    incident.hold_rounds = std::min(2 * incident.hold_rounds, longest_hold_rounds);
+    changes.opened.push_back(finding);
+  } else if (before.kind != finding.kind || before.links != finding.links ||
+             before.node != finding.node) {
+    changes.revised.push_back(finding);
+  }
+}
+
+void Incidents::place(const Verdict& verdict, std::span<const Verdict> verdicts,
+                      IncidentChanges& changes) {
+  const bool is_sure = verdict.is_confirmed && verdict.existence >= opening_existence &&
+                       (verdict.is_current || verdict.last + 1 >= now_);
+  const bool holds =
+      verdict.is_plausible && verdict.is_current && verdict.existence > holding_existence;
+  Incident* incident = find_by_place(verdict);
+  if (incident != nullptr && incident->supported == now_) return;
+  if (incident != nullptr && !(incident->finding.open ? holds : holds && is_sure)) return;
+  if (incident == nullptr && !is_sure) {
+    if (verdict.is_plausible && verdict.is_current) suspects_.push_back(verdict);
+    return;
+  }
+  for (Incident& other : recent_) {
+    if (&other == incident || !is_sure || !is_mistaken_for(other, verdict, verdicts)) continue;
+    if (incident == nullptr) {
+      incident = &other;
+      continue;
+    }
+    // Folded into the other incident: clear_quiet drops it.
+    other.finding.open = false;
+    other.hold_rounds = 0;
+    changes.cleared.push_back(other.finding);
+  }
+  if (incident == nullptr)
+    incident = &recent_.emplace_back(Incident{.finding = {.id = next_id_++},
+                                              .opened = now_,
+                                              .supported = now_,
+                                              .hold_rounds = first_hold_rounds});
+  support(*incident, verdict, changes);
+}
+
+void Incidents::clear_quiet(IncidentChanges& changes) {
+  std::erase_if(recent_, [](const Incident& incident) { return incident.hold_rounds == 0; });
+  const auto is_over = [&](const Incident& incident) {
+    return now_ - incident.supported >= incident.hold_rounds + reopening_rounds;
+  };
+  for (Incident& incident : recent_) {
+    if (incident.finding.open && now_ - incident.supported >= incident.hold_rounds) {
+      incident.finding.open = false;
+      changes.cleared.push_back(incident.finding);
+    }
+    if (is_over(incident)) past_.push_back(incident.finding);
+  }
+  std::erase_if(recent_, is_over);
+  while (past_.size() > past_limit) past_.pop_front();
+}
+
+IncidentChanges Incidents::update(Tick now, RoundStamp stamp, std::vector<Verdict> verdicts) {
+  now_ = now;
+  stamps_.push_back(stamp);
+  if (stamps_.size() > max_window_rounds) stamps_.pop_front();
+  suspects_.clear();
+  merge_directions(verdicts);
+  sort_by_weight(verdicts);
+  IncidentChanges changes;
+  for (const Verdict& verdict : verdicts) place(verdict, verdicts, changes);
+  clear_quiet(changes);
+  return changes;
+}
+
+std::vector<Finding> Incidents::findings() const {
+  std::vector<Finding> findings(past_.begin(), past_.end());
+  for (const Incident& incident : recent_) findings.push_back(incident.finding);
+  std::ranges::sort(findings, {}, &Finding::id);
+  std::vector<Verdict> listed;
+  for (Verdict suspect : suspects_) {
+    if (suspect.leader_confidence) {
+      suspect.links.resize(1);
+      suspect.confidence = *suspect.leader_confidence;
+    }
+    // A doubtful fault that is spread over a group is too little to send anyone out for.
+    const double needed = suspect.links.size() > 1 ? 0.9 : suspect_confidence;
+    const auto is_same = [&](const Verdict& other) { return is_same_fault(other, suspect); };
+    if (suspect.confidence < needed || std::ranges::any_of(listed, is_same)) continue;
+    findings.push_back(finding_of(suspect));
+    findings.back().id = next_id_ + static_cast<std::uint32_t>(listed.size());
+    listed.push_back(std::move(suspect));
+  }
+  return findings;
+}
+
+std::vector<LinkId> Incidents::detoured_links() const {
+  std::vector<LinkId> links;
+  for (const Incident& incident : recent_) {
+    const Verdict& verdict = incident.verdict;
+    if (!incident.finding.open || incident.state != LinkState::detoured) continue;
+    if (verdict.kind == FindingKind::down) std::ranges::copy(verdict.links, back_inserter(links));
+    if (verdict.node)
+      for (const ArcId arc : topology_.arcs_from(*verdict.node)) links.push_back(link_of(arc));
+  }
+  std::ranges::sort(links);
+  links.erase(std::unique(links.begin(), links.end()), links.end());
+  return links;
+}
+
+std::vector<NodeId> Incidents::silent_endpoints(std::uint32_t round_count) const {
+  std::vector<NodeId> endpoints;
+  for (const Incident& incident : recent_)
+    if (incident.verdict.symptom == Symptom::silence && incident.supported == now_ &&
+        now_ + 1 - incident.opened >= round_count)
+      endpoints.push_back(incident.verdict.node.value_or(0));
+  std::ranges::sort(endpoints);
+  return endpoints;
+}
+
+void Incidents::adopt(std::span<const Finding> reported) {
+  if (reported.empty()) return;
+  next_id_ = std::ranges::max(reported, {}, &Finding::id).id + 1;
+  // What the replay cleared long ago was reported, and the replayed start is the window's at best.
+  std::vector<Finding> others(reported.begin(), reported.end());
+  for (Incident& incident : recent_) {
+    Finding& finding = incident.finding;
+    const auto match = std::find_if(others.rbegin(), others.rend(), [&](const Finding& old) {
+      return old.links == finding.links && old.node == finding.node && old.kind == finding.kind &&
+             (old.open || old.last_round >= finding.first_round);
+    });
+    if (match == others.rend()) {
+      finding.id = next_id_++;
+      continue;
+    }
+    finding.id = match->id;
+    finding.first_round = match->first_round;
+    finding.first_time = match->first_time;
+    finding.detected_round = match->detected_round;
+    incident.opened = 0;
+    others.erase(std::next(match).base());
+  }
+  for (Finding& other : others) other.open = false;
+  past_.assign(others.begin(), others.end());
+}
+
+}  // namespace fabricscope::diagnosing

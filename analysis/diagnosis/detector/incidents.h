@@ -1,0 +1,77 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "analysis/diagnosis/detector/counter_history.h"
+#include "analysis/diagnosis/detector/verdict.h"
+
+namespace fabricscope::diagnosing {
+
+struct RoundStamp {
+  std::uint32_t round = 0;
+  Instant time{};
+};
+
+struct IncidentChanges {
+  std::vector<Finding> opened;
+  std::vector<Finding> revised;
+  std::vector<Finding> cleared;
+};
+
+/// Turns each round's verdicts into incidents that open once, hold and clear.
+class Incidents {
+ public:
+  Incidents(const Topology& topology, const CounterHistory& counters)
+      : topology_(topology), counters_(counters) {}
+
+  /// Called once for each tick, from 0.
+  IncidentChanges update(Tick now, RoundStamp stamp, std::vector<Verdict> verdicts);
+  /// All incidents by id, then the last round's suspects that are likelier than not.
+  std::vector<Finding> findings() const;
+  /// The links that routing goes around because they, or a switch at their end, are down.
+  std::vector<LinkId> detoured_links() const;
+  /// The endpoints whose agents have been silent for this many rounds, ascending.
+  std::vector<NodeId> silent_endpoints(std::uint32_t round_count) const;
+  /// Takes over the ids and the starts of what an earlier process reported.
+  void adopt(std::span<const Finding> reported);
+
+ private:
+  enum class LinkState { up, dead, detoured };
+  struct Incident {
+    Finding finding;
+    /// The latest that supported it.
+    Verdict verdict;
+    Tick opened = 0;
+    Tick supported = 0;
+    LinkState state = LinkState::up;
+    std::uint32_t outage_count = 0;
+    /// Rounds in which it lost everything, and only some.
+    std::uint32_t down_round_count = 0;
+    std::uint32_t lossy_round_count = 0;
+    std::uint32_t hold_rounds = 0;
+  };
+
+  RoundStamp stamp_at(Tick tick) const;
+  Finding finding_of(const Verdict& verdict) const;
+  Incident* find_by_place(const Verdict& verdict);
+  bool is_mistaken_for(const Incident& incident, const Verdict& verdict,
+                       std::span<const Verdict> verdicts) const;
+  void place(const Verdict& verdict, std::span<const Verdict> verdicts, IncidentChanges& changes);
+  void support(Incident& incident, Verdict verdict, IncidentChanges& changes);
+  void follow_outages(Incident& incident, Verdict& verdict) const;
+  void clear_quiet(IncidentChanges& changes);
+
+  const Topology& topology_;
+  const CounterHistory& counters_;
+  Tick now_ = 0;
+  std::deque<RoundStamp> stamps_;
+  /// Open, or cleared so lately that they may reopen.
+  std::vector<Incident> recent_;
+  std::deque<Finding> past_;
+  std::vector<Verdict> suspects_;
+  std::uint32_t next_id_ = 0;
+};
+
+}  // namespace fabricscope::diagnosing

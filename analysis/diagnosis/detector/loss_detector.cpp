@@ -1,0 +1,89 @@
+#include "analysis/diagnosis/detector/loss_detector.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/diagnosis/detector/legs.h"
+
+namespace fabricscope::diagnosing {
+namespace {
+
+/// Healthy links differ, so a fault starts well above their mean, and never below this rate.
+constexpr double least_fault_rate = 1.25e-3;
+constexpr double least_fault_over_background = 8;
+constexpr int steady_level_count = 12;
+/// The levels up to 4% or so are the usual ones of a bad cable.
+constexpr int usual_level_count = 6;
+
+FaultModel loss_model(double background) {
+  FaultModel model{.background = background};
+  const double lowest = std::max(least_fault_rate, least_fault_over_background * background);
+  for (int step = 0; step < steady_level_count; ++step) {
+    // The lowest level stands for half a step only.
+    const double prior = step == 0 ? 0.07 : step < usual_level_count ? 0.14 : 0.035;
+    model.levels.push_back(
+        {.steady = std::min(std::ldexp(lowest, step), 4.0), .log_prior = std::log(prior)});
+  }
+  for (const double share : {0.1, 0.3, 0.7})
+    model.levels.push_back({.patchy = -std::log1p(-share), .log_prior = std::log(0.005)});
+  return model;
+}
+
+}  // namespace
+
+std::vector<bool> explained_hits(const Evidence& evidence, const Explanation& explanation) {
+  std::vector<bool> explained(evidence.hits().size());
+  for (const Cause& cause : explanation.causes)
+    if (cause.existence > 0.5)
+      for (const std::uint32_t hit : cause.hits) explained[hit] = true;
+  return explained;
+}
+
+void LossDetector::observe(const Observation& observation) {
+  for_each_leg(observation, [&](const Leg& leg) {
+    if (leg.is_dead()) return;
+    const std::vector<Crossing>& crossed = crossings(leg.path, leg.more);
+    if (leg.lost == 0) return record_clean(crossed, leg.sent, leg.link_count());
+    record(crossed, {.probe = observation.probe->id,
+                     .trials = leg.sent,
+                     .failures = leg.lost,
+                     .path = leg.path,
+                     .link_count = leg.link_count()});
+  });
+}
+
+double LossDetector::background_beside(const Explanation& explanation) const {
+  const std::vector<bool> explained = explained_hits(evidence(), explanation);
+  // One loss more than was seen keeps a short history from passing for a perfect fabric.
+  double lost = 1;
+  double link_trials = evidence().link_trials();
+  for (std::size_t at = 0; at < explained.size(); ++at) {
+    const Hit& hit = evidence().hits()[at];
+    if (explained[at])
+      link_trials -= static_cast<double>(hit.trials) * hit.link_count;
+    else
+      lost += hit.failures;
+  }
+  constexpr double prior_link_trials = 1000;
+  return lost / (link_trials + prior_link_trials);
+}
+
+Explanation LossDetector::solve() {
+  // The first guess is hopeful, lest a fault on a small fabric pass for its background.
+  constexpr double hopeful_background = 1e-3;
+  double background = background_.value_or(std::min(background_beside({}), hopeful_background));
+  Explanation explanation;
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    explanation = explain(sites(), evidence(), loss_model(background));
+    const double found = background_beside(explanation);
+    if (found < 1.15 * background && found > background / 1.3) break;
+    background = found;
+  }
+  return explanation;
+}
+
+void LossDetector::end_round() {
+  if (evidence().link_trials() > 0) background_ = background_beside(explanation());
+}
+
+}  // namespace fabricscope::diagnosing

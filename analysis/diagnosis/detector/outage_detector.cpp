@@ -1,0 +1,41 @@
+#include "analysis/diagnosis/detector/outage_detector.h"
+
+#include <utility>
+
+#include "analysis/diagnosis/detector/legs.h"
+
+namespace fabricscope::diagnosing {
+
+void OutageDetector::prepare(std::span<const Observation> /*standing*/) {
+  dead_before_ = std::exchange(dead_, {});
+}
+
+Hit OutageDetector::hit_of(const PlannedProbe& probe, const Path& path, std::uint32_t link_count) {
+  dead_.insert(probe.id);
+  return {.probe = probe.id,
+          .path = path,
+          .link_count = link_count,
+          .has_lasted = dead_before_.contains(probe.id),
+          .is_standing = probe.role == ProbeRole::standing,
+          .since = evidence().now()};
+}
+
+void OutageDetector::observe(const Observation& observation) {
+  const PlannedProbe& probe = *observation.probe;
+  if (observation.measurement->result.status == ProbeStatus::no_route) {
+    Hit hit = hit_of(probe, probe.path,
+                     static_cast<std::uint32_t>(probe.path.size() + probe.reply_path.size()));
+    hit.has_no_route = true;
+    return record(crossings(probe.path, probe.reply_path), std::move(hit));
+  }
+  for_each_leg(observation, [&](const Leg& leg) {
+    std::vector<Crossing>& crossed = crossings(leg.path, leg.more);
+    if (leg.lost < leg.sent) return record_clean(crossed, 1, leg.link_count());
+    if (!leg.is_dead()) return;
+    if (const auto traced = observation.measurement->traced_link_count; traced && leg.more.empty())
+      sites().mark_trace_end(leg.path, *traced, crossed);
+    record(crossed, hit_of(probe, leg.path, leg.link_count()));
+  });
+}
+
+}  // namespace fabricscope::diagnosing

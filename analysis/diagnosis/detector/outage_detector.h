@@ -1,0 +1,25 @@
+#pragma once
+
+#include <set>
+
+#include "analysis/diagnosis/detector/detector.h"
+
+namespace fabricscope::diagnosing {
+
+/// Explains this round's dead flows and unrouted paths. A flow that stays dead says nothing new
+/// about where it dies, so rounds do not add up.
+class OutageDetector final : public Detector {
+ public:
+  explicit OutageDetector(const Sites& sites) : Detector(sites, 1) {}
+
+ private:
+  void prepare(std::span<const Observation> standing) override;
+  void observe(const Observation& observation) override;
+  Explanation solve() override { return explain(sites(), evidence(), all_or_some_model()); }
+  Hit hit_of(const PlannedProbe& probe, const Path& path, std::uint32_t link_count);
+
+  std::set<ProbeId> dead_;
+  std::set<ProbeId> dead_before_;
+};
+
+}  // namespace fabricscope::diagnosing

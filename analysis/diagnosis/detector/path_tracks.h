@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/diagnosis/detector/detector.h"
+#include "analysis/diagnosis/solver/least_squares.h"
+
+namespace fabricscope::diagnosing {
+
+/// The recent past of one standing probe's paths. It outlives a change of the probe's ports and id.
+struct PathTrack {
+  struct Sample {
+    std::uint32_t sent = 0;
+    std::uint32_t received = 0;
+    /// Zero where nothing was timed.
+    float p50_ns = 0;
+    float p99_ns = 0;
+  };
+
+  ProbeId probe = 0;
+  NodeId src = 0;
+  NodeId dst = 0;
+  /// Once for each crossing.
+  std::vector<LinkId> links;
+  Tick last_seen = 0;
+  /// A ring of the latest ok results.
+  std::array<Sample, 5> samples{};
+  std::uint32_t sample_count = 0;
+
+  /// The usual median RTT, learnt from rounds that were not slow.
+  double baseline_ns = 0;
+  std::uint32_t baseline_count = 0;
+  /// The slow rounds in a row, and the first of them.
+  std::uint32_t slow_count = 0;
+  Tick slow_since = 0;
+
+  /// The median over the samples that were timed.
+  std::optional<double> typical(float Sample::*time) const;
+};
+
+class PathTracks {
+ public:
+  explicit PathTracks(std::uint32_t link_count) : link_count_(link_count) {}
+
+  /// Records a round's standing results and forgets paths that are long out of use. Returns each
+  /// observation's index into all().
+  std::vector<std::uint32_t> record(Tick tick, std::span<const Observation> standing);
+  std::vector<PathTrack>& all() { return tracks_; }
+  const std::vector<PathTrack>& all() const { return tracks_; }
+  /// The solver whose rows are these tracks. It is factored anew only when they change.
+  const LeastSquares& solver_for(const std::vector<std::uint32_t>& rows) const;
+
+ private:
+  std::uint32_t find_or_add(const PlannedProbe& probe, Tick tick);
+  void forget_before(Tick tick);
+
+  std::uint32_t link_count_;
+  std::vector<PathTrack> tracks_;
+  std::vector<std::uint64_t> keys_;
+  std::unordered_map<std::uint64_t, std::uint32_t> index_;
+  mutable std::vector<std::uint32_t> solver_rows_;
+  mutable std::unique_ptr<LeastSquares> solver_;
+};
+
+/// Identifies a probe by its two paths.
+std::uint64_t path_key(const PlannedProbe& probe);
+
+}  // namespace fabricscope::diagnosing

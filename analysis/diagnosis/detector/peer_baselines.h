@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "analysis/diagnosis/detector/detector.h"
+
+namespace fabricscope::diagnosing {
+
+/// What a probe's median RTT should be, and by how much a healthy one may exceed that.
+struct Expectation {
+  double rtt_ns = 0;
+  double margin_ns = 0;
+};
+
+/// Judges a probe by the others that cross links of the same tiers, which needs no past and so
+/// finds a fault that was there from the start.
+class PeerBaselines {
+ public:
+  explicit PeerBaselines(const Topology& topology);
+
+  /// Learns from one round's observations, all of which have an RTT.
+  void learn(std::span<const Observation> timed);
+  Expectation expect(const PlannedProbe& probe) const;
+
+ private:
+  /// What a probe's paths are made of.
+  struct Shape {
+    std::uint64_t tiers = 0;
+    double link_count = 0;
+    /// The links' own latencies, which may differ within a tier.
+    double wire_ns = 0;
+    /// With a full frame's serialisation and the switches.
+    double modelled_ns = 0;
+  };
+  struct Peers {
+    Shape shape;
+    /// Without the wires.
+    double centre_ns = 0;
+    double deviation_ns = 0;
+    std::size_t count = 0;
+    /// Enough of them avoid each link for one bad link not to set the centre.
+    bool is_diverse = false;
+  };
+
+  Shape shape_of(const PlannedProbe& probe) const;
+  bool is_diverse(std::span<const Observation> members) const;
+  double bound_from_other_tiers(const Shape& shape) const;
+
+  const Topology& topology_;
+  std::vector<Shape> links_;
+  std::map<std::uint64_t, Peers> peers_;
+  /// Pooled over all peers, for a path of one link.
+  double deviation_ns_ = 0;
+  /// The commonest peers.
+  std::vector<Peers> references_;
+};
+
+}  // namespace fabricscope::diagnosing

@@ -1,0 +1,133 @@
+#include "analysis/diagnosis/diagnoser.h"
+
+#include <algorithm>
+
+#include "analysis/diagnosis/detector/attribution.h"
+#include "analysis/diagnosis/detector/estimates.h"
+#include "analysis/diagnosis/detector/finding_of.h"
+#include "model/error.h"
+#include "model/text.h"
+
+namespace fabricscope::diagnosing {
+namespace {
+
+constexpr std::array probed_symptoms = {Symptom::loss, Symptom::outage, Symptom::delay};
+
+Verdict silence_of(NodeId endpoint, std::vector<ProbeId> probes, Tick now) {
+  std::ranges::sort(probes);
+  return {.symptom = Symptom::silence,
+          .kind = FindingKind::agent_down,
+          .node = endpoint,
+          .existence = 1,
+          .confidence = 1,
+          .first = now,
+          .last = now,
+          .probes = probes,
+          .evidence = {"its agent was absent or restarting for " +
+                       count_of(probes.size(), "probe") + ", which count against no link"}};
+}
+
+/// Heavy or bursty loss kills a whole train now and then, which is no second fault.
+void drop_chance_outages(std::vector<Verdict>& verdicts) {
+  std::vector<Verdict> heavy;
+  std::ranges::copy_if(verdicts, std::back_inserter(heavy), [](const Verdict& verdict) {
+    return verdict.symptom == Symptom::loss && verdict.is_current && verdict.existence > 0.99 &&
+           (verdict.is_patchy || verdict.loss_rate > 0.2);
+  });
+  std::erase_if(verdicts, [&](const Verdict& verdict) {
+    return verdict.symptom == Symptom::outage && verdict.is_patchy &&
+           std::ranges::any_of(heavy, [&](const Verdict& loss) {
+             return share_place(loss, verdict) || covers_probes(loss, verdict);
+           });
+  });
+}
+
+}  // namespace
+
+Diagnoser::Diagnoser(std::shared_ptr<const Topology> topology)
+    : topology_(std::move(topology)),
+      sites_(*topology_),
+      loss_(sites_),
+      outage_(sites_),
+      delay_(sites_),
+      counters_(*topology_),
+      incidents_(*topology_, counters_) {}
+
+Detector& Diagnoser::detector(Symptom symptom) {
+  if (symptom == Symptom::loss) return loss_;
+  if (symptom == Symptom::outage) return outage_;
+  FABRICSCOPE_CHECK(symptom == Symptom::delay);
+  return delay_;
+}
+
+void Diagnoser::take_stock(std::span<const Observation> observations) {
+  for (const auto& [probe, measurement] : observations) {
+    const ProbeResult& result = measurement->result;
+    packet_count_ += packet_cost(*probe, result.sent);
+    if (result.status == ProbeStatus::source_down) silent_[probe->src].push_back(probe->id);
+    if (result.status == ProbeStatus::destination_down) silent_[probe->dst].push_back(probe->id);
+  }
+}
+
+void Diagnoser::begin_round(RoundStamp stamp, std::span<const Observation> standing) {
+  stamp_ = stamp;
+  silent_.clear();
+  take_stock(standing);
+  for (const Symptom symptom : probed_symptoms)
+    detector(symptom).begin_round(round_count_, standing);
+}
+
+void Diagnoser::add_follow_ups(std::span<const Observation> observations) {
+  take_stock(observations);
+  for (const Symptom symptom : probed_symptoms) detector(symptom).add(observations);
+}
+
+std::vector<Verdict> Diagnoser::reach_verdicts() {
+  std::vector<Verdict> verdicts;
+  for (const Symptom symptom : probed_symptoms) {
+    Detector& source = detector(symptom);
+    for (Verdict& verdict : verdicts_of(symptom, sites_, source.evidence(), source.explanation())) {
+      attribute(verdict, *topology_, counters_, round_count_);
+      verdicts.push_back(std::move(verdict));
+    }
+  }
+  drop_chance_outages(verdicts);
+  for (const auto& [endpoint, probes] : silent_)
+    verdicts.push_back(silence_of(endpoint, probes, round_count_));
+  return verdicts;
+}
+
+IncidentChanges Diagnoser::end_round(std::span<const CounterRecord> counters) {
+  counters_.add_round(counters);
+  verdicts_ = reach_verdicts();
+  loss_.end_round();
+  return incidents_.update(round_count_++, stamp_, verdicts_);
+}
+
+void Diagnoser::replay_round(const Plan& plan, std::span<const Measurement> measurements,
+                             std::span<const CounterRecord> counters) {
+  std::vector<Observation> standing;
+  std::vector<Observation> follow_ups;
+  for (const Measurement& measurement : measurements) {
+    const auto probe =
+        std::ranges::lower_bound(plan.probes, measurement.probe, {}, &PlannedProbe::id);
+    FABRICSCOPE_CHECK(probe != plan.probes.end() && probe->id == measurement.probe);
+    (probe->role == ProbeRole::standing ? standing : follow_ups).push_back({&*probe, &measurement});
+  }
+  begin_round({measurements.front().round, measurements.front().time}, standing);
+  add_follow_ups(follow_ups);
+  end_round(counters);
+}
+
+Diagnosis Diagnoser::diagnosis() {
+  Diagnosis diagnosis{.findings = incidents_.findings(),
+                      .links = estimate_links(sites_, delay_, loss_, verdicts_),
+                      .paths = summarise_paths(*topology_, delay_),
+                      .packet_count = packet_count_,
+                      .round_count = round_count_};
+  if (const auto background = loss_.background())
+    diagnosis.background_loss_rate = tidy(*background);
+  return diagnosis;
+}
+
+}  // namespace fabricscope::diagnosing

@@ -1,0 +1,206 @@
+#include "analysis/diagnosis/monitor.h"
+
+#include <algorithm>
+
+#include "analysis/diagnosis/probing/budget.h"
+#include "analysis/diagnosis/probing/follow_ups.h"
+#include "analysis/diagnosis/probing/standing_choice.h"
+#include "model/error.h"
+
+namespace fabricscope {
+namespace diagnosing {
+namespace {
+
+/// How one round's follow-ups are spread out.
+struct Pace {
+  double packet_count = 0;
+  std::uint32_t stage_count = 0;
+  double least_probability = 0;
+};
+
+constexpr std::uint32_t usual_stage_count = 8;
+constexpr std::uint32_t closing_stage_count = 32;
+constexpr double usual_least_probability = 0.02;
+constexpr double closing_least_probability = 1e-5;
+/// Without a budget a round's follow-ups may cost this share of its standing probes, or this much.
+constexpr double follow_up_share = 0.25;
+constexpr double least_follow_up_packet_count = 8000;
+/// With one, no round but the last may spend more than this share of the reserve.
+constexpr double early_reserve_share = 0.05;
+constexpr double least_stage_packet_count = 1000;
+/// An agent that is silent for this many rounds is planned around.
+constexpr std::uint32_t absence_rounds = 3;
+
+std::vector<Observation> observations_of(const Batch& batch) {
+  std::vector<Observation> observations;
+  observations.reserve(batch.probes.size());
+  for (std::size_t at = 0; at < batch.probes.size(); ++at)
+    observations.push_back({&batch.probes[at], &batch.measurements[at]});
+  return observations;
+}
+
+/// The probes to send each round, with ids for those that the plan lacks.
+std::vector<PlannedProbe> choose_standing(const Plan& plan, const MonitorOptions& options,
+                                          Prober& prober) {
+  std::vector<PlannedProbe> probes =
+      options.focus ? probes_for_focus(plan, *options.focus, prober) : plan.probes;
+  if (!options.focus && options.retrace_rounds > 0)
+    std::ranges::move(probes_across_lost_links(plan, prober), std::back_inserter(probes));
+  for (PlannedProbe& probe : probes) {
+    if (probe.role == ProbeRole::standing) continue;
+    probe.role = ProbeRole::standing;
+    prober.enlist(probe);
+  }
+  return probes;
+}
+
+StandingProbes make_standing(const Plan& plan, const MonitorOptions& options, Prober& prober) {
+  FABRICSCOPE_CHECK(!plan.probes.empty());
+  std::vector<PlannedProbe> probes = choose_standing(plan, options, prober);
+  const std::vector<double> packets =
+      packets_per_round(*plan.topology, probes, planned_round_count(plan, options), options);
+  return {prober, std::move(probes), packets, options.retrace_rounds};
+}
+
+}  // namespace
+}  // namespace diagnosing
+
+std::uint32_t planned_round_count(const Plan& plan, const MonitorOptions& options) {
+  return diagnosing::fit_round_count(plan.probes, options);
+}
+
+class Monitor::Rounds {
+ public:
+  Rounds(Fabric fabric, const Plan& plan, ProbeBackend& backend, const MonitorOptions& options)
+      : options_(options),
+        rounds_left_(planned_round_count(plan, options)),
+        diagnoser_(fabric.topology),
+        prober_(std::move(fabric), backend, options,
+                plan.probes.empty() ? 0 : plan.probes.back().id + 1),
+        standing_(diagnosing::make_standing(plan, options, prober_)),
+        follow_ups_(prober_, diagnoser_, options.seed) {
+    for (const EndpointInfo& endpoint : backend.endpoints())
+      nodes_.push_back(plan.topology->find_node(endpoint.name));
+    // Counters are increases since the last reading, and what came before is not this run's.
+    backend.read_counters();
+  }
+
+  void resume(const Plan& stored, std::span<const RoundRecord> rounds,
+              std::span<const Finding> findings) {
+    FABRICSCOPE_CHECK(!next_start_);
+    for (const RoundRecord& record : rounds) {
+      if (!record.measurements.empty())
+        diagnoser_.replay_round(stored, record.measurements, record.counters);
+      round_ = record.round + 1;
+    }
+    diagnoser_.incidents().adopt(findings);
+    if (!stored.probes.empty()) standing_.renumber(stored.probes.back().id + 1);
+  }
+
+  bool finished() const { return !options_.forever && rounds_left_ == 0; }
+  Diagnosis diagnosis() { return diagnoser_.diagnosis(); }
+
+  RoundReport run_round() {
+    FABRICSCOPE_CHECK(!finished());
+    wait_for_start();
+    prober_.begin_round(round_++);
+    if (!options_.forever) --rounds_left_;
+    const diagnosing::Batch batch = standing_.run_round();
+    RoundRecord& record = prober_.record();
+    if (batch.measurements.empty()) return {.record = std::move(record)};
+
+    record.measurements = batch.measurements;
+    diagnoser_.begin_round({record.round, batch.measurements.front().time},
+                           diagnosing::observations_of(batch));
+    if (options_.follow_ups) follow_up();
+    record.counters = read_counters();
+    diagnosing::IncidentChanges changes = diagnoser_.end_round(record.counters);
+    if (!options_.focus && !finished())
+      standing_.plan_around({diagnoser_.incidents().detoured_links(),
+                             diagnoser_.incidents().silent_endpoints(diagnosing::absence_rounds)});
+    return {std::move(record), std::move(changes.opened), std::move(changes.revised),
+            std::move(changes.cleared)};
+  }
+
+ private:
+  /// Rounds that were missed while one overran are not made up for.
+  void wait_for_start() {
+    ProbeBackend& backend = prober_.backend();
+    const auto interval = std::chrono::duration_cast<Instant>(options_.round_interval);
+    Instant start = next_start_.value_or(backend.now());
+    if (backend.now() > start + interval) start = backend.now();
+    backend.wait_until(start);
+    next_start_ = start + interval;
+  }
+
+  /// Under a budget, screening goes on anyway and tests several links with each packet. So only
+  /// strong suspects are followed at once, and the faint ones when the screening is over.
+  diagnosing::Pace pace() const {
+    using namespace diagnosing;
+    const double round_cost = standing_.round_cost();
+    if (!options_.packet_budget)
+      return {std::max(follow_up_share * round_cost, least_follow_up_packet_count),
+              usual_stage_count, usual_least_probability};
+    const double reserve =
+        std::max(0.0, static_cast<double>(prober_.packets_left()) - round_cost * rounds_left_);
+    if (rounds_left_ == 0) return {reserve, closing_stage_count, closing_least_probability};
+    return {early_reserve_share * reserve, usual_stage_count, 5 * usual_least_probability};
+  }
+
+  void follow_up() {
+    const diagnosing::Pace round = pace();
+    const std::uint64_t left_before = prober_.packets_left();
+    const std::uint32_t longest_train =
+        options_.packets_per_probe ? 4 * std::min(*options_.packets_per_probe, 1000U) : 400;
+    for (std::uint32_t stage = 0; stage < round.stage_count; ++stage) {
+      const double left =
+          round.packet_count - static_cast<double>(left_before - prober_.packets_left());
+      // The last stages settle what the others turned up, and need less.
+      const double share = 2 * left / (round.stage_count - stage + 1);
+      const double allowed = std::min(left, std::max(share, diagnosing::least_stage_packet_count));
+      const diagnosing::Batch batch =
+          follow_ups_.run_stage({static_cast<std::uint64_t>(allowed), round.least_probability,
+                                 longest_train, stage == 0, standing_.has_lost_paths()});
+      if (batch.measurements.empty()) return;
+      std::ranges::copy(batch.measurements, std::back_inserter(prober_.record().measurements));
+      diagnoser_.add_follow_ups(diagnosing::observations_of(batch));
+    }
+  }
+
+  std::vector<CounterRecord> read_counters() {
+    std::vector<CounterRecord> records;
+    for (CounterSample& sample : prober_.backend().read_counters())
+      if (const std::optional<NodeId> node = nodes_.at(sample.endpoint);
+          node && sample.counters != Counters{})
+        records.push_back({prober_.record().round, *node, std::move(sample.port), sample.counters});
+    return records;
+  }
+
+  MonitorOptions options_;
+  std::uint32_t rounds_left_;
+  std::uint32_t round_ = 0;
+  std::optional<Instant> next_start_;
+  /// For each of the backend's endpoints.
+  std::vector<std::optional<NodeId>> nodes_;
+  diagnosing::Diagnoser diagnoser_;
+  diagnosing::Prober prober_;
+  diagnosing::StandingProbes standing_;
+  diagnosing::FollowUps follow_ups_;
+};
+
+Monitor::Monitor(Fabric fabric, const Plan& plan, ProbeBackend& backend,
+                 const MonitorOptions& options)
+    : rounds_(std::make_unique<Rounds>(std::move(fabric), plan, backend, options)) {}
+
+Monitor::~Monitor() = default;
+
+void Monitor::resume(const Plan& stored, std::span<const RoundRecord> rounds,
+                     std::span<const Finding> findings) {
+  rounds_->resume(stored, rounds, findings);
+}
+
+bool Monitor::finished() const { return rounds_->finished(); }
+RoundReport Monitor::run_round() { return rounds_->run_round(); }
+Diagnosis Monitor::diagnosis() const { return rounds_->diagnosis(); }
+
+}  // namespace fabricscope

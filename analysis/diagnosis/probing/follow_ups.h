@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "analysis/diagnosis/diagnoser.h"
+#include "analysis/diagnosis/probing/standing_probes.h"
+#include "model/random.h"
+
+namespace fabricscope::diagnosing {
+
+/// What one stage of follow-ups may do.
+struct StageLimits {
+  std::uint64_t packet_count = 0;
+  /// Lossy suspects below this probability are left alone.
+  double least_probability = 0;
+  std::uint32_t longest_train = 0;
+  bool is_first = false;
+  /// Some standing paths are no longer routed.
+  bool has_lost_paths = false;
+};
+
+/// Chooses and sends the probes whose results are least predictable under the current posterior:
+/// those that cross about half of the suspects' probability.
+class FollowUps {
+ public:
+  FollowUps(Prober& prober, Diagnoser& diagnoser, std::uint64_t seed)
+      : prober_(prober), diagnoser_(diagnoser), random_(seed) {}
+
+  /// Empty when there is nothing worth probing.
+  Batch run_stage(const StageLimits& limits);
+
+ private:
+  struct Wish {
+    PlannedProbe probe;
+    std::uint32_t packet_count = 0;
+    Symptom symptom = Symptom::loss;
+  };
+  using Probabilities = std::unordered_map<SiteId, double>;
+
+  void verify_outages(std::vector<Wish>& wishes);
+  void separate(Symptom symptom, const StageLimits& limits, std::vector<Wish>& wishes);
+  std::vector<PlannedProbe> options_for(Symptom symptom, const Suspect& suspect);
+  std::vector<PlannedProbe> across(SiteId site, const Path& hint);
+  const std::vector<Crossing>& crossings_of(const PlannedProbe& probe);
+  bool afford(Wish wish, std::vector<Wish>& wishes);
+  void identify(PlannedProbe& probe);
+  Batch send(std::vector<Wish> wishes, const StageLimits& limits);
+
+  Prober& prober_;
+  Diagnoser& diagnoser_;
+  Random random_;
+  std::uint64_t packets_left_ = 0;
+  /// Probes across each arc, and the ids of the follow-ups so far by their paths. Both are bounded.
+  std::unordered_map<ArcId, std::vector<PlannedProbe>> options_;
+  std::unordered_map<std::uint64_t, ProbeId> ids_;
+  /// Paths that it is no use trying again this round.
+  std::unordered_set<std::uint64_t> spent_;
+  std::vector<Crossing> crossings_;
+};
+
+}  // namespace fabricscope::diagnosing

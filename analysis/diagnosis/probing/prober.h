@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "analysis/diagnosis/monitor.h"
+#include "analysis/planning/binder.h"
+
+namespace fabricscope::diagnosing {
+
+/// Sends probes within the packet budget, numbers new ones, and keeps the round's record.
+class Prober {
+ public:
+  Prober(Fabric fabric, ProbeBackend& backend, const MonitorOptions& options, ProbeId next_id);
+
+  const Fabric& fabric() const { return fabric_; }
+  ProbeBackend& backend() { return backend_; }
+  Binder& binder() { return *binder_; }
+  std::unique_ptr<Binder> make_binder();
+  /// Drops all that earlier traces showed, and reads the endpoints' source ports again.
+  void forget_routes() { binder_ = make_binder(); }
+  /// Binds probes, and makes sure by a fresh trace. Those that fail are left without ports.
+  void bind_and_verify(std::span<PlannedProbe> probes);
+
+  void begin_round(std::uint32_t round) { record_ = {.round = round}; }
+  RoundRecord& record() { return record_; }
+  /// Gives a probe the next id, and enters it in the record.
+  void enlist(PlannedProbe& probe);
+  ProbeId next_id() const { return next_id_; }
+  void skip_ids_below(ProbeId id) { next_id_ = std::max(next_id_, id); }
+
+  /// One measurement for each bound probe, not yet recorded. Trains are cut short where the budget
+  /// ends, down to none.
+  std::vector<Measurement> send(std::span<const PlannedProbe> probes,
+                                std::span<const std::uint32_t> packet_counts);
+  Measurement unrouted(const PlannedProbe& probe) const;
+  std::uint64_t packets_left() const { return packets_left_; }
+
+ private:
+  Fabric fabric_;
+  ProbeBackend& backend_;
+  Duration timeout_;
+  std::uint64_t seed_;
+  std::uint64_t packets_left_;
+  ProbeId next_id_;
+  std::unique_ptr<Binder> binder_;
+  RoundRecord record_;
+};
+
+inline bool has_ports(const PlannedProbe& probe) {
+  return probe.sport && (probe.reply_path.empty() || probe.reply_sport);
+}
+
+/// Whether the network lost a whole train.
+inline bool is_all_lost(const Measurement& measurement) {
+  const ProbeResult& result = measurement.result;
+  return result.status == ProbeStatus::ok && result.sent > 0 && result.received == 0;
+}
+
+/// Notes how far the trace of the way that lost everything got.
+void note_trace_end(const TracedProbe& traced, Measurement& measurement);
+
+}  // namespace fabricscope::diagnosing

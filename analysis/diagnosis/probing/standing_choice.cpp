@@ -1,0 +1,89 @@
+#include "analysis/diagnosis/probing/standing_choice.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "model/error.h"
+#include "model/text.h"
+
+namespace fabricscope::diagnosing {
+namespace {
+
+constexpr std::uint32_t probes_per_direction = 3;
+constexpr std::size_t control_limit = 16;
+/// Beyond this the plan is partial on purpose, or tracing itself is at fault.
+constexpr std::size_t lost_link_limit = 256;
+
+bool crosses(const PlannedProbe& probe, LinkId link) {
+  return std::ranges::count(probe.path, link, link_of) > 0 ||
+         std::ranges::count(probe.reply_path, link, link_of) > 0;
+}
+
+std::vector<PlannedProbe> bind_across(LinkId link, Prober& prober) {
+  std::vector<PlannedProbe> probes;
+  for (const ArcId arc : {forward_arc(link), backward_arc(link)})
+    std::ranges::move(prober.binder().probes_across(arc, probes_per_direction),
+                      std::back_inserter(probes));
+  prober.bind_and_verify(probes);
+  if (std::ranges::any_of(probes, has_ports)) std::erase_if(probes, std::not_fn(has_ports));
+  return probes;
+}
+
+}  // namespace
+
+std::vector<PlannedProbe> probes_for_focus(const Plan& plan, LinkId link, Prober& prober) {
+  const Topology& topology = *prober.fabric().topology;
+  const std::vector<PlannedProbe> added = bind_across(link, prober);
+  std::vector<PlannedProbe> chosen;
+  std::vector<PlannedProbe> controls;
+  for (const PlannedProbe& probe : plan.probes)
+    (crosses(probe, link) ? chosen : controls).push_back(probe);
+  if (chosen.empty() && added.empty())
+    throw InputError("--link: no routable path between two endpoints crosses " +
+                     quote(topology.link(link).name) + ", so it cannot be probed");
+
+  // The best controls are as long as the probes across the link, and share other links with them.
+  const PlannedProbe& model = added.empty() ? chosen.front() : added.front();
+  const auto likeness = [&](const PlannedProbe& probe) {
+    const auto shared_count =
+        std::ranges::count_if(probe.path, [&](ArcId arc) { return crosses(model, link_of(arc)); });
+    return std::pair(probe.path.size() == model.path.size(), shared_count);
+  };
+  std::ranges::stable_sort(controls, std::greater{}, likeness);
+  controls.resize(std::min(controls.size(), control_limit));
+  chosen.insert(chosen.end(), controls.begin(), controls.end());
+  std::ranges::sort(chosen, {}, &PlannedProbe::id);
+  chosen.insert(chosen.end(), added.begin(), added.end());
+  return chosen;
+}
+
+std::vector<PlannedProbe> probes_across_lost_links(const Plan& plan, Prober& prober) {
+  const Topology& topology = *prober.fabric().topology;
+  const Capabilities capabilities = prober.backend().capabilities();
+  if (!capabilities.can_trace || !capabilities.can_steer) return {};
+  std::vector<bool> is_crossed(topology.link_count());
+  for (const PlannedProbe& probe : plan.probes)
+    for (const Path* path : {&probe.path, &probe.reply_path})
+      for (const ArcId arc : *path) is_crossed[link_of(arc)] = true;
+  // An endpoint that the plan leaves out may have no agent, so its links prove nothing.
+  std::vector<bool> is_absent(topology.node_count());
+  for (const NodeId node : topology.endpoints()) is_absent[node] = true;
+  for (const PlannedProbe& probe : plan.probes) is_absent[probe.src] = is_absent[probe.dst] = false;
+
+  std::vector<LinkId> missed;
+  for (LinkId id = 0; id < topology.link_count(); ++id) {
+    const Link& link = topology.link(id);
+    if (!is_crossed[id] && link.bundle.empty() && !is_absent[link.a] && !is_absent[link.b])
+      missed.push_back(id);
+  }
+  if (missed.size() > std::min<std::size_t>(lost_link_limit, 1 + topology.link_count() / 4))
+    return {};
+  std::vector<PlannedProbe> probes;
+  for (const LinkId link : missed)
+    for (PlannedProbe& probe : bind_across(link, prober))
+      if (!has_ports(probe) && !is_absent[probe.src] && !is_absent[probe.dst])
+        probes.push_back(std::move(probe));
+  return probes;
+}
+
+}  // namespace fabricscope::diagnosing

@@ -1,0 +1,268 @@
+#include "analysis/diagnosis/probing/standing_probes.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/diagnosis/diagnoser.h"
+#include "model/random.h"
+
+namespace fabricscope::diagnosing {
+namespace {
+
+/// The search for spare ports tries this many for each probe, and this many probes in all.
+constexpr std::size_t spare_attempt_limit = 16;
+constexpr std::size_t spare_trial_limit = 4096;
+/// While paths are lost, what traces showed is trusted for this many rounds.
+constexpr std::uint32_t route_memory_rounds = 8;
+
+bool crosses_bundle(const Topology& topology, const Path& path) {
+  return std::ranges::any_of(
+      path, [&](ArcId arc) { return !topology.link(link_of(arc)).bundle.empty(); });
+}
+
+void turn(std::optional<SourcePort>& port, const std::vector<SourcePort>& ports, std::size_t step) {
+  if (port && !ports.empty()) port = ports[step % ports.size()];
+}
+
+}  // namespace
+
+StandingProbes::StandingProbes(Prober& prober, std::vector<PlannedProbe> probes,
+                               std::span<const double> packets, std::uint32_t retrace_rounds)
+    : prober_(prober), retrace_rounds_(retrace_rounds) {
+  slots_.reserve(probes.size());
+  for (std::size_t at = 0; at < probes.size(); ++at) {
+    const Route route = has_ports(probes[at]) ? Route::holds : Route::lost;
+    // Staggered, so that every round costs the same.
+    const double credit = std::fmod(static_cast<double>(at) * 0.6180339887, 1.0);
+    slots_.push_back({std::move(probes[at]), packets[at], credit, route});
+  }
+  choose_witnesses();
+  find_spare_ports();
+}
+
+void StandingProbes::renumber(ProbeId first_id) {
+  for (Slot& slot : slots_) slot.probe.id = first_id++;
+  prober_.skip_ids_below(first_id);
+}
+
+void StandingProbes::choose_witnesses() {
+  const Topology& topology = *prober_.fabric().topology;
+  std::vector<bool> is_seen(topology.link_count());
+  // Routing cannot go around an endpoint's only link.
+  for (const NodeId node : topology.endpoints())
+    if (const auto arcs = topology.arcs_from(node); arcs.size() == 1)
+      is_seen[link_of(arcs[0])] = true;
+  for (Slot& slot : slots_) {
+    slot.is_witness = slot.is_substitute;
+    if (slot.route != Route::holds || slot.is_substitute) continue;
+    for (const Path* path : {&slot.probe.path, &slot.probe.reply_path}) {
+      for (const ArcId arc : *path) {
+        slot.is_witness = slot.is_witness || !is_seen[link_of(arc)];
+        is_seen[link_of(arc)] = true;
+      }
+    }
+  }
+}
+
+void StandingProbes::find_spare_ports() {
+  const Topology& topology = *prober_.fabric().topology;
+  std::vector<PlannedProbe> trials;
+  std::vector<Slot*> owners;
+  const std::size_t attempt_count =
+      retrace_rounds_ == 0 ? 0 : std::min(spare_attempt_limit, spare_trial_limit / slots_.size());
+  for (Slot& slot : slots_) {
+    const PlannedProbe& probe = slot.probe;
+    // The ports of probes over a bundle were chosen to spread them over its cables.
+    if (!has_ports(probe) || crosses_bundle(topology, probe.path)) continue;
+    slot.ports = prober_.binder().spare_ports(probe.path);
+    slot.reply_ports = prober_.binder().spare_ports(probe.reply_path);
+    if (slot.ports.size() > 1) continue;
+    slot.ports = {probe.sport.value_or(0)};
+    slot.reply_ports = {probe.reply_sport.value_or(0)};
+    for (std::size_t attempt = 0; attempt < attempt_count; ++attempt) {
+      PlannedProbe& trial = trials.emplace_back(probe);
+      trial.sport = first_source_port + mix(probe.id, attempt) % source_port_count;
+      if (trial.reply_sport) trial.reply_sport = trial.sport;
+      owners.push_back(&slot);
+    }
+  }
+  const std::vector<TracedProbe> traced = prober_.make_binder()->retrace(trials);
+  for (std::size_t at = 0; at < trials.size(); ++at) {
+    const SourcePort port = trials[at].sport.value_or(0);
+    if (traced[at].path == trials[at].path) owners[at]->ports.push_back(port);
+    if (traced[at].reply_path == trials[at].reply_path) owners[at]->reply_ports.push_back(port);
+  }
+}
+
+std::vector<StandingProbes::Outcome> StandingProbes::send() {
+  std::vector<PlannedProbe> probes;
+  std::vector<std::uint32_t> counts;
+  probes.reserve(slots_.size());
+  for (Slot& slot : slots_) {
+    // A flow that died is kept, since it is the evidence.
+    if (round_count_ > 0 && slot.route == Route::holds && !slot.was_all_lost) {
+      turn(slot.probe.sport, slot.ports, round_count_);
+      turn(slot.probe.reply_sport, slot.reply_ports, round_count_);
+    }
+    slot.credit += slot.packets;
+    const double count = std::floor(slot.credit);
+    slot.credit -= count;
+    probes.push_back(slot.probe);
+    const bool can_send = has_ports(slot.probe) && slot.route != Route::portless;
+    counts.push_back(can_send ? static_cast<std::uint32_t>(count) : 0);
+  }
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(slots_.size());
+  for (const Measurement& measurement : prober_.send(probes, counts))
+    outcomes.push_back({measurement});
+  return outcomes;
+}
+
+/// Returns whether any route has changed since the last round.
+bool StandingProbes::retrace(std::span<const std::size_t> chosen, std::vector<Outcome>& outcomes) {
+  std::vector<PlannedProbe> probes;
+  probes.reserve(chosen.size());
+  for (const std::size_t at : chosen) probes.push_back(slots_[at].probe);
+  const std::vector<TracedProbe> traces = prober_.binder().retrace(probes);
+  bool has_changed = false;
+  for (std::size_t index = 0; index < chosen.size(); ++index) {
+    const TracedProbe& traced = traces[index];
+    Slot& slot = slots_[chosen[index]];
+    Outcome& outcome = outcomes[chosen[index]];
+    outcome.is_traced = true;
+    const bool was_lost = slot.route == Route::lost;
+    // A trace that merely goes unanswered does not bring a lost path back.
+    const bool is_shown = (traced.path && (traced.reply_path || slot.probe.reply_path.empty())) ||
+                          is_all_lost(outcome.measurement);
+    outcome.needs_ports = traced.is_stale || (was_lost && !is_shown);
+    has_changed = has_changed || outcome.needs_ports != was_lost;
+    if (outcome.needs_ports) {
+      outcome.measurement.result.status = ProbeStatus::rerouted;
+    } else {
+      slot.route = Route::holds;
+      note_trace_end(traced, outcome.measurement);
+    }
+  }
+  return has_changed;
+}
+
+void StandingProbes::check_routes(std::vector<Outcome>& outcomes) {
+  const auto choose = [&](bool takes_all) {
+    std::vector<std::size_t> chosen;
+    for (std::size_t at = 0; at < slots_.size(); ++at) {
+      const Slot& slot = slots_[at];
+      const Outcome& outcome = outcomes[at];
+      if (outcome.is_traced || outcome.needs_ports ||
+          outcome.measurement.result.status != ProbeStatus::ok)
+        continue;
+      const bool is_due = slot.is_witness && (at + round_count_) % retrace_rounds_ == 0;
+      if (takes_all || is_due || slot.route == Route::lost || is_all_lost(outcome.measurement))
+        chosen.push_back(at);
+    }
+    return chosen;
+  };
+  bool has_changed = false;
+  for (std::size_t at = 0; at < slots_.size(); ++at) {
+    Slot& slot = slots_[at];
+    if (outcomes[at].measurement.result.status == ProbeStatus::unsupported) {
+      slot.route = Route::portless;
+      has_changed = true;
+    }
+    outcomes[at].needs_ports = slot.route == Route::portless || !has_ports(slot.probe);
+  }
+  const bool has_moved = retrace_rounds_ > 0 && retrace(choose(false), outcomes);
+  if (has_moved) {
+    retrace(choose(true), outcomes);
+    for (Slot& slot : slots_) slot.ports = slot.reply_ports = {};
+  }
+  if (has_changed || has_moved || (has_lost_paths() && round_count_ % route_memory_rounds == 0))
+    prober_.forget_routes();
+}
+
+void StandingProbes::rebind(const std::vector<Outcome>& outcomes, Batch& batch) {
+  std::vector<PlannedProbe> probes;
+  std::vector<Slot*> owners;
+  for (std::size_t at = 0; at < slots_.size(); ++at) {
+    if (!outcomes[at].needs_ports) continue;
+    if (slots_[at].is_substitute) {
+      slots_[at].route = Route::portless;
+      continue;
+    }
+    probes.push_back(slots_[at].probe);
+    owners.push_back(&slots_[at]);
+  }
+  if (probes.empty()) return;
+  prober_.bind_and_verify(probes);
+  for (std::size_t at = 0; at < probes.size(); ++at) {
+    Slot& slot = *owners[at];
+    if (has_ports(probes[at])) {
+      prober_.enlist(probes[at]);
+      slot = {std::move(probes[at]), slot.packets, slot.credit};
+    } else if (slot.route != Route::portless) {
+      slot.route = Route::lost;
+      batch.probes.push_back(slot.probe);
+      batch.measurements.push_back(prober_.unrouted(slot.probe));
+    }
+  }
+}
+
+Batch StandingProbes::run_round() {
+  if (round_count_ == 0)
+    for (const Slot& slot : slots_) prober_.record().probes.push_back(slot.probe);
+  std::vector<Outcome> outcomes = send();
+  const bool had_lost_paths = has_lost_paths();
+  check_routes(outcomes);
+  Batch batch;
+  for (std::size_t at = 0; at < slots_.size(); ++at) {
+    const Measurement& measurement = outcomes[at].measurement;
+    slots_[at].was_all_lost = is_all_lost(measurement);
+    if (measurement.result.sent == 0 && measurement.result.status == ProbeStatus::ok) continue;
+    batch.probes.push_back(slots_[at].probe);
+    batch.measurements.push_back(measurement);
+  }
+  rebind(outcomes, batch);
+  if (had_lost_paths || std::ranges::any_of(outcomes, &Outcome::needs_ports)) choose_witnesses();
+  ++round_count_;
+  return batch;
+}
+
+void StandingProbes::plan_around(const Outage& outage) {
+  const auto portless_count =
+      static_cast<std::size_t>(std::ranges::count(slots_, Route::portless, &Slot::route));
+  if (outage.down_links == outage_.down_links &&
+      outage.absent_endpoints == outage_.absent_endpoints && portless_count == portless_count_)
+    return;
+  outage_ = outage;
+  std::erase_if(slots_, [](const Slot& slot) { return slot.is_substitute; });
+  portless_count_ =
+      static_cast<std::size_t>(std::ranges::count(slots_, Route::portless, &Slot::route));
+  if (outage.down_links.empty() && outage.absent_endpoints.empty() && portless_count_ == 0) return;
+
+  std::vector<PlannedProbe> holding;
+  double packets = 0;
+  for (const Slot& slot : slots_) {
+    if (slot.route == Route::holds) holding.push_back(slot.probe);
+    packets += slot.packets / static_cast<double>(slots_.size());
+  }
+  std::ranges::sort(holding, {}, &PlannedProbe::id);
+  const ProbeId first_new_id = prober_.next_id();
+  for (PlannedProbe& probe : prober_.make_binder()->replan(holding, outage, first_new_id).probes) {
+    if (probe.id < first_new_id) continue;
+    prober_.enlist(probe);
+    slots_.push_back(
+        {.probe = std::move(probe), .packets = packets, .is_substitute = true, .is_witness = true});
+  }
+}
+
+bool StandingProbes::has_lost_paths() const {
+  return std::ranges::count(slots_, Route::lost, &Slot::route) > 0;
+}
+
+double StandingProbes::round_cost() const {
+  double cost = 0;
+  for (const Slot& slot : slots_)
+    cost += slot.packets * static_cast<double>(packet_cost(slot.probe, 1));
+  return cost;
+}
+
+}  // namespace fabricscope::diagnosing

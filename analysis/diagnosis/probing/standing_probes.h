@@ -1,0 +1,80 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "analysis/diagnosis/probing/prober.h"
+
+namespace fabricscope::diagnosing {
+
+/// Probes with one measurement each.
+struct Batch {
+  std::vector<PlannedProbe> probes;
+  std::vector<Measurement> measurements;
+};
+
+/// Sends the plan each round, and keeps it true to the routes.
+///
+/// A probe whose path routing has left keeps being sent from its old ports, and so shows when the
+/// path comes back, and whether it works then.
+class StandingProbes {
+ public:
+  /// `packets` are per round; fractions carry over.
+  StandingProbes(Prober& prober, std::vector<PlannedProbe> probes, std::span<const double> packets,
+                 std::uint32_t retrace_rounds);
+
+  /// Gives all probes new ids, for a run that continues another.
+  void renumber(ProbeId first_id);
+  /// The first call enters the whole plan in the prober's record.
+  Batch run_round();
+  /// Adds probes for what the plan no longer sees during an outage, in place of earlier ones.
+  void plan_around(const Outage& outage);
+
+  bool has_lost_paths() const;
+  /// In packets, with replies.
+  double round_cost() const;
+
+ private:
+  enum class Route {
+    holds,
+    /// Routing has left the path, for all source ports.
+    lost,
+    /// Its source ports are gone with a restarted agent, and no new one takes the path.
+    portless,
+  };
+  struct Slot {
+    PlannedProbe probe;
+    double packets = 0;
+    double credit = 0;
+    Route route = Route::holds;
+    bool is_substitute = false;
+    /// It is one of a set that crosses every link, and is traced regularly.
+    bool is_witness = false;
+    bool was_all_lost = false;
+    /// Other ports for the same paths, used in turn to meet blackholes of some 5-tuples.
+    std::vector<SourcePort> ports;
+    std::vector<SourcePort> reply_ports;
+  };
+  /// This round's outcome for one slot.
+  struct Outcome {
+    Measurement measurement;
+    bool is_traced = false;
+    bool needs_ports = false;
+  };
+
+  void choose_witnesses();
+  void find_spare_ports();
+  std::vector<Outcome> send();
+  bool retrace(std::span<const std::size_t> chosen, std::vector<Outcome>& outcomes);
+  void check_routes(std::vector<Outcome>& outcomes);
+  void rebind(const std::vector<Outcome>& outcomes, Batch& batch);
+
+  Prober& prober_;
+  std::vector<Slot> slots_;
+  std::uint32_t retrace_rounds_;
+  std::uint32_t round_count_ = 0;
+  Outage outage_;
+  std::size_t portless_count_ = 0;
+};
+
+}  // namespace fabricscope::diagnosing

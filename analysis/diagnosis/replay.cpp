@@ -1,0 +1,31 @@
+#include "analysis/diagnosis/replay.h"
+
+#include <algorithm>
+
+#include "analysis/diagnosis/diagnoser.h"
+
+namespace fabricscope {
+namespace {
+
+/// Removes the rows up to a round from the front, and returns them.
+template <typename Row>
+std::span<const Row> take_until(std::span<const Row>& rows, std::uint32_t round) {
+  const auto end = std::ranges::upper_bound(rows, round, {}, &Row::round);
+  const std::span<const Row> taken(rows.begin(), end);
+  rows = rows.subspan(taken.size());
+  return taken;
+}
+
+}  // namespace
+
+Diagnosis diagnose(const Plan& plan, std::span<const Measurement> measurements,
+                   std::span<const CounterRecord> counters) {
+  diagnosing::Diagnoser diagnoser(plan.topology);
+  while (!measurements.empty()) {
+    const std::uint32_t round = measurements.front().round;
+    diagnoser.replay_round(plan, take_until(measurements, round), take_until(counters, round));
+  }
+  return diagnoser.diagnosis();
+}
+
+}  // namespace fabricscope

@@ -1,0 +1,52 @@
+#include "analysis/diagnosis/solver/evidence.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace fabricscope::diagnosing {
+
+Evidence::Evidence(std::uint32_t site_count, std::uint32_t window_rounds)
+    : window_(window_rounds),
+      exposures_(std::size_t{site_count} * window_rounds),
+      link_trials_(window_rounds) {}
+
+void Evidence::begin_round(Tick tick) {
+  now_ = tick;
+  if (tick < window_) return;
+  for (std::size_t at = tick % window_; at < exposures_.size(); at += window_) exposures_[at] = {};
+  link_trials_[tick % window_] = 0;
+  hits_.erase(hits_.begin(), std::ranges::lower_bound(hits_, oldest(), {}, &Hit::tick));
+}
+
+void Evidence::add_clean(std::span<const Crossing> crossings, std::uint32_t trials,
+                         std::uint32_t link_count) {
+  const std::uint32_t slot = now_ % window_;
+  for (const Crossing& crossing : crossings) {
+    Exposure& exposure = exposures_[std::size_t{crossing.site} * window_ + slot];
+    exposure.trials += static_cast<float>(trials) * static_cast<float>(crossing.count);
+    exposure.trains += 1;
+  }
+  link_trials_[slot] += static_cast<double>(trials) * link_count;
+}
+
+void Evidence::add(std::span<const Crossing> crossings, Hit hit) {
+  add_clean(crossings, hit.trials, hit.link_count);
+  hit.tick = now_;
+  hit.crossings.assign(crossings.begin(), crossings.end());
+  hits_.push_back(std::move(hit));
+}
+
+Exposure Evidence::exposure(SiteId site, Tick first, Tick last) const {
+  Exposure sum;
+  for (Tick tick = first; tick <= last; ++tick) {
+    sum.trials += exposure(site, tick).trials;
+    sum.trains += exposure(site, tick).trains;
+  }
+  return sum;
+}
+
+double Evidence::link_trials() const {
+  return std::accumulate(link_trials_.begin(), link_trials_.end(), 0.0);
+}
+
+}  // namespace fabricscope::diagnosing

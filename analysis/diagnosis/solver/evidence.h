@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "analysis/diagnosis/solver/sites.h"
+
+namespace fabricscope::diagnosing {
+
+/// Counts the rounds that a diagnoser has seen, whatever their numbers.
+using Tick = std::uint32_t;
+
+/// A train of trials of which some failed: lost packets, or one probe that was dead or slow.
+struct Hit {
+  ProbeId probe = 0;
+  std::uint32_t trials = 1;
+  std::uint32_t failures = 1;
+  /// The way that failed, or the request's where the two cannot be told apart.
+  Path path;
+  std::uint32_t link_count = 0;
+  /// The symptom has lasted long enough on this probe not to be a hiccup of its hosts.
+  bool has_lasted = false;
+  bool is_standing = false;
+  bool has_no_route = false;
+  Tick since = 0;
+  /// Of a slow probe: what it took beyond its baseline, at the median and from there to P99.
+  double extra_ns = 0;
+  double extra_tail_ns = 0;
+  /// Set by Evidence::add.
+  Tick tick = 0;
+  std::vector<Crossing> crossings;
+};
+
+/// What crossed a site in one round, failed or not.
+struct Exposure {
+  float trials = 0;
+  float trains = 0;
+};
+
+/// The observations of the latest rounds. Only failures are kept one by one, so that both memory
+/// and solving grow with the trouble and not with the probes.
+class Evidence {
+ public:
+  Evidence(std::uint32_t site_count, std::uint32_t window_rounds);
+
+  /// Ticks follow each other from 0. Drops the round that leaves the window.
+  void begin_round(Tick tick);
+  void add_clean(std::span<const Crossing> crossings, std::uint32_t trials,
+                 std::uint32_t link_count);
+  void add(std::span<const Crossing> crossings, Hit hit);
+
+  Tick now() const { return now_; }
+  Tick oldest() const { return now_ < window_ ? 0 : now_ + 1 - window_; }
+  /// By ascending tick.
+  const std::vector<Hit>& hits() const { return hits_; }
+  Exposure exposure(SiteId site, Tick tick) const {
+    return exposures_[std::size_t{site} * window_ + tick % window_];
+  }
+  /// Both ticks are inclusive.
+  Exposure exposure(SiteId site, Tick first, Tick last) const;
+  /// Trials times the links that each crossed, over the window.
+  double link_trials() const;
+
+ private:
+  std::uint32_t window_;
+  Tick now_ = 0;
+  std::vector<Exposure> exposures_;
+  std::vector<double> link_trials_;
+  std::vector<Hit> hits_;
+};
+
+}  // namespace fabricscope::diagnosing

@@ -1,0 +1,150 @@
+#include "analysis/diagnosis/solver/least_squares.h"
+
+#include <Eigen/IterativeLinearSolvers>
+#include <Eigen/SparseCholesky>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/diagnosis/solver/statistics.h"
+#include "model/random.h"
+
+namespace fabricscope::diagnosing {
+namespace {
+
+using Matrix = Eigen::SparseMatrix<double>;
+using Vector = Eigen::VectorXd;
+
+/// Makes the normal equations of a rank-deficient plan solvable.
+constexpr double ridge = 1e-8;
+constexpr double factor_flop_limit = 1e9;
+constexpr int noise_sample_count = 16;
+
+class Factor : public Eigen::SimplicialLDLT<Matrix> {
+ public:
+  /// After analyzePattern.
+  double flop_count() const { return m_nonZerosPerCol.cast<double>().squaredNorm(); }
+};
+
+Vector as_vector(std::span<const double> values) {
+  return Eigen::Map<const Vector>(values.data(), static_cast<Eigen::Index>(values.size()));
+}
+
+Vector random_vector(Eigen::Index size, Random& random) {
+  Vector values(size);
+  for (double& value : values) value = random.normal(0, 1);
+  return values;
+}
+
+}  // namespace
+
+struct LeastSquares::System {
+  Vector solve(const Vector& sums) const {
+    const Vector right = paths.transpose() * sums;
+    if (!factor) return gradients.solve(right);
+    // A second step removes the ridge's bias.
+    const Vector values = factor->solve(right);
+    const Vector rest = paths.transpose() * (sums - paths * values);
+    return values + factor->solve(rest);
+  }
+
+  /// Projected coordinate descent from the unconstrained solution.
+  void lift_negatives(const Vector& sums, Vector& values) const {
+    Vector residuals = sums - paths * values;
+    for (int sweep = 0; sweep < 50; ++sweep) {
+      double largest_step = 0;
+      for (Eigen::Index link = 0; link < values.size(); ++link) {
+        const auto column = paths.col(link);
+        if (column.nonZeros() == 0) continue;
+        double step = column.dot(residuals) / column.squaredNorm();
+        if (errors[link] < tolerance) step = std::max(step, -values[link]);
+        values[link] += step;
+        residuals -= step * column;
+        largest_step = std::max(largest_step, std::abs(step));
+      }
+      if (largest_step < 1e-3) return;
+    }
+  }
+
+  static constexpr double tolerance = 1e-4;
+  Matrix paths;
+  Matrix normal;
+  std::unique_ptr<Factor> factor;
+  Eigen::ConjugateGradient<Matrix, Eigen::Lower | Eigen::Upper> gradients;
+  /// How far random values moved when they were summed along the paths and solved for again.
+  Vector errors;
+  Vector gains;
+};
+
+LeastSquares::LeastSquares(std::uint32_t link_count, std::span<const std::vector<LinkId>> rows)
+    : system_(std::make_unique<System>()) {
+  System& system = *system_;
+  std::vector<Eigen::Triplet<double>> entries;
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    for (const LinkId link : rows[row]) entries.emplace_back(row, link, 1.0);
+  system.paths.resize(static_cast<Eigen::Index>(rows.size()), link_count);
+  system.paths.setFromTriplets(entries.begin(), entries.end());
+  Matrix identity(link_count, link_count);
+  identity.setIdentity();
+  system.normal = system.paths.transpose() * system.paths;
+  system.normal += ridge * identity;
+
+  system.factor = std::make_unique<Factor>();
+  system.factor->analyzePattern(system.normal);
+  if (system.factor->flop_count() <= factor_flop_limit) {
+    system.factor->factorize(system.normal);
+  } else {
+    system.factor.reset();
+    system.gradients.setTolerance(1e-9).setMaxIterations(2000).compute(system.normal);
+  }
+
+  Random random(link_count);
+  system.errors = Vector::Zero(link_count);
+  for (int sample = 0; sample < 2; ++sample) {
+    const Vector values = random_vector(link_count, random);
+    system.errors += (system.solve(system.paths * values) - values).cwiseAbs();
+  }
+}
+
+LeastSquares::~LeastSquares() = default;
+
+bool LeastSquares::determines(LinkId link) const {
+  return system_->errors[link] < System::tolerance;
+}
+
+double LeastSquares::noise_gain(LinkId link) const {
+  System& system = *system_;
+  if (system.gains.size() == 0) {
+    Random random(system.paths.rows());
+    Vector squares = Vector::Zero(system.paths.cols());
+    for (int sample = 0; sample < noise_sample_count; ++sample)
+      squares += system.solve(random_vector(system.paths.rows(), random)).cwiseAbs2();
+    system.gains = (squares / noise_sample_count).cwiseSqrt();
+  }
+  return system.gains[link];
+}
+
+std::vector<double> LeastSquares::solve(std::span<const double> sums) const {
+  const Vector values = system_->solve(as_vector(sums));
+  return {values.begin(), values.end()};
+}
+
+std::vector<double> LeastSquares::solve_robustly(std::span<const double> sums) const {
+  const Vector measured = as_vector(sums);
+  Vector trusted = measured;
+  Vector values = system_->solve(trusted);
+  // Pulling wild sums towards their fitted values reaches Huber's estimate with the same factor.
+  for (int step = 0; step < 12; ++step) {
+    const Vector fitted = system_->paths * values;
+    const Vector sizes = (measured - fitted).cwiseAbs();
+    const double limit = std::max(4 * median({sizes.begin(), sizes.end()}), 1.0);
+    const Vector pulled = fitted + (measured - fitted).cwiseMin(limit).cwiseMax(-limit);
+    if ((pulled - trusted).lpNorm<Eigen::Infinity>() < 0.1 * limit) break;
+    trusted = pulled;
+    values = system_->solve(trusted);
+  }
+  system_->lift_negatives(trusted, values);
+  return {values.begin(), values.end()};
+}
+
+}  // namespace fabricscope::diagnosing

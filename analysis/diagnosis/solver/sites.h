@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "model/topology.h"
+
+namespace fabricscope::diagnosing {
+
+/// Something that can be at fault. The cables of a bundle share the sites of the first of them.
+using SiteId = std::uint32_t;
+
+enum class SiteKind {
+  arc,
+  /// Both directions at once.
+  link,
+  /// All that enters a forwarding node.
+  transit,
+  /// What an endpoint with several links receives for itself, and what it sends.
+  receiver,
+  sender,
+};
+
+struct Crossing {
+  SiteId site = 0;
+  /// A round trip may cross a site twice.
+  std::uint8_t count = 1;
+  /// A trace of the failing flow ended here.
+  bool ends_trace = false;
+};
+
+/// Numbers the sites of a topology densely.
+class Sites {
+ public:
+  explicit Sites(const Topology& topology);
+
+  const Topology& topology() const { return topology_; }
+  std::uint32_t count() const { return first_node_site_ + 3 * topology_.node_count(); }
+  SiteKind kind(SiteId site) const;
+  bool is_node(SiteId site) const { return site >= first_node_site_; }
+  NodeId node(SiteId site) const { return (site - first_node_site_) / 3; }
+  LinkId link(SiteId site) const;
+  SiteId of_link(LinkId link) const { return topology_.arc_count() + link_of(arcs_[2 * link]); }
+  /// The link itself, or all the cables of the bundle that it stands for.
+  std::vector<LinkId> cables(LinkId link) const;
+  /// The logarithm of the share of all faults that this site is expected to have.
+  double log_share(SiteId site) const;
+
+  /// Adds the sites along one way of a probe.
+  void add_path(const Path& path, std::vector<Crossing>& crossings) const;
+  /// Marks the sites that can stop a trace after it crossed this many links of the path.
+  void mark_trace_end(const Path& path, std::uint32_t link_count,
+                      std::vector<Crossing>& crossings) const;
+
+ private:
+  SiteId of_node(NodeId node, SiteKind kind) const;
+  void add_hop(const Path& path, std::size_t hop, std::vector<Crossing>& crossings) const;
+
+  const Topology& topology_;
+  SiteId first_node_site_;
+  double log_link_count_;
+  std::vector<SiteId> arcs_;
+  std::vector<std::uint8_t> has_transit_;
+  std::map<LinkId, std::vector<LinkId>> bundles_;
+};
+
+}  // namespace fabricscope::diagnosing

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+namespace fabricscope::diagnosing {
+
+/// By nearest rank, rounding down. Zero for no values.
+double quantile(std::vector<double> values, double fraction);
+inline double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
+
+struct Spread {
+  double centre = 0;
+  double deviation = 0;
+};
+
+/// The median and the deviation of the healthy values, where faults can only raise a value and may
+/// have raised more than half of them. Values above a wide gap, of `least_gap` or more, are left
+/// out.
+Spread healthy_spread(std::vector<double> values, double least_gap);
+
+}  // namespace fabricscope::diagnosing

@@ -1,0 +1,141 @@
+#include "analysis/diagnosis/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ctime>
+
+#include "model/text.h"
+
+namespace fabricscope {
+namespace {
+
+/// A longer group is cut short in words; the diagnosis file has all of it.
+constexpr std::size_t named_link_limit = 8;
+
+std::string delay_words(double ns) { return format_duration(from_ns(std::clamp(ns, 0.0, 1e15))); }
+
+/// A live clock gives a date. A simulated one says no more than the round does.
+std::string round_words(std::uint32_t round, Instant time) {
+  constexpr std::chrono::hours longest_simulation(24 * 365);
+  if (time < longest_simulation) return fmt::format("round {}", round);
+  const std::time_t seconds = std::chrono::duration_cast<std::chrono::seconds>(time).count();
+  std::tm parts{};
+  gmtime_r(&seconds, &parts);
+  std::array<char, 32> date{};
+  std::strftime(date.data(), date.size(), "%F %T UTC", &parts);
+  return fmt::format("round {} ({})", round, date.data());
+}
+
+std::string place_words(const Finding& finding) {
+  if (!finding.node.empty()) return finding.node;
+  if (finding.links.size() == 1) return finding.links.front();
+  const std::size_t count = std::min(finding.links.size(), named_link_limit);
+  return fmt::format("one of {} links that the probes cannot tell apart ({}{})",
+                     finding.links.size(), join(std::span(finding.links).first(count), ", "),
+                     count < finding.links.size() ? ", ..." : "");
+}
+
+std::string direction_words(const Finding& finding) {
+  if (finding.direction_from.empty() || finding.cables.empty()) return {};
+  const Cable& cable = finding.cables.front();
+  const CableEnd& to = cable.a.node == finding.direction_from ? cable.b : cable.a;
+  return fmt::format(", from {} to {}", finding.direction_from, to.node);
+}
+
+std::string size_words(const Finding& finding) {
+  if (finding.extra_delay_ns) return ": " + delay_words(*finding.extra_delay_ns) + " extra delay";
+  if (!finding.loss_rate || finding.kind == FindingKind::down || finding.kind == FindingKind::flap)
+    return {};
+  return ": " + format_percent(*finding.loss_rate) + " of packets lost";
+}
+
+std::string end_words(const CableEnd& end) {
+  return end.node + (end.port.empty() ? "" : " port " + end.port) +
+         (end.location.empty() ? "" : " (" + end.location + ")");
+}
+
+std::string labelled_line(std::string_view label, std::string_view text) {
+  return fmt::format("  {:<10}  {}\n", label, text);
+}
+
+std::string cable_lines(const Cable& cable) {
+  std::string text =
+      labelled_line("cable", fmt::format("{} to {}{}", end_words(cable.a), end_words(cable.b),
+                                         cable.label.empty() ? "" : ", labelled " + cable.label));
+  if (!cable.shares_ports_with.empty())
+    text += labelled_line("same ports", join(cable.shares_ports_with, ", "));
+  return text;
+}
+
+}  // namespace
+
+std::string headline(const Finding& finding) {
+  static constexpr std::array<std::string_view, finding_kind_names.size()> openings = {
+      "Packet loss on", "Link down:",    "Flapping link:",        "Slow link:", "Congestion on",
+      "PFC pauses on",  "Faulty switch", "Drops inside endpoint", "Slow host",  "Agent down on"};
+  return fmt::format("{} {}{}{}", openings.at(static_cast<std::size_t>(finding.kind)),
+                     place_words(finding), size_words(finding), direction_words(finding));
+}
+
+std::string_view advice(const Finding& finding) {
+  static constexpr std::array<std::string_view, finding_kind_names.size()> steps = {
+      "Read both ports' error counters, then clean or replace the cable and its transceivers.",
+      "Check that both ports are enabled, then reseat or replace the cable.",
+      "Take the link out of service, then reseat or replace the cable and its transceivers.",
+      "Compare both ports' speed, lane count and FEC mode with those of their neighbours.",
+      "Leave the cable alone: find the flows that share this link, and spread or slow them.",
+      "Find the receiver that sends the pause frames, and check its NIC and its PFC watchdog.",
+      "Drain the switch, then read its logs and its drop counters.",
+      "Leave the cable alone: check the device's receive buffers, driver and firmware.",
+      "Leave the network alone: check the host's CPU load, interrupts and power state.",
+      "Restart the agent or its host. Its links are not watched meanwhile."};
+  return steps.at(static_cast<std::size_t>(finding.kind));
+}
+
+std::string describe(const Finding& finding) {
+  std::string text = headline(finding) + "\n";
+  for (std::size_t at = 0; at < finding.cables.size() && at < named_link_limit; ++at)
+    text += cable_lines(finding.cables[at]);
+  if (!finding.location.empty()) text += labelled_line("location", finding.location);
+  text += labelled_line(
+      "since", fmt::format("{}, {} {}", round_words(finding.first_round, finding.first_time),
+                           finding.open ? "last seen in" : "cleared after",
+                           round_words(finding.last_round, finding.last_time)));
+  text += labelled_line("confidence", format_percent(finding.confidence));
+  for (const std::string& sentence : finding.evidence)
+    text += labelled_line(&sentence == finding.evidence.data() ? "evidence" : "", sentence);
+  return text + labelled_line("next", advice(finding));
+}
+
+std::string describe(const Diagnosis& diagnosis) {
+  const auto probed_count = static_cast<std::size_t>(std::ranges::count_if(
+      diagnosis.links, [](const LinkEstimate& link) { return link.loss_rate || link.delay_ns; }));
+  std::string text = fmt::format(
+      "{} after {} and {}.\n",
+      diagnosis.findings.empty() ? "No findings" : count_of(diagnosis.findings.size(), "finding"),
+      count_of(diagnosis.round_count, "round"), count_of(diagnosis.packet_count, "packet"));
+  if (diagnosis.findings.empty() && probed_count < diagnosis.links.size())
+    text += fmt::format("Only {} of {} were measured.\n", probed_count,
+                        count_of(diagnosis.links.size(), "link"));
+  for (const Finding& finding : diagnosis.findings) text += "\n" + describe(finding);
+  return text;
+}
+
+std::string describe_link(const Diagnosis& diagnosis, LinkId link) {
+  const LinkEstimate& estimate = diagnosis.links.at(link);
+  for (const Finding& finding : diagnosis.findings)
+    if (finding.open && std::ranges::count(finding.links, estimate.name) > 0)
+      return fmt::format("{} is not healthy. {}\n", estimate.name, headline(finding));
+  if (!estimate.loss_rate)
+    return fmt::format("{} could not be checked: no packet got across it.\n", estimate.name);
+  // With no loss seen, three errors are the 95% bound.
+  const double bound = *estimate.loss_rate + 3 * estimate.loss_rate_error.value_or(0);
+  return fmt::format("{} shows no fault: its loss is below {}{}.\n", estimate.name,
+                     format_percent(std::min(bound, 1.0)),
+                     estimate.delay_ns ? ", and its delay " + delay_words(*estimate.delay_ns) : "");
+}
+
+}  // namespace fabricscope

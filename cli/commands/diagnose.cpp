@@ -1,0 +1,55 @@
+#include "analysis/diagnosis/replay.h"
+#include "analysis/diagnosis/wording.h"
+#include "cli/framework/command.h"
+#include "model/io/counter_file.h"
+#include "model/io/diagnosis_file.h"
+#include "model/io/measurement_file.h"
+#include "model/io/plan_file.h"
+
+namespace fabricscope {
+namespace {
+
+struct DiagnoseOptions {
+  std::string plan;
+  std::string measurements;
+  std::optional<std::string> counters;
+  std::optional<std::string> output;
+  bool fail_on_finding = false;
+  bool json = false;
+};
+
+ExitCode run_diagnose(const DiagnoseOptions& options) {
+  const Plan plan = read_plan(options.plan);
+  const auto measurements = read_measurements(read_text_file(options.measurements), plan);
+  std::vector<CounterRecord> counters;
+  if (options.counters) counters = read_counters(read_text_file(*options.counters), *plan.topology);
+  const Diagnosis diagnosis = diagnose(plan, measurements, counters);
+  if (options.output) write_file(*options.output, diagnosis_json(diagnosis));
+  print(options.json ? diagnosis_json(diagnosis) : describe(diagnosis));
+  return options.fail_on_finding && !diagnosis.findings.empty() ? ExitCode::check_failed
+                                                                : ExitCode::done;
+}
+
+}  // namespace
+
+void add_diagnose_command(Command& root) {
+  Command command = root.subcommand("diagnose", "Name the faults in recorded measurements");
+  auto& options = command.state<DiagnoseOptions>();
+  command.text("--plan", options.plan, "The probes that were measured, with their topology")
+      .shown_as("FILE")
+      .required();
+  command.text("--measurements", options.measurements, "Their results, round by round, as CSV")
+      .shown_as("FILE")
+      .required();
+  command
+      .text("--counters", options.counters,
+            "The endpoints' counters, which tell congestion, PFC and NIC drops from a bad cable")
+      .shown_as("FILE");
+  command.text("-o,--output", options.output, "Also write the diagnosis to this JSON file")
+      .shown_as("FILE");
+  command.flag("--fail-on-finding", options.fail_on_finding, "Exit with 1 if anything is found");
+  command.json_flag(options.json);
+  command.action([&options] { return run_diagnose(options); });
+}
+
+}  // namespace fabricscope
