@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "analysis/coverage/coverage.h"
 #include "analysis/planning/binder.h"
 #include "model/io/counter_file.h"
@@ -28,6 +30,18 @@ void warn_of_unprobed_links(const Topology& topology, std::span<const PlannedPro
     log_warning(fmt::format("no probe crosses {}, so a fault there would go unseen: {}{}",
                             count_of(count, "link"), join(names, ", "),
                             count > shown_count ? ", ..." : ""));
+}
+
+/// Of the first round, whose standing probes have the lowest ids.
+std::uint32_t mean_standing_packet_count(const RoundRecord& record) {
+  const auto standing_end =
+      std::ranges::find(record.probes, ProbeRole::follow_up, &PlannedProbe::role);
+  std::uint64_t packet_count = 0;
+  for (const Measurement& row : record.measurements)
+    if (standing_end == record.probes.end() || row.probe < standing_end->id)
+      packet_count += row.result.sent;
+  const auto probe_count = std::max<std::uint64_t>(standing_end - record.probes.begin(), 1);
+  return static_cast<std::uint32_t>(std::max<std::uint64_t>(packet_count / probe_count, 1));
 }
 
 }  // namespace
@@ -63,22 +77,27 @@ Diagnosis probe_fabric(const Fabric& fabric, const Plan& plan, ProbeBackend& bac
   return monitor.diagnosis();
 }
 
-RunFiles::RunFiles(const Fabric& fabric)
+RunFiles::RunFiles(const Fabric& fabric, const Scenario& scenario)
     : fabric_(fabric),
+      schedule_{.round_interval_ms = to_ns(scenario.monitor.round_interval) / 1e6,
+                .probe_bytes = scenario.simulator.probe_bytes},
       plan_{fabric.topology, {}},
       measurements_(measurement_table()),
       counters_(counter_table()) {}
 
 void RunFiles::add(const RoundRecord& record) {
-  if (plan_.probes.empty()) first_probe_count_ = record.probes.size();
+  if (plan_.probes.empty()) {
+    first_probe_count_ = record.probes.size();
+    schedule_.packets_per_probe = mean_standing_packet_count(record);
+  }
   plan_.probes.insert(plan_.probes.end(), record.probes.begin(), record.probes.end());
   write_measurements(measurements_, record.measurements);
   write_counters(counters_, *fabric_.topology, record.counters);
 }
 
 void RunFiles::write(const std::string& directory) {
-  const Coverage coverage =
-      measure_coverage(fabric_, std::span(plan_.probes).first(first_probe_count_));
+  const Coverage coverage = measure_coverage(
+      fabric_, std::span(plan_.probes).first(first_probe_count_), {.schedule = schedule_});
   write_file(join_path(directory, "plan.json"), plan_json(plan_, &coverage));
   write_file(join_path(directory, "measurements.csv"), measurements_.take());
   write_file(join_path(directory, "counters.csv"), counters_.take());

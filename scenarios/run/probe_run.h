@@ -4,6 +4,7 @@
 #include <string>
 
 #include "analysis/diagnosis/monitor.h"
+#include "model/coverage.h"
 #include "model/io/csv.h"
 #include "scenarios/run/scenario.h"
 
@@ -28,7 +29,7 @@ Diagnosis probe_fabric(const Fabric& fabric, const Plan& plan, ProbeBackend& bac
 /// Collects the rounds of a run, for the files from which `diagnose` replays it.
 class RunFiles {
  public:
-  explicit RunFiles(const Fabric& fabric);
+  RunFiles(const Fabric& fabric, const Scenario& scenario);
 
   void add(const RoundRecord& record);
   /// Writes plan.json, measurements.csv and counters.csv.
@@ -36,6 +37,7 @@ class RunFiles {
 
  private:
   Fabric fabric_;
+  ProbeSchedule schedule_;
   Plan plan_;
   /// The probes of the first round, whose coverage plan.json states.
   std::size_t first_probe_count_ = 0;

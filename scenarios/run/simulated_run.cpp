@@ -80,11 +80,18 @@ Truth truth_of(const Scenario& scenario, std::span<const Fault> faults, const Si
   return truth;
 }
 
-void check_timing(const Scenario& scenario, const Fault& fault) {
+/// What the reader cannot know from the fault alone.
+void check_fault(const Fault& fault, const std::string& place, const Scenario& scenario,
+                 const SimBackend& backend) {
   const Instant round = scenario.simulator.round_interval;
   const auto refuse = [&](std::string_view cause) {
-    throw InputError(fmt::format("{}: {}: {}", scenario.file_name, name_of(fault.kind), cause));
+    throw InputError(fmt::format("{}: {}: {}", scenario.file_name, place, cause));
   };
+  if (!backend.can_inject(fault))
+    refuse(fmt::format(
+        "{} cannot overload this link. A queue builds only where a node forwards more than "
+        "the link carries; raise flow_count, or pick another link or direction",
+        count_of(fault.flow_count, "flow")));
   if (fault.offset >= round)
     refuse("offset_ms must be below round_interval_ms; use from_round for whole rounds");
   if (fault.down_time.value_or(round) + fault.up_time.value_or(round) < round / max_flaps_per_round)
@@ -133,7 +140,10 @@ SimulatedRun simulate(const Scenario& scenario, const Plan& plan, RunFiles* file
   draw_faults(
       scenario.random_faults, *scenario.fabric.topology, scenario.simulator.seed,
       [&](const Fault& fault) { return backend.can_inject(fault); }, faults);
-  for (const Fault& fault : faults) check_timing(scenario, fault);
+  for (std::size_t index = 0; index < faults.size(); ++index)
+    check_fault(faults[index],
+                index < scenario.faults.size() ? fmt::format("faults[{}]", index) : "random_faults",
+                scenario, backend);
 
   const RunHooks hooks{.before_rounds = [&](Monitor&) { backend.inject(faults); },
                        .after_round =
@@ -144,6 +154,7 @@ SimulatedRun simulate(const Scenario& scenario, const Plan& plan, RunFiles* file
   SimulatedRun run{.diagnosis = probe_fabric(scenario.fabric, plan, backend, scenario, hooks)};
   run.truth = truth_of(scenario, faults, backend, run.diagnosis.round_count);
   run.score = score_findings(run.truth, run.diagnosis.findings);
+  run.peak_utilisations = backend.peak_utilisations();
   return run;
 }
 

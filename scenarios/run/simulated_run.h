@@ -9,6 +9,8 @@ struct SimulatedRun {
   Diagnosis diagnosis;
   Truth truth;
   Score score;
+  /// As SimBackend gives them.
+  std::vector<double> peak_utilisations;
 };
 
 /// Refuses, with InputError, a run that is too long to simulate or, if its rounds are to be

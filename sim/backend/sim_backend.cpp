@@ -1,11 +1,8 @@
 #include "sim/backend/sim_backend.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "model/error.h"
-#include "model/text.h"
 #include "sim/backend/probe_trains.h"
 #include "sim/backend/sim_tracer.h"
 
@@ -98,20 +95,20 @@ bool SimBackend::can_inject(const Fault& fault) const { return parts_->network.c
 
 void SimBackend::inject(std::span<const Fault> faults) {
   SimNetwork& network = parts_->network;
-  for (const Fault& fault : faults)
-    if (!can_inject(fault))
-      throw InputError(fmt::format(
-          "congestion on link {}: {} cannot overload it. A queue builds only where a node forwards "
-          "more than the link carries; raise flow_count, or pick another link or direction",
-          quote(network.topology().link(fault.link.value()).name),
-          count_of(fault.flow_count, "flow")));
-  for (const Fault& fault : faults) network.inject(fault);
+  for (const Fault& fault : faults) {
+    FABRICSCOPE_CHECK(can_inject(fault));
+    network.inject(fault);
+  }
   network.advance_to(network.now());
 }
 
 std::vector<LinkId> SimBackend::congested_links() const {
   const std::set<LinkId>& links = parts_->network.congested_links();
   return {links.begin(), links.end()};
+}
+
+const std::vector<double>& SimBackend::peak_utilisations() const {
+  return parts_->network.peak_utilisations();
 }
 
 Capabilities SimBackend::capabilities() const {

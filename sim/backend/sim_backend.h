@@ -23,13 +23,15 @@ class SimBackend final : public ProbeBackend {
 
   /// False for congestion on a link that the fault's flows cannot overload.
   bool can_inject(const Fault& fault) const;
-  /// Schedules faults, with round 0 starting now. Throws InputError for one that cannot be
-  /// injected.
+  /// Schedules faults that can be injected, with round 0 starting now.
   void inject(std::span<const Fault> faults);
 
   /// The links on which traffic has held a standing queue or a pause so far, ascending. This is
   /// part of the truth, and not for the analysis.
   std::vector<LinkId> congested_links() const;
+  /// For each link, the largest share of either direction that traffic has used. Empty where there
+  /// has been no traffic.
+  const std::vector<double>& peak_utilisations() const;
 
   Capabilities capabilities() const override;
   std::vector<EndpointInfo> endpoints() override;

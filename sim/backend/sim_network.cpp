@@ -126,6 +126,10 @@ void SimNetwork::refresh_queues() {
     queued_arcs_.push_back(arc);
     if (queue.is_congested()) congested_links_.insert(link_of(arc));
   }
+  if (!load.utilisation.empty()) peak_utilisations_.resize(topology().link_count());
+  for (ArcId arc = 0; arc < load.utilisation.size(); ++arc)
+    peak_utilisations_[link_of(arc)] =
+        std::max(peak_utilisations_[link_of(arc)], load.utilisation[arc]);
   counter_rates_ = counter_rates(topology(), faults_, load, queues, background_loss_rates_);
 }
 

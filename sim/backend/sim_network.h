@@ -41,6 +41,7 @@ class SimNetwork {
   /// How often a node's agent has gone down.
   std::uint32_t restart_count(NodeId node) const { return restart_counts_[node]; }
   const std::set<LinkId>& congested_links() const { return congested_links_; }
+  const std::vector<double>& peak_utilisations() const { return peak_utilisations_; }
 
   Duration now() const { return engine_.now(); }
   void advance_to(Duration time);
@@ -86,6 +87,7 @@ class SimNetwork {
   std::vector<ArcQueue> queues_;
   std::vector<ArcId> queued_arcs_;
   std::set<LinkId> congested_links_;
+  std::vector<double> peak_utilisations_;
   PortCounters counters_;
   PortCounters counter_rates_;
   Duration accrued_until_{};

@@ -1,11 +1,9 @@
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
 
 #include "sim/faults/congestion.h"
 #include "tests/sim/backend/rig.h"
-#include "tests/support/files.h"
 
 namespace fabricscope::sim_test {
 namespace {
@@ -73,11 +71,11 @@ TEST(SimQueues, HoldPacketsBeforeAPauseStormWhichSpreadsOnlyAgainstTraffic) {
 }
 
 TEST(SimQueues, CannotBeAskedOfAnEndpointsOwnUplink) {
-  EXPECT_THAT(
-      input_error_of([] {
-        Rig().inject(R"({"kind": "congestion", "link": "nic1--leaf0", "direction_from": "nic1"})");
-      }),
-      testing::HasSubstr("'nic1--leaf0': 4 flows cannot overload it"));
+  const Rig rig;
+  Fault fault{.kind = FaultKind::congestion, .link = rig.topology().link_named("nic1--leaf0")};
+  EXPECT_TRUE(rig.backend.can_inject(fault));
+  fault.direction_from = rig.topology().node_named("nic1");
+  EXPECT_FALSE(rig.backend.can_inject(fault));
 }
 
 TEST(CongestionPaths, AreRoutableAndOverloadTheirLinkAloneOnEveryFamily) {

@@ -1,0 +1,27 @@
+#include "scenarios/run/run_file.h"
+
+#include <cmath>
+
+#include "scenarios/score/score_file.h"
+
+namespace fabricscope {
+
+std::string run_json(const Scenario& scenario, std::string_view backend,
+                     const SimulatedRun* simulation) {
+  return json_object([&](JsonWriter& json) {
+    json.format("fabricscope.run");
+    json.field("backend", backend);
+    json.field("scenario", scenario.file_name);
+    json.field_if_set("description", scenario.description);
+    json.field("seed", scenario.monitor.seed);
+    if (simulation == nullptr) return;
+    json.key("score").object([&] { write_score_members(json, simulation->score); });
+    if (simulation->peak_utilisations.empty()) return;
+    json.key("link_utilization").array([&] {
+      for (const double share : simulation->peak_utilisations)
+        json.value(std::round(share * 1e3) / 1e3);
+    });
+  });
+}
+
+}  // namespace fabricscope
