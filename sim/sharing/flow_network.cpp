@@ -269,7 +269,7 @@ void FlowNetwork::visit_flows(const std::function<void(const FlowView&)>& visit)
   }
 }
 
-bool FlowNetwork::has_moving_flows() const { return parts_->moving_count > 0 || parts_->is_stale; }
+bool FlowNetwork::has_moving_flows() const { return parts_->moving_count > 0; }
 
 std::vector<StalledFlow> FlowNetwork::stalled_flows() {
   parts_->refresh();

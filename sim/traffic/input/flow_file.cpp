@@ -1,0 +1,63 @@
+#include "sim/traffic/input/flow_file.h"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+#include "model/io/csv.h"
+#include "model/text.h"
+#include "sim/traffic/input/htsim_file.h"
+#include "sim/traffic/input/placement.h"
+
+namespace fabricscope {
+namespace {
+
+/// Marks a flow whose file gives no source port.
+constexpr SourcePort unset_port = 0;
+
+FlowList read_flow_table(const TextFile& file, const Topology& topology,
+                         std::span<const NodeId> ranks) {
+  const auto endpoint = [&](std::string_view text) { return endpoint_of(text, topology, ranks); };
+  const auto size = [](std::string_view text) {
+    const std::uint64_t size_bytes = parse_size_bytes(text);
+    return size_bytes == 0 ? 0 : checked_message_bytes(size_bytes);
+  };
+  FlowList list;
+  read_csv(file, {"src", "dst", "bytes"}, [&](const CsvRow& row) {
+    FlowList::Entry& entry = list.entries.emplace_back();
+    entry.flow = {
+        row.parse("src", endpoint), row.parse("dst", endpoint), row.parse("bytes", size), 0,
+        row.has("sport") ? static_cast<SourcePort>(row.integer("sport", 1, 65535)) : unset_port};
+    if (entry.flow.src == entry.flow.dst)
+      row.fail("dst", "is the same as src; a flow needs two different endpoints");
+    if (row.has("start_ns")) entry.start = from_ns(row.number("start_ns", 0, 1e15));
+  });
+  return list;
+}
+
+}  // namespace
+
+FlowList read_flow_file(const TextFile& file, const Topology& topology,
+                        std::span<const NodeId> ranks) {
+  const bool is_htsim = is_htsim_matrix(file.text);
+  FlowList list =
+      is_htsim ? read_htsim_matrix(file, ranks) : read_flow_table(file, topology, ranks);
+  if (list.entries.empty())
+    throw InputError(file.name + ": holds no flows; add one below the header");
+  check_step_size(list.entries.size());
+
+  // Each flow between two endpoints is a connection of its own, and so is hashed anew.
+  constexpr unsigned port_count = 65536 - first_source_port;
+  std::unordered_map<std::uint64_t, unsigned> counts;
+  std::uint32_t tag = 0;
+  for (FlowList::Entry& entry : list.entries) {
+    Flow& flow = entry.flow;
+    flow.tag = tag++;
+    if (!is_htsim && flow.sport != unset_port) continue;
+    unsigned& count = counts[std::uint64_t{flow.src} << 32 | flow.dst];
+    flow.sport = static_cast<SourcePort>(first_source_port + count++ % port_count);
+  }
+  return list;
+}
+
+}  // namespace fabricscope

@@ -1,0 +1,128 @@
+#include "sim/traffic/input/request.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/text.h"
+#include "sim/traffic/input/flow_file.h"
+#include "sim/traffic/input/placement.h"
+#include "sim/traffic/input/workload_file.h"
+
+namespace fabricscope {
+namespace {
+
+void check_request(const TrafficRequest& request) {
+  const std::string& dashes = request.key_prefix;
+  const int source_count = (request.pattern ? 1 : 0) + (request.flows_file ? 1 : 0) +
+                           (request.workload_files.empty() ? 0 : 1);
+  if (source_count != 1)
+    throw InputError(
+        fmt::format("give exactly one of {0}pattern, {0}flows and {0}workload", dashes));
+  if (request.pattern && !request.size_bytes)
+    throw InputError(fmt::format("{0}pattern needs {0}bytes, such as 1MB", dashes));
+  const auto only = [&](bool is_given, std::string_view key, bool fits, std::string_view where) {
+    if (is_given && !fits)
+      throw InputError(fmt::format("{}{} applies only to {}; remove it", dashes, key, where));
+  };
+  const std::optional<Pattern> pattern = request.pattern;
+  only(request.size_bytes.has_value(), "bytes", pattern.has_value(), "a pattern");
+  only(request.algorithm.has_value(), "algorithm", pattern && is_collective(*pattern),
+       "the patterns all-reduce, all-gather, reduce-scatter and broadcast");
+  only(request.src.has_value(), "src", pattern == Pattern::pair || pattern == Pattern::broadcast,
+       "the patterns pair and broadcast");
+  only(request.dst.has_value(), "dst", pattern == Pattern::pair || pattern == Pattern::incast,
+       "the patterns pair and incast");
+  only(request.src.has_value(), "src", request.job_count == 1, "a single job");
+  only(request.dst.has_value(), "dst", request.job_count == 1, "a single job");
+  if (request.flows_file && request.job_count > 1)
+    throw InputError("a file of flows cannot be cut into jobs; list the flows of all jobs in it");
+}
+
+std::vector<NodeId> requested_ranks(const TrafficRequest& request, const Topology& topology) {
+  std::vector<NodeId> ranks = place_ranks(topology, request.placement, request.seed);
+  if (request.rank_count > ranks.size())
+    throw InputError(fmt::format("{} ranks do not fit on {}; ask for fewer",
+                                 request.rank_count.value_or(0),
+                                 count_of(ranks.size(), "endpoint")));
+  ranks.resize(request.rank_count.value_or(ranks.size()));
+  if (ranks.size() < std::size_t{2} * request.job_count)
+    throw InputError(fmt::format("traffic needs two ranks for each job, and {} has {} in all",
+                                 count_of(request.job_count, "job"),
+                                 count_of(ranks.size(), "rank")));
+  if (ranks.size() % request.job_count != 0)
+    throw InputError(fmt::format("{} ranks do not divide into {} equal jobs; use {} ranks",
+                                 ranks.size(), request.job_count,
+                                 ranks.size() - ranks.size() % request.job_count));
+  return ranks;
+}
+
+TrafficProgram pattern_program(const TrafficRequest& request, std::span<const NodeId> ranks,
+                               OperationScheduler& scheduler) {
+  const auto rank_of = [&](const std::optional<std::string>& name) -> std::optional<std::uint32_t> {
+    if (!name) return std::nullopt;
+    const auto found = std::ranges::find(ranks, endpoint_of(*name, scheduler.topology(), ranks));
+    if (found == ranks.end())
+      throw InputError(fmt::format("{} holds none of the {} ranks; name one that does, or use more",
+                                   quote(*name), ranks.size()));
+    return found - ranks.begin();
+  };
+  Operation operation{request.pattern.value_or(Pattern::pair),
+                      checked_message_bytes(request.size_bytes.value_or(0)),
+                      request.algorithm.value_or(Algorithm::automatic),
+                      rank_of(request.src),
+                      rank_of(request.dst),
+                      true,
+                      request.seed};
+  const std::vector<std::vector<NodeId>> groups{{ranks.begin(), ranks.end()}};
+  Phase phase{std::string(name_of(operation.pattern))};
+  phase.schedule = scheduler.schedule(operation, groups);
+  phase.operation = operation;
+  phase.group_size = static_cast<std::uint32_t>(ranks.size());
+  TrafficProgram program{.rank_count = phase.group_size};
+  program.phases.push_back(std::move(phase));
+  return program;
+}
+
+void add_job(TrafficProgram& all, TrafficProgram job, const std::string& prefix) {
+  const auto offset = static_cast<std::uint32_t>(all.phases.size());
+  for (Phase& phase : job.phases) {
+    phase.name.insert(0, prefix);
+    for (std::uint32_t& earlier : phase.after) earlier += offset;
+    all.phases.push_back(std::move(phase));
+  }
+  all.rank_count += job.rank_count;
+}
+
+}  // namespace
+
+TrafficProgram build_program(const TrafficRequest& request, OperationScheduler& scheduler) {
+  check_request(request);
+  const std::vector<NodeId> ranks = requested_ranks(request, scheduler.topology());
+  if (request.flows_file)
+    return {
+        .flows = read_flow_file(read_text_file(*request.flows_file), scheduler.topology(), ranks),
+        .rank_count = static_cast<std::uint32_t>(ranks.size())};
+
+  const bool names_jobs = request.job_count > 1 || request.workload_files.size() > 1;
+  const std::size_t share = ranks.size() / request.job_count;
+  if (request.pattern == Pattern::all_to_all) check_step_size(ranks.size() * (share - 1));
+  TrafficProgram all;
+  std::size_t job = 0;
+  const auto prefix = [&] { return names_jobs ? fmt::format("job{}/", job++) : ""; };
+  for (std::size_t first = 0; first < ranks.size(); first += share) {
+    auto room = std::span(ranks).subspan(first, share);
+    if (request.pattern) add_job(all, pattern_program(request, room, scheduler), prefix());
+    for (const std::string& file : request.workload_files) {
+      if (room.empty())
+        throw InputError(file +
+                         ": the workloads before it take all ranks; give their groups sizes");
+      TrafficProgram next = read_workload(JsonValue::read(file), room, scheduler, request.seed);
+      room = room.subspan(next.rank_count);
+      add_job(all, std::move(next), prefix());
+    }
+  }
+  return all;
+}
+
+}  // namespace fabricscope

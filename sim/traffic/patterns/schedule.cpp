@@ -1,0 +1,79 @@
+#include "sim/traffic/patterns/schedule.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "model/error.h"
+
+namespace fabricscope {
+
+void check_step_size(std::uint64_t flow_count) {
+  if (flow_count > max_step_flow_count)
+    throw InputError(fmt::format("{} flows at once are more than the limit of {}; use fewer ranks",
+                                 flow_count, max_step_flow_count));
+}
+
+void Schedule::add(std::vector<Flow> flows, std::uint64_t repeat_count) {
+  if (flows.empty() || repeat_count == 0) return;
+  runs.push_back({static_cast<std::uint32_t>(steps.size()), repeat_count});
+  steps.push_back(std::move(flows));
+}
+
+void Schedule::append(Schedule later) {
+  for (const Run& run : later.runs)
+    runs.push_back({static_cast<std::uint32_t>(steps.size()) + run.step, run.repeat_count});
+  std::ranges::move(later.steps, std::back_inserter(steps));
+}
+
+void Schedule::append_reversed() {
+  const std::vector<Run> forward = runs;
+  for (auto run = forward.rbegin(); run != forward.rend(); ++run) {
+    if (runs.back().step == run->step)
+      runs.back().repeat_count += run->repeat_count;
+    else
+      runs.push_back(*run);
+  }
+}
+
+std::uint64_t Schedule::step_count() const {
+  std::uint64_t count = 0;
+  for (const Run& run : runs) count += run.repeat_count;
+  return count;
+}
+
+std::uint64_t Schedule::flow_count() const {
+  std::uint64_t count = 0;
+  for (const Run& run : runs) count += run.repeat_count * steps[run.step].size();
+  return count;
+}
+
+Schedule in_lockstep(std::vector<Schedule> parts) {
+  if (parts.size() == 1) return std::move(parts.front());
+  for (Schedule& part : parts) std::ranges::reverse(part.runs);
+  Schedule merged;
+  std::map<std::vector<const std::vector<Flow>*>, std::uint32_t> known;
+  for (;;) {
+    std::vector<const std::vector<Flow>*> pieces;
+    std::uint64_t repeat_count = UINT64_MAX;
+    for (const Schedule& part : parts) {
+      if (part.runs.empty()) continue;
+      pieces.push_back(&part.steps[part.runs.back().step]);
+      repeat_count = std::min(repeat_count, part.runs.back().repeat_count);
+    }
+    if (pieces.empty()) return merged;
+    for (Schedule& part : parts)
+      if (!part.runs.empty() && (part.runs.back().repeat_count -= repeat_count) == 0)
+        part.runs.pop_back();
+
+    const auto [place, is_new] = known.try_emplace(pieces, merged.steps.size());
+    merged.runs.push_back({place->second, repeat_count});
+    if (!is_new) continue;
+    std::vector<Flow>& flows = merged.steps.emplace_back();
+    for (const auto* piece : pieces) flows.insert(flows.end(), piece->begin(), piece->end());
+    check_step_size(flows.size());
+  }
+}
+
+}  // namespace fabricscope

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/sharing/flow.h"
+
+namespace fabricscope {
+
+/// More flows than this are never started at once.
+inline constexpr std::uint64_t max_step_flow_count = 1 << 24;
+
+/// Communication in steps. The flows of a step start together, when those of the last have arrived.
+struct Schedule {
+  struct Run {
+    std::uint32_t step;
+    std::uint64_t repeat_count;
+  };
+
+  /// The distinct steps, none of them empty.
+  std::vector<std::vector<Flow>> steps;
+  /// The order in which they are taken.
+  std::vector<Run> runs;
+
+  /// Does nothing where there are no flows or no repeats.
+  void add(std::vector<Flow> flows, std::uint64_t repeat_count = 1);
+  void append(Schedule later);
+  /// Takes the same steps again, last first.
+  void append_reversed();
+
+  std::uint64_t step_count() const;
+  std::uint64_t flow_count() const;
+};
+
+/// Runs schedules side by side: step i of the result holds step i of each.
+Schedule in_lockstep(std::vector<Schedule> parts);
+
+/// Throws InputError beyond max_step_flow_count.
+void check_step_size(std::uint64_t flow_count);
+
+}  // namespace fabricscope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+
+#include "sim/sharing/flow.h"
+#include "sim/sharing/routes/frame_timing.h"
+
+namespace fabricscope {
+
+/// Times flows that start together without sharing them out: the time that the busiest link needs,
+/// plus the longest latency. For flows of one size, max-min sharing empties its last link at just
+/// that time, since no flow is ever slower than an even share of its busiest link.
+class StepEstimator {
+ public:
+  StepEstimator(const Fabric& fabric, std::uint64_t hash_seed);
+
+  /// Flows whose routes cross one of these links then count as unroutable.
+  void set_failed(std::span<const LinkId> links);
+  /// Fastest where flows to one destination follow each other.
+  void add(std::span<const Flow> flows);
+
+  struct Estimate {
+    FabricResources::Busiest busiest;
+    double tail_ns = 0;
+    std::uint64_t unroutable_count = 0;
+
+    double time_ns() const { return busiest.time_ns + tail_ns; }
+  };
+  /// For the flows added since the last call.
+  Estimate take();
+  /// The wire bytes behind the last estimate.
+  const ResourceTally& load() const { return load_; }
+
+ private:
+  Physics physics_;
+  FabricResources resources_;
+  sharing::RouteFinder finder_;
+  sharing::FrameTiming timing_;
+  sharing::Route route_;
+  ResourceTally load_;
+  Estimate estimate_;
+};
+
+}  // namespace fabricscope

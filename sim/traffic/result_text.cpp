@@ -1,0 +1,249 @@
+#include "sim/traffic/result_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/io/csv.h"
+#include "model/io/text_table.h"
+#include "model/io/topology_file.h"
+#include "model/text.h"
+
+namespace fabricscope {
+namespace {
+
+using TextRows = std::vector<std::vector<std::string>>;
+
+constexpr std::size_t most_listed_flows = 100;
+constexpr std::size_t most_shown_rows = 5;
+
+template <typename T>
+std::span<const T> first_few(const std::vector<T>& items, std::size_t count) {
+  return std::span(items).first(std::min(items.size(), count));
+}
+
+std::string time_or_dash(std::optional<Duration> time) {
+  return time ? format_duration(*time) : "-";
+}
+
+std::optional<Duration> time_of(const PhaseOutcome& phase) {
+  return phase.start && phase.finish ? std::optional(*phase.finish - *phase.start) : std::nullopt;
+}
+
+std::string_view algorithm_of(const Phase& phase) {
+  const bool has_one = phase.operation && is_collective(phase.operation->pattern);
+  return has_one ? name_of(phase.operation->algorithm) : "";
+}
+
+std::string link_name_of(std::optional<ArcId> arc, const Topology& topology) {
+  return arc ? topology.link(link_of(*arc)).name : "";
+}
+
+std::string cause_of(const UnfinishedFlow& unfinished, const Topology& topology) {
+  if (!unfinished.down_arc) return "no route joins them";
+  return fmt::format("lost on link {}, which carries nothing, and the routes still lead over it",
+                     link_name_of(unfinished.down_arc, topology));
+}
+
+std::optional<double> utilization_of(const LinkUse& use, const TrafficResult& result) {
+  if (!result.completion) return std::nullopt;
+  return std::min(1.0, to_ns(use.busy) / to_ns(*result.completion));
+}
+
+void write_text_or_null(JsonWriter& json, std::string_view key, std::string_view text) {
+  text.empty() ? json.key(key).null() : json.field(key, text);
+}
+
+TextRows summary_rows(const TrafficReport& report) {
+  const TrafficResult& result = report.result;
+  TextRows rows{{"completion", result.completion
+                                   ? format_duration(*result.completion) + " (simulated)"
+                                   : "never"}};
+  if (result.bound && result.completion > Duration::zero())
+    rows.push_back({"lower bound",
+                    fmt::format("{} ({} of the completion time)", format_duration(*result.bound),
+                                format_percent(to_ns(*result.bound) /
+                                               to_ns(result.completion.value_or(Duration()))))});
+  if (!report.algorithm().empty())
+    rows.push_back({"algorithm",
+                    fmt::format("{}, {}", report.algorithm(),
+                                count_of(report.program.phases[0].schedule.step_count(), "step"))});
+  if (const auto rates = report.bandwidths())
+    rows.push_back({"bandwidth", fmt::format("algbw {:.2f} GB/s, busbw {:.2f} GB/s",
+                                             rates->algorithm, rates->bus)});
+  std::string flows = std::to_string(result.flow_count);
+  if (result.completion && result.simulated_count < result.flow_count)
+    flows += fmt::format(" ({} simulated, the others in repeated steps)", result.simulated_count);
+  rows.push_back({"flows", flows});
+  rows.push_back({"flow time", fmt::format("min {}, p50 {}, p90 {}, p99 {}, max {}",
+                                           time_or_dash(result.shortest), time_or_dash(result.p50),
+                                           time_or_dash(result.p90), time_or_dash(result.p99),
+                                           time_or_dash(result.longest))});
+  if (!result.busiest.empty()) rows.push_back({"bottleneck", report.bottleneck()});
+  if (result.has_bundled)
+    rows.push_back(
+        {"note", "flows with like bottlenecks were bundled, so flow times are approximate"});
+  return rows;
+}
+
+std::string phase_table(const TrafficReport& report) {
+  TextRows rows{{"phase", "algorithm", "compute", "start", "time", "bound", "bottleneck"}};
+  for (std::size_t i = 0; i < report.result.phases.size(); ++i) {
+    const Phase& phase = report.program.phases[i];
+    const PhaseOutcome& outcome = report.result.phases[i];
+    rows.push_back({phase.name, std::string(algorithm_of(phase)), format_duration(phase.compute),
+                    time_or_dash(outcome.start), time_or_dash(time_of(outcome)),
+                    outcome.finish ? format_duration(outcome.bound) : "-",
+                    link_name_of(outcome.bottleneck, report.topology)});
+  }
+  return format_table(rows);
+}
+
+std::string busiest_table(const TrafficReport& report) {
+  const Topology& topology = report.topology;
+  TextRows rows{{"busiest links", "from", "carried", "busy"}};
+  for (const LinkUse& use : first_few(report.result.busiest, most_shown_rows)) {
+    const auto utilization = utilization_of(use, report.result);
+    rows.push_back(
+        {link_name_of(use.arc, topology) + (use.port.empty() ? "" : " (port " + use.port + ")"),
+         topology.node(topology.tail(use.arc)).name,
+         format_size(static_cast<std::uint64_t>(use.wire_bytes)),
+         utilization ? format_percent(*utilization) : "-"});
+  }
+  return format_table(rows);
+}
+
+std::string stalled_table(const TrafficReport& report) {
+  TextRows rows{{"stalled from", "to", "cause"}};
+  for (const UnfinishedFlow& stalled : first_few(report.result.stalled, most_shown_rows))
+    rows.push_back({report.topology.node(stalled.flow.src).name,
+                    report.topology.node(stalled.flow.dst).name,
+                    cause_of(stalled, report.topology)});
+  return format_table(rows);
+}
+
+void write_links_and_stalls(JsonWriter& json, const TrafficReport& report) {
+  const Topology& topology = report.topology;
+  const TrafficResult& result = report.result;
+  json.key("busiest_links").objects(result.busiest, [&](const LinkUse& use) {
+    json.field("link", link_name_of(use.arc, topology));
+    json.field("from", topology.node(topology.tail(use.arc)).name);
+    json.field("to", topology.node(topology.head(use.arc)).name);
+    json.field_if_set("port", use.port);
+    json.field("wire_bytes", use.wire_bytes);
+    json.field("busy_ns", use.busy);
+    json.field("utilization", utilization_of(use, result));
+  });
+  json.field("unfinished_count", result.flow_count - result.finished_count);
+  json.field("stalled_count", result.stalled.size());
+  json.key("unfinished")
+      .objects(first_few(result.stalled, most_listed_flows), [&](const auto& stalled) {
+        json.field("src", topology.node(stalled.flow.src).name);
+        json.field("dst", topology.node(stalled.flow.dst).name);
+        json.field("bytes", stalled.flow.size_bytes);
+        json.field("cause", stalled.down_arc ? "link_down" : "no_route");
+        json.field_if_set("link", link_name_of(stalled.down_arc, topology));
+      });
+}
+
+}  // namespace
+
+std::optional<Bandwidths> TrafficReport::bandwidths() const {
+  if (!is_pattern || !result.completion) return std::nullopt;
+  const Phase& phase = program.phases.front();
+  return bandwidths_of(phase.operation.value_or(Operation()), phase.group_size, *result.completion);
+}
+
+std::string_view TrafficReport::algorithm() const {
+  return is_pattern ? algorithm_of(program.phases.front()) : "";
+}
+
+std::string TrafficReport::bottleneck() const {
+  return result.busiest.empty() ? "" : link_name_of(result.busiest.front().arc, topology);
+}
+
+void write_phases(JsonWriter& json, const TrafficReport& report) {
+  std::size_t index = 0;
+  json.key("phases").objects(report.program.phases, [&](const Phase& phase) {
+    const PhaseOutcome& outcome = report.result.phases[index++];
+    json.field("name", phase.name);
+    if (phase.operation) json.field("pattern", name_of(phase.operation->pattern));
+    json.field_if_set("algorithm", algorithm_of(phase));
+    json.field("step_count", phase.schedule.step_count());
+    json.field("flow_count", phase.schedule.flow_count());
+    json.field("compute_ns", phase.compute);
+    json.field("start_ns", outcome.start);
+    json.field("finish_ns", outcome.finish);
+    json.field("time_ns", time_of(outcome));
+    json.field("bound_ns", outcome.finish ? std::optional(outcome.bound) : std::nullopt);
+    write_text_or_null(json, "bottleneck", link_name_of(outcome.bottleneck, report.topology));
+  });
+}
+
+void write_traffic_members(JsonWriter& json, const TrafficReport& report) {
+  const TrafficResult& result = report.result;
+  json.field("completion_ns", result.completion);
+  json.field("bound_ns", result.bound);
+  write_text_or_null(json, "bottleneck", report.bottleneck());
+  json.field("flow_count", result.flow_count);
+  json.field("simulated_flow_count", result.simulated_count);
+  json.field("rank_count", report.program.rank_count);
+  json.field_if_set("algorithm", report.algorithm());
+  if (const auto rates = report.bandwidths()) {
+    json.field("algbw_gbytes_per_s", rates->algorithm);
+    json.field("busbw_gbytes_per_s", rates->bus);
+  }
+  json.field("flow_min_ns", result.shortest);
+  json.field("flow_p50_ns", result.p50);
+  json.field("flow_p90_ns", result.p90);
+  json.field("flow_p99_ns", result.p99);
+  json.field("flow_max_ns", result.longest);
+  json.field("bundled", result.has_bundled);
+  write_phases(json, report);
+  write_links_and_stalls(json, report);
+}
+
+std::string traffic_text(const TrafficReport& report) {
+  std::string text;
+  for (const auto& row : summary_rows(report)) text += fmt::format("{:<13}{}\n", row[0], row[1]);
+  if (report.program.phases.size() > (report.is_pattern ? 1U : 0U))
+    text += "\n" + phase_table(report);
+  if (!report.result.busiest.empty()) text += "\n" + busiest_table(report);
+  if (!report.result.stalled.empty()) text += "\n" + stalled_table(report);
+  return text;
+}
+
+std::string unfinished_summary(const TrafficReport& report) {
+  const TrafficResult& result = report.result;
+  const std::uint64_t count = result.flow_count - result.finished_count;
+  std::string text =
+      fmt::format("{} of {} did not finish", count, count_of(result.flow_count, "flow"));
+  if (result.stalled.empty()) return text + ": they wait for triggers that never fire";
+  if (count > result.stalled.size())
+    text += fmt::format(" ({} stalled, and the others wait for those)", result.stalled.size());
+  const UnfinishedFlow& first = result.stalled.front();
+  return fmt::format("{}; {} to {}: {}", text, report.topology.node(first.flow.src).name,
+                     report.topology.node(first.flow.dst).name, cause_of(first, report.topology));
+}
+
+std::string flow_records_csv(const TrafficReport& report) {
+  const auto ns_of = [](std::optional<Duration> time) {
+    return time ? std::optional(to_ns(*time)) : std::nullopt;
+  };
+  const bool names_phases = report.program.phases.size() > 1;
+  std::vector<std::string> columns{"src", "dst", "bytes", "start_ns", "finish_ns", "path"};
+  if (names_phases) columns.emplace_back("phase");
+  CsvWriter csv(columns);
+  for (const FlowRecord& record : report.result.flows) {
+    csv.text(report.topology.node(record.flow.src).name)
+        .text(report.topology.node(record.flow.dst).name)
+        .integer(static_cast<std::int64_t>(record.flow.size_bytes))
+        .number(ns_of(record.start))
+        .number(ns_of(record.finish))
+        .text(join(link_names(report.topology, record.path), ";"));
+    if (names_phases) csv.text(report.program.phases[record.phase].name);
+  }
+  return csv.take();
+}
+
+}  // namespace fabricscope

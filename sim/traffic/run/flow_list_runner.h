@@ -1,0 +1,50 @@
+#pragma once
+
+#include "sim/traffic/program.h"
+#include "sim/traffic/run/ledger.h"
+
+namespace fabricscope::traffic {
+
+/// Starts the flows of a list at their times, counted from its construction, or on their triggers.
+class FlowListRunner final : public FlowWatcher {
+ public:
+  FlowListRunner(Engine& engine, FlowNetwork& network, Ledger& ledger, const FlowList& list);
+
+  /// Whether flows wait for the clock.
+  bool has_timer() const { return timer_count_ > 0; }
+  bool is_finished() const { return sent_count_ == list_.entries.size() && !has_timer(); }
+  Duration last_arrival() const { return last_arrival_; }
+  /// No flow ends sooner than it would alone, and no link works before the first flow starts.
+  Duration bound() const;
+
+ private:
+  struct TriggerState {
+    std::vector<std::uint32_t> waiting;
+    std::uint32_t firing_count = 0;
+  };
+
+  void carried(std::span<const Share> shares, double bytes) override;
+  void sent(const Flow& flow, Duration arrival, Duration alone) override;
+
+  void set_timer(Duration time, Engine::Callback callback);
+  void start_due_flows();
+  void start(std::span<const std::uint32_t> indices);
+  void fire(std::uint32_t trigger);
+
+  Engine& engine_;
+  FlowNetwork& network_;
+  Ledger& ledger_;
+  const FlowList& list_;
+  Duration origin_;
+  /// The flows with a start time, earliest first, and how many of them have started.
+  std::vector<std::uint32_t> timed_;
+  std::size_t started_count_ = 0;
+  std::vector<TriggerState> triggers_;
+  std::vector<Duration> starts_;
+  std::size_t sent_count_ = 0;
+  std::size_t timer_count_ = 0;
+  Duration last_arrival_{};
+  Duration lone_bound_{};
+};
+
+}  // namespace fabricscope::traffic

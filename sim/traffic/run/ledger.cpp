@@ -1,0 +1,27 @@
+#include "sim/traffic/run/ledger.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace fabricscope::traffic {
+
+void DurationHistogram::add(Duration duration, std::uint64_t count) {
+  // A double's exponent and first ten bits of mantissa order it on a logarithmic scale.
+  const auto bits_of = [](double value) { return std::bit_cast<std::uint64_t>(value) >> 42; };
+  const std::size_t index = bits_of(static_cast<double>(duration.count() + 1)) - bits_of(1);
+  if (index >= bins_.size()) bins_.resize(index + 1);
+  bins_[index].count += count;
+  bins_[index].longest = std::max(bins_[index].longest, duration);
+  count_ += count;
+}
+
+std::optional<Duration> DurationHistogram::percentile(double fraction) const {
+  const double wanted = std::max(1.0, std::ceil(fraction * static_cast<double>(count_)));
+  std::uint64_t seen = 0;
+  for (const Bin& bin : bins_)
+    if (static_cast<double>(seen += bin.count) >= wanted) return bin.longest;
+  return std::nullopt;
+}
+
+}  // namespace fabricscope::traffic

@@ -1,0 +1,201 @@
+#include "sim/traffic/run/phase_runner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "model/error.h"
+
+namespace fabricscope::traffic {
+namespace {
+
+/// Phases side by side are watched for this many steps each before their pace is trusted.
+constexpr std::size_t least_streak = 16;
+constexpr Duration latest_time = Duration::max() / 2;
+
+}  // namespace
+
+PhaseRunner::PhaseRunner(Stage& stage, const Phase& phase, std::uint32_t index,
+                         std::function<void()> on_end)
+    : stage_(stage),
+      phase_(phase),
+      index_(index),
+      on_end_(std::move(on_end)),
+      last_runs_(phase.schedule.steps.size()) {
+  for (std::size_t run = 0; run < phase.schedule.runs.size(); ++run)
+    last_runs_[phase.schedule.runs[run].step] = run;
+}
+
+void PhaseRunner::begin() {
+  outcome_.ready = stage_.engine.now();
+  has_timer_ = true;
+  stage_.agenda.at(stage_.engine.now() + phase_.compute, [this] { start_communication(); });
+}
+
+void PhaseRunner::wake_at(Duration time, void (PhaseRunner::*action)()) {
+  has_timer_ = true;
+  stage_.engine.at(time, [this, action] {
+    has_timer_ = false;
+    (this->*action)();
+  });
+}
+
+void PhaseRunner::start_communication() {
+  outcome_.start = stage_.engine.now();
+  stage_.running.push_back(this);
+  wake_at(stage_.engine.now(), &PhaseRunner::next_step);
+}
+
+std::uint64_t PhaseRunner::repeats_left() const {
+  const auto& runs = phase_.schedule.runs;
+  return run_ < runs.size() ? runs[run_].repeat_count - done_in_run_ : 0;
+}
+
+std::uint64_t PhaseRunner::change_mark() const {
+  return stage_.agenda.change_count() + stage_.turn_count;
+}
+
+void PhaseRunner::next_step() {
+  if (repeats_left() == 0) return end_phase();
+  const std::uint32_t step = phase_.schedule.runs[run_].step;
+  const StepRecord& record = records_[step];
+  if (planned_skip_count_ > 0)
+    return skip(record, std::exchange(planned_skip_count_, 0), planned_length_);
+  if (stage_.running.size() == 1 && record.valid_at == stage_.agenda.change_count()) {
+    const Duration quiet = stage_.agenda.next_change() - stage_.engine.now();
+    const auto count = std::min<std::uint64_t>(repeats_left(), quiet / record.length);
+    if (count > 0) return skip(record, count, record.length);
+  }
+  simulate_step(step);
+}
+
+void PhaseRunner::simulate_step(std::uint32_t step) {
+  const std::vector<Flow>& flows = phase_.schedule.steps[step];
+  record_ = &records_[step];
+  record_->load.clear();
+  record_->durations.clear();
+  record_->length = Duration(1);
+  record_->bound = {};
+  record_->valid_at.reset();
+  if (stage_.skips_repeats && stage_.running.size() == 1)
+    record_->valid_at = stage_.agenda.change_count();
+  step_start_ = stage_.engine.now();
+  unsent_count_ = flows.size();
+  stage_.ledger.simulated_count += flows.size();
+  if (!stage_.ledger.keeps_records) return stage_.network.start(flows, *this);
+
+  std::vector<Flow> tagged = flows;
+  for (Flow& flow : tagged) {
+    flow.tag = static_cast<std::uint32_t>(stage_.ledger.records.size());
+    stage_.ledger.records.push_back({flow, index_, step_start_});
+  }
+  stage_.network.start(tagged, *this);
+}
+
+void PhaseRunner::carried(std::span<const Share> shares, double bytes) {
+  record_->load.add(shares, bytes);
+}
+
+void PhaseRunner::sent(const Flow& flow, Duration arrival, Duration alone) {
+  record_->durations.push_back(arrival - step_start_);
+  record_->length = std::max(record_->length, arrival - step_start_);
+  record_->bound = std::max(record_->bound, alone);
+  if (stage_.ledger.keeps_records) {
+    stage_.ledger.records[flow.tag].finish = arrival;
+    stage_.ledger.records[flow.tag].path = stage_.network.only_path(flow);
+  }
+  if (--unsent_count_ == 0) wake_at(step_start_ + record_->length, &PhaseRunner::end_step);
+}
+
+void PhaseRunner::end_step() {
+  const double busiest_ns = stage_.network.resources().busiest(record_->load).time_ns;
+  record_->bound = std::max(record_->bound, from_ns(busiest_ns));
+  book(*std::exchange(record_, nullptr), 1);
+  advance_run(1);
+  if (streak_.mark != change_mark()) streak_ = {change_mark()};
+  streak_.ends.push_back(stage_.engine.now());
+  if (stage_.skips_repeats && stage_.tolerance > 0 && stage_.running.size() > 1) plan_joint_skip();
+  next_step();
+}
+
+void PhaseRunner::book(const StepRecord& record, std::uint64_t count) {
+  load_.add(record.load, static_cast<double>(count));
+  for (const Duration duration : record.durations) stage_.ledger.durations.add(duration, count);
+  stage_.ledger.finished_count += record.durations.size() * count;
+  outcome_.bound += record.bound * static_cast<std::int64_t>(count);
+}
+
+void PhaseRunner::skip(const StepRecord& record, std::uint64_t count, Duration length) {
+  if (count > static_cast<std::uint64_t>((latest_time - stage_.engine.now()) / length))
+    throw InputError("the traffic would take over 50 days; lower its sizes or raise the rates");
+  book(record, count);
+  advance_run(count);
+  streak_ = {};
+  wake_at(stage_.engine.now() + length * static_cast<std::int64_t>(count), &PhaseRunner::next_step);
+}
+
+void PhaseRunner::advance_run(std::uint64_t count) {
+  done_in_run_ += count;
+  if (repeats_left() > 0) return;
+  const std::uint32_t step = phase_.schedule.runs[run_].step;
+  if (last_runs_[step] == run_) records_.erase(step);
+  ++run_;
+  done_in_run_ = 0;
+  ++stage_.turn_count;
+}
+
+/// The mean length of the latest steps, if the earlier ones of the streak agree with it. The first
+/// third is left out, as the phases may still have been falling into step.
+std::optional<Duration> PhaseRunner::steady_pace() const {
+  const std::vector<Duration>& ends = streak_.ends;
+  if (streak_.mark != change_mark() || ends.size() < least_streak || planned_skip_count_ > 0)
+    return std::nullopt;
+  const std::size_t third = ends.size() / 3;
+  const std::size_t last = ends.size() - 1;
+  const double earlier_ns = to_ns(ends[last - third] - ends[last - 2 * third]);
+  const double later_ns = to_ns(ends[last] - ends[last - third]);
+  if (std::abs(later_ns - earlier_ns) > stage_.tolerance / 2 * later_ns) return std::nullopt;
+  return from_ns((earlier_ns + later_ns) / static_cast<double>(2 * third));
+}
+
+/// All running phases sit out about the same span, which ends before anything else changes.
+void PhaseRunner::plan_joint_skip() {
+  double span_ns = to_ns(stage_.agenda.next_change() - stage_.engine.now());
+  double slowest_ns = 0;
+  std::vector<Duration> paces;
+  for (const PhaseRunner* phase : stage_.running) {
+    const auto pace = phase->steady_pace();
+    if (!pace) return;
+    paces.push_back(*pace);
+    span_ns = std::min(span_ns, to_ns(*pace) * static_cast<double>(phase->repeats_left()));
+    slowest_ns = std::max(slowest_ns, to_ns(*pace));
+  }
+  span_ns -= 4 * slowest_ns;
+  // Falling out of step and back in costs about one step, which must be within the tolerance.
+  if (span_ns * stage_.tolerance < slowest_ns) return;
+  for (std::size_t i = 0; i < paces.size(); ++i) {
+    stage_.running[i]->planned_length_ = paces[i];
+    stage_.running[i]->planned_skip_count_ = static_cast<std::uint64_t>(span_ns / to_ns(paces[i]));
+  }
+}
+
+void PhaseRunner::close_books() {
+  if (record_ != nullptr) {
+    record_->bound = {};
+    book(*std::exchange(record_, nullptr), 1);
+  }
+  const FabricResources& resources = stage_.network.resources();
+  if (!load_.used().empty())
+    outcome_.bottleneck = resources.arc_of(resources.busiest(load_).resource);
+  stage_.ledger.load.add(std::exchange(load_, {}), 1);
+}
+
+void PhaseRunner::end_phase() {
+  close_books();
+  outcome_.finish = stage_.engine.now();
+  std::erase(stage_.running, this);
+  ++stage_.turn_count;
+  on_end_();
+}
+
+}  // namespace fabricscope::traffic

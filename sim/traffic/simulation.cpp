@@ -1,0 +1,100 @@
+#include "sim/traffic/simulation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "sim/traffic/run/fault_driver.h"
+#include "sim/traffic/run/program_runner.h"
+
+namespace fabricscope {
+namespace {
+
+constexpr std::ptrdiff_t busiest_count = 10;
+
+std::vector<LinkUse> busiest_links(const ResourceTally& load, const FabricResources& resources) {
+  // Times in a float, so that links which differ by rounding alone go by id.
+  std::vector<std::pair<float, ResourceId>> order;
+  for (const ResourceId id : load.used())
+    order.emplace_back(-static_cast<float>(load[id] / resources.capacity(id)), id);
+  const auto end = order.begin() + std::min(std::ssize(order), busiest_count);
+  std::ranges::partial_sort(order, end);
+  std::vector<LinkUse> uses;
+  for (const auto& [key, id] : std::span(order.begin(), end))
+    uses.push_back({resources.arc_of(id), resources.port_name(id), std::round(load[id]),
+                    from_ns(load[id] / resources.capacity(id))});
+  return uses;
+}
+
+/// A bound that is reached may come out above the time, as each step is rounded on its own.
+Duration without_rounding(Duration bound, Duration time, std::uint64_t step_count) {
+  const auto rounding = Duration(2 * (step_count + 1)) + time / 1'000'000;
+  return bound <= time + rounding ? std::min(bound, time) : bound;
+}
+
+void summarise(const traffic::Ledger& ledger, FlowNetwork& network, TrafficResult& result) {
+  result.finished_count = ledger.finished_count;
+  result.simulated_count = ledger.simulated_count;
+  result.shortest = ledger.durations.percentile(0);
+  result.p50 = ledger.durations.percentile(0.5);
+  result.p90 = ledger.durations.percentile(0.9);
+  result.p99 = ledger.durations.percentile(0.99);
+  result.longest = ledger.durations.percentile(1);
+  result.busiest = busiest_links(ledger.load, network.resources());
+  result.has_bundled = network.has_bundled();
+  for (const StalledFlow& stalled : network.stalled_flows())
+    if (stalled.watcher != nullptr) result.stalled.push_back({stalled.flow, stalled.down_arc});
+  std::ranges::stable_sort(result.stalled, {}, [](const UnfinishedFlow& unfinished) {
+    return std::pair(unfinished.flow.src, unfinished.flow.dst);
+  });
+}
+
+}  // namespace
+
+TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& program,
+                               const TrafficOptions& options) {
+  TrafficResult result{.flow_count = program.flow_count()};
+  if (options.records_flows && result.flow_count > max_recorded_flow_count)
+    throw InputError(
+        fmt::format("{} flows are too many to write out, and {} is the limit; use "
+                    "fewer ranks",
+                    result.flow_count, max_recorded_flow_count));
+  const SharingOptions& sharing = options.network.sharing;
+  Engine engine;
+  FlowNetwork network(engine, fabric, options.network);
+  traffic::Agenda agenda(engine);
+  traffic::Ledger ledger{.keeps_records = options.records_flows};
+  traffic::FaultDriver faults(engine, agenda, network, fabric, options.faults);
+  traffic::ProgramRunner runner({engine, network, agenda, ledger, !options.records_flows,
+                                 sharing.is_exact() ? 0 : sharing.tolerance},
+                                program);
+  engine.run([&] {
+    if (runner.is_finished()) return true;
+    if (network.has_moving_flows() || runner.has_timer()) faults.note_progress();
+    return !faults.may_bring_relief();
+  });
+
+  result.phases = runner.close_books();
+  std::uint64_t step_count = 0;
+  for (std::size_t i = 0; i < result.phases.size(); ++i) {
+    PhaseOutcome& phase = result.phases[i];
+    step_count += program.phases[i].schedule.step_count();
+    if (phase.start && phase.finish)
+      phase.bound = without_rounding(phase.bound, *phase.finish - *phase.start, step_count);
+  }
+  if (runner.is_finished()) {
+    result.completion = runner.completion();
+    result.bound = without_rounding(runner.bound(), runner.completion(), step_count);
+  }
+  summarise(ledger, network, result);
+  result.flows = std::move(ledger.records);
+  if (!program.phases.empty())
+    std::ranges::stable_sort(result.flows, {}, [](const FlowRecord& record) {
+      return std::tuple(record.start, record.phase, record.flow.src, record.flow.dst);
+    });
+  return result;
+}
+
+}  // namespace fabricscope

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/traffic/input/timed_fault.h"
+#include "sim/traffic/run/phase_runner.h"
+
+namespace fabricscope {
+
+/// More flows than this are not recorded one by one.
+inline constexpr std::uint64_t max_recorded_flow_count = 5'000'000;
+
+struct TrafficOptions {
+  FlowNetworkOptions network;
+  std::vector<TimedFault> faults;
+  /// Fills TrafficResult::flows, for which every repeated step is simulated.
+  bool records_flows = false;
+};
+
+/// What one link direction, or one shared port, carried.
+struct LinkUse {
+  ArcId arc = 0;
+  /// `NODE:PORT` where it is a port that several links hold.
+  std::string port;
+  double wire_bytes = 0;
+  /// The time that these take at its full rate.
+  Duration busy{};
+};
+
+struct UnfinishedFlow {
+  Flow flow;
+  /// The dead link direction on its route. Absent where it has no route.
+  std::optional<ArcId> down_arc;
+};
+
+struct TrafficResult {
+  /// Absent where some flow did not finish.
+  std::optional<Duration> completion;
+  /// No sharing of these routes, and no order of sending within a step, could end sooner.
+  std::optional<Duration> bound;
+  std::uint64_t flow_count = 0;
+  std::uint64_t finished_count = 0;
+  /// The others belong to repeated steps, or never started.
+  std::uint64_t simulated_count = 0;
+  /// Percentiles of the finished flows' durations.
+  std::optional<Duration> p50, p90, p99, shortest, longest;
+  /// Busiest first, at most ten.
+  std::vector<LinkUse> busiest;
+  std::vector<PhaseOutcome> phases;
+  /// Those that started and stalled. The other unfinished flows wait for these or for a trigger.
+  std::vector<UnfinishedFlow> stalled;
+  bool has_bundled = false;
+  std::vector<FlowRecord> flows;
+};
+
+/// Runs a program until all its flows have arrived or none can move. Throws InputError.
+TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& program,
+                               const TrafficOptions& options = {});
+
+}  // namespace fabricscope
