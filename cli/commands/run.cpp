@@ -1,0 +1,85 @@
+#include "analysis/diagnosis/wording.h"
+#include "cli/shared/scenario_option.h"
+#include "model/io/diagnosis_file.h"
+#include "model/io/truth_file.h"
+#include "scenarios/run/run_file.h"
+#include "scenarios/score/score_file.h"
+
+namespace fabricscope {
+namespace {
+
+struct RunArguments {
+  ScenarioSource scenario;
+  std::optional<std::string> output;
+  std::optional<std::string> plan_file;
+  std::optional<std::string> link;
+  bool fail_on_finding = false;
+  bool json = false;
+};
+
+Scenario load_run_scenario(const RunArguments& arguments, ScenarioTarget target) {
+  const ScenarioSource& source = arguments.scenario;
+  Scenario scenario =
+      read_scenario(with_settings(JsonValue::read(source.file), source.settings()), target);
+  if (source.seed) scenario.set_seed(*source.seed);
+  if (arguments.plan_file) scenario.plan_file = arguments.plan_file;
+  return scenario;
+}
+
+/// Writes diagnosis.json and prints the result. There is a score only for a simulated run.
+ExitCode conclude_run(const RunArguments& arguments, const Diagnosis& diagnosis,
+                      std::optional<LinkId> focus, const Score* score) {
+  if (arguments.output)
+    write_file(join_path(*arguments.output, "diagnosis.json"), diagnosis_json(diagnosis));
+  if (arguments.json) {
+    print(json_object([&](JsonWriter& json) {
+      write_diagnosis_members(json, diagnosis);
+      if (score != nullptr) json.key("score").object([&] { write_score_members(json, *score); });
+    }));
+  } else {
+    print(focus ? describe_link(diagnosis, *focus) : describe(diagnosis));
+    if (score != nullptr && !focus) print("\n" + describe(*score));
+  }
+  return arguments.fail_on_finding && !diagnosis.findings.empty() ? ExitCode::check_failed
+                                                                  : ExitCode::done;
+}
+
+ExitCode run_on_simulator(const RunArguments& arguments) {
+  Scenario scenario = load_run_scenario(arguments, ScenarioTarget::simulator);
+  if (arguments.link)
+    scenario.monitor.focus = scenario.fabric.topology->link_named(*arguments.link);
+  const Plan plan = standing_plan(scenario, scenario.fabric);
+  check_run_size(scenario, plan, arguments.output.has_value());
+  if (arguments.output) make_directory(*arguments.output);
+
+  RunFiles files(scenario.fabric, scenario);
+  const SimulatedRun run = simulate(scenario, plan, arguments.output ? &files : nullptr);
+  if (arguments.output) {
+    files.write(*arguments.output);
+    write_file(join_path(*arguments.output, "truth.json"), truth_json(run.truth));
+    write_file(join_path(*arguments.output, "run.json"), run_json(scenario, "sim", &run));
+  }
+  return conclude_run(arguments, run.diagnosis, scenario.monitor.focus, &run.score);
+}
+
+}  // namespace
+
+void add_run_command(Command& root) {
+  Command command =
+      root.subcommand("run", "Probe a simulated or a real fabric, and name what is faulty");
+  auto& arguments = command.state<RunArguments>();
+  add_scenario_option(command, arguments.scenario);
+  command
+      .text("-o,--output", arguments.output,
+            "A folder for the plan, the measurements and the diagnosis")
+      .shown_as("DIR");
+  command.text("--plan", arguments.plan_file, "Run a saved plan, not the minimal one")
+      .shown_as("FILE");
+  command.text("--link", arguments.link, "Concentrate on one link, to verify a repair")
+      .shown_as("NAME");
+  command.flag("--fail-on-finding", arguments.fail_on_finding, "Exit with 1 if anything is found");
+  command.json_flag(arguments.json);
+  command.action([&arguments] { return run_on_simulator(arguments); });
+}
+
+}  // namespace fabricscope
