@@ -6,8 +6,8 @@
 #include "analysis/planning/planner.h"
 #include "cli/shared/coverage_text.h"
 #include "cli/shared/fabric_option.h"
+#include "cli/shared/report_output.h"
 #include "model/io/coverage_file.h"
-#include "model/io/topology_file.h"
 #include "model/log.h"
 #include "model/text.h"
 #include "scenarios/coverage/given_probes.h"
@@ -118,8 +118,8 @@ void write_coverage_files(const std::string& directory, const Topology& topology
                json.field("fabric", arguments.source.fabric);
                json.field("plan", arguments.plan);
                write_coverage_outcome(json, topology, outcome);
-               write_topology(json.key("topology"), topology);
              }));
+  publish_report(directory, ReportKind::coverage);
 }
 
 std::string coverage_outcome_text(const Topology& topology, const CoverageOutcome& outcome,
@@ -193,7 +193,9 @@ void add_coverage_command(Command& root) {
       .shown_as("FILE");
   command.flag("--compare", arguments.compare,
                "Compare with the minimal, full-mesh, Pingmesh-style and ring plans");
-  command.text("-o,--output", arguments.directory, "A folder for the results, with the comparison")
+  command
+      .text("-o,--output", arguments.directory,
+            "A folder for the results and their report, with the comparison")
       .shown_as("DIR");
   command.integer("--packets-per-probe", arguments.schedule.packets_per_probe, 1, 1'000'000,
                   "Requests that a probe sends in a round");

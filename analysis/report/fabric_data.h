@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "model/coverage.h"
+#include "model/io/json_reader.h"
+#include "model/io/json_writer.h"
+#include "model/topology.h"
+
+namespace fabricscope::report {
+
+/// `spine-leaf, 128 endpoints, 160 links`.
+std::string describe_size(const Topology& topology);
+
+/// The member `fabric`.
+void write_fabric_data(JsonWriter& json, const Topology& topology);
+
+/// The member `coverage`: what the probes prove of each link.
+void write_link_coverage(JsonWriter& json, const Topology& topology, const Coverage& coverage);
+
+/// The member `utilization`, where `results` has a `link_utilization`. Throws InputError unless
+/// that has a number for each link.
+void write_utilization(JsonWriter& json, const Topology& topology, const JsonValue& results);
+
+}  // namespace fabricscope::report

@@ -1,0 +1,155 @@
+#include "analysis/report/history_data.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "analysis/report/columns.h"
+#include "model/io/counter_file.h"
+
+namespace fabricscope::report {
+namespace {
+
+/// A chart shows no more points than this.
+constexpr std::uint64_t max_period_count = 200;
+/// A row deflates to about four bytes.
+constexpr std::uint64_t history_row_budget = 1'100'000;
+
+struct Periods {
+  std::uint64_t first_round = 0;
+  std::uint64_t last_round = 0;
+  std::uint64_t length = 1;
+
+  std::uint64_t of(std::uint32_t round) const { return (round - first_round) / length; }
+  bool holds(std::uint32_t round) const { return round >= first_round && round <= last_round; }
+};
+
+/// One probe in one period.
+struct HistoryRow {
+  std::uint64_t period = 0;
+  std::uint64_t sent = 0;
+  std::uint64_t lost = 0;
+  /// Measurements that found the probe's path gone.
+  std::uint32_t diverted_count = 0;
+  std::uint32_t timed_count = 0;
+  double p50_sum_ns = 0;
+  std::optional<double> worst_p99_ns;
+
+  void add(const ProbeResult& result) {
+    if (result.status == ProbeStatus::rerouted || result.status == ProbeStatus::no_route)
+      ++diverted_count;
+    if (result.status != ProbeStatus::ok) return;
+    sent += result.sent;
+    lost += result.sent - result.received;
+    if (result.rtt_p50) {
+      ++timed_count;
+      p50_sum_ns += to_ns(*result.rtt_p50);
+    }
+    if (result.rtt_p99) worst_p99_ns = std::max(worst_p99_ns.value_or(0), to_ns(*result.rtt_p99));
+  }
+};
+
+using MeasurementsByProbe = std::vector<std::vector<const Measurement*>>;
+
+MeasurementsByProbe group_by_probe(std::span<const PlannedProbe* const> chosen,
+                                   std::span<const Measurement> measurements) {
+  MeasurementsByProbe groups(chosen.size());
+  for (const Measurement& measurement : measurements) {
+    const auto found = std::ranges::lower_bound(chosen, measurement.probe, {}, &PlannedProbe::id);
+    if (found != chosen.end() && (*found)->id == measurement.probe)
+      groups[found - chosen.begin()].push_back(&measurement);
+  }
+  return groups;
+}
+
+Periods cut_into_periods(std::span<const Measurement> measurements,
+                         const MeasurementsByProbe& groups) {
+  Periods periods{measurements.front().round, measurements.back().round};
+  std::uint64_t row_count = 0;
+  for (const auto& group : groups) row_count += group.size();
+  periods.length = 1 + std::max((periods.last_round - periods.first_round) / max_period_count,
+                                row_count / history_row_budget);
+  return periods;
+}
+
+void write_probe_rows(JsonWriter& json, const MeasurementsByProbe& groups, const Periods& periods) {
+  std::vector<HistoryRow> rows;
+  std::vector<std::size_t> row_counts;
+  for (const auto& group : groups) {
+    const std::size_t first = rows.size();
+    for (const Measurement* measurement : group) {
+      const std::uint64_t period = periods.of(measurement->round);
+      if (rows.size() == first || rows.back().period != period) rows.push_back({.period = period});
+      rows.back().add(measurement->result);
+    }
+    row_counts.push_back(rows.size() - first);
+  }
+  json.field("row_count_per_probe", row_counts);
+  write_column(json, "period", rows, &HistoryRow::period);
+  write_column(json, "sent", rows, &HistoryRow::sent);
+  write_column(json, "lost", rows, &HistoryRow::lost);
+  write_column(json, "diverted", rows, &HistoryRow::diverted_count);
+  write_column(json, "p50_ns", rows, [](const HistoryRow& row) {
+    return row.timed_count == 0 ? std::nullopt : rounded(row.p50_sum_ns / row.timed_count, 3);
+  });
+  write_column(json, "p99_ns", rows,
+               [](const HistoryRow& row) { return rounded(row.worst_p99_ns, 2); });
+}
+
+/// Requests and replies that were meant to cross each link, over all probes.
+std::vector<std::uint64_t> count_link_packets(const Plan& plan,
+                                              std::span<const Measurement> measurements) {
+  std::vector<std::uint64_t> counts(plan.topology->link_count());
+  for (const Measurement& measurement : measurements) {
+    const ProbeResult& result = measurement.result;
+    if (result.status != ProbeStatus::ok) continue;
+    const auto probe =
+        std::ranges::lower_bound(plan.probes, measurement.probe, {}, &PlannedProbe::id);
+    for (const ArcId arc : probe->path) counts[link_of(arc)] += result.sent;
+    for (const ArcId arc : probe->reply_path)
+      counts[link_of(arc)] += result.delivered.value_or(result.sent);
+  }
+  return counts;
+}
+
+/// One series for each counter of each port that is not zero throughout.
+void write_counter_series(JsonWriter& json, std::span<const CounterRecord> records,
+                          const Periods& periods) {
+  using Key = std::tuple<NodeId, std::string_view, std::string_view>;
+  std::map<Key, std::vector<std::uint64_t>> series;
+  for (const CounterRecord& record : records) {
+    if (!periods.holds(record.round)) continue;
+    for (const auto& [name, member] : counter_columns) {
+      if (record.counters.*member == 0) continue;
+      auto& counts = series[{record.endpoint, record.port, name}];
+      counts.resize(periods.of(record.round) + 1);
+      counts.back() += record.counters.*member;
+    }
+  }
+  json.key("counters").objects(series, [&](const auto& entry) {
+    json.field("node", std::get<0>(entry.first));
+    json.field("port", std::get<1>(entry.first));
+    json.field("name", std::get<2>(entry.first));
+    json.field("counts", entry.second);
+  });
+}
+
+}  // namespace
+
+void write_history_data(JsonWriter& json, const Plan& plan,
+                        std::span<const PlannedProbe* const> chosen,
+                        std::span<const Measurement> measurements,
+                        std::span<const CounterRecord> counters) {
+  const MeasurementsByProbe groups = group_by_probe(chosen, measurements);
+  const Periods periods = cut_into_periods(measurements, groups);
+  json.key("history").object([&] {
+    json.field("first_round", periods.first_round);
+    json.field("last_round", periods.last_round);
+    json.field("rounds_per_period", periods.length);
+    json.field("packets_per_link", count_link_packets(plan, measurements));
+    write_probe_rows(json, groups, periods);
+    write_counter_series(json, counters, periods);
+  });
+}
+
+}  // namespace fabricscope::report

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/report/page.h"
+
+namespace fabricscope::report {
+
+/// Each reads one command's result files from a folder, and throws InputError for a bad one.
+Page run_page(const std::string& directory);
+Page coverage_page(const std::string& directory);
+Page campaign_page(const std::string& directory);
+
+}  // namespace fabricscope::report

@@ -1,0 +1,193 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/diagnosis/wording.h"
+#include "analysis/report/columns.h"
+#include "analysis/report/fabric_data.h"
+#include "analysis/report/history_data.h"
+#include "analysis/report/pages.h"
+#include "analysis/report/probe_data.h"
+#include "model/io/counter_file.h"
+#include "model/io/coverage_file.h"
+#include "model/io/diagnosis_file.h"
+#include "model/io/measurement_file.h"
+#include "model/io/plan_file.h"
+#include "model/io/truth_file.h"
+#include "model/text.h"
+
+namespace fabricscope::report {
+namespace {
+
+struct RunResults {
+  Plan plan;
+  std::optional<Coverage> coverage;
+  std::vector<Measurement> measurements;
+  std::optional<std::vector<CounterRecord>> counters;
+  Diagnosis diagnosis;
+  /// By link id.
+  std::vector<LinkEstimate> estimates;
+  ProbeFocus focus;
+  /// Absent where the diagnosis was saved from `diagnose`.
+  std::optional<JsonValue> run;
+};
+
+/// Throws InputError for a name that the plan's fabric lacks.
+void resolve_diagnosis(RunResults& results) {
+  const Topology& topology = *results.plan.topology;
+  results.estimates.resize(topology.link_count());
+  for (const LinkEstimate& estimate : results.diagnosis.links)
+    results.estimates[topology.link_named(estimate.name)] = estimate;
+  ProbeFocus& focus = results.focus;
+  for (Finding& finding : results.diagnosis.findings) {
+    focus.cited.insert(focus.cited.end(), finding.probes.begin(), finding.probes.end());
+    for (std::string& name : finding.links) {
+      focus.links.push_back(topology.link_named(name));
+      name = topology.link(focus.links.back()).name;
+    }
+    if (finding.node.empty()) continue;
+    for (const ArcId arc : topology.arcs_from(topology.node_named(finding.node)))
+      focus.links.push_back(link_of(arc));
+  }
+}
+
+RunResults read_run_results(const std::string& directory) {
+  const std::string plan_path = join_path(directory, "plan.json");
+  RunResults results{.plan = read_plan(plan_path)};
+  const Topology& topology = *results.plan.topology;
+  const JsonValue plan_head =
+      JsonValue::parse_streaming(read_text_file(plan_path), "probes", [](const JsonValue&) {});
+  if (const auto coverage = plan_head.find("coverage"))
+    results.coverage = read_coverage(*coverage, topology);
+
+  const JsonValue diagnosis = JsonValue::read(join_path(directory, "diagnosis.json"));
+  results.diagnosis = read_diagnosis(diagnosis);
+  try {
+    resolve_diagnosis(results);
+  } catch (const InputError& error) {
+    diagnosis.fail(fmt::format("does not belong to {}: {}", plan_path, error.what()));
+  }
+
+  results.measurements =
+      read_measurements(read_text_file(join_path(directory, "measurements.csv")), results.plan);
+  if (const std::string path = join_path(directory, "counters.csv"); path_exists(path))
+    results.counters = read_counters(read_text_file(path), topology);
+  if (const std::string path = join_path(directory, "run.json"); path_exists(path)) {
+    results.run = JsonValue::read(path);
+    results.run->check_format("fabricscope.run");
+  }
+  return results;
+}
+
+void write_page_finding(JsonWriter& json, const Finding& finding) {
+  write_finding_members(json, finding);
+  json.field("headline", headline(finding));
+  json.field("advice", advice(finding));
+}
+
+void write_link_estimates(JsonWriter& json, const std::vector<LinkEstimate>& estimates) {
+  const auto column = [&](std::string_view key, auto member, int digit_count) {
+    write_column(json, key, estimates,
+                 [&](const LinkEstimate& link) { return rounded(link.*member, digit_count); });
+  };
+  json.key("estimates").object([&] {
+    column("delay_ns", &LinkEstimate::delay_ns, 3);
+    column("delay_error_ns", &LinkEstimate::delay_error_ns, 2);
+    column("loss_rate", &LinkEstimate::loss_rate, 3);
+    column("loss_rate_error", &LinkEstimate::loss_rate_error, 2);
+  });
+}
+
+void write_page_score(JsonWriter& json, const JsonValue& score) {
+  json.key("score").object([&] {
+    json.field("precision", score.at("precision").number(0, 1));
+    json.field("recall", score.at("recall").number(0, 1));
+    write_column(json, "false_blames", score.at("false_blames").items(), &JsonValue::string);
+    json.key("faults").objects(score.at("faults").items(), [&](const JsonValue& item) {
+      const TrueFault fault = read_true_fault(item);
+      json.field("kind", fault.kind);
+      json.field("place", fault.link + fault.node);
+      json.field("severity", fault.severity_key.empty()
+                                 ? ""
+                                 : fmt::format("{} {:g}", fault.severity_key, fault.severity));
+      json.field("from_round", fault.from_round);
+      json.field("is_event", fault.is_event);
+      json.field("found", item.at("found").boolean());
+      json.field("right_cause", item.at("right_cause").boolean());
+      json.field("group_size", item.at("group_size").count());
+      if (const auto rounds = item.find("rounds_to_detect"))
+        json.field("rounds_to_detect", rounds->count());
+    });
+  });
+}
+
+std::string run_data(const RunResults& results) {
+  const Topology& topology = *results.plan.topology;
+  const std::vector<const PlannedProbe*> chosen = choose_probes(results.plan, results.focus);
+  return page_data("run", [&](JsonWriter& json) {
+    write_fabric_data(json, topology);
+    if (results.coverage) write_link_coverage(json, topology, *results.coverage);
+    json.key("findings").objects(results.diagnosis.findings, [&](const Finding& each) {
+      write_page_finding(json, each);
+    });
+    write_link_estimates(json, results.estimates);
+    write_probe_data(json, results.plan, chosen);
+    json.field("has_counters", results.counters.has_value());
+    write_history_data(json, results.plan, chosen, results.measurements,
+                       results.counters ? *results.counters : std::span<const CounterRecord>());
+    if (!results.run) return;
+    write_utilization(json, topology, *results.run);
+    if (const auto score = results.run->find("score")) write_page_score(json, *score);
+  });
+}
+
+std::string run_basis(const std::optional<JsonValue>& run) {
+  if (!run) return "Recorded data, simulated or measured";
+  const std::string backend = run->at("backend").string();
+  if (backend == "sim") return "Simulated, seed " + run->at("seed").text();
+  return "Measured live over " + backend;
+}
+
+std::string run_headline(const RunResults& results) {
+  const std::vector<Finding>& findings = results.diagnosis.findings;
+  const std::uint32_t link_count = results.plan.topology->link_count();
+  const std::string links = count_of(link_count, "link");
+  const auto open_count = static_cast<std::size_t>(std::ranges::count_if(findings, &Finding::open));
+  if (findings.empty()) {
+    const auto measured_count = std::ranges::count_if(
+        results.estimates,
+        [](const LinkEstimate& link) { return link.loss_rate || link.delay_ns; });
+    if (measured_count == link_count) return "No fault found on " + links;
+    return fmt::format("No fault found; {} of {} measured", measured_count, links);
+  }
+  const std::string found =
+      fmt::format("{} found among {}", count_of(findings.size(), "fault"), links);
+  if (open_count == findings.size()) return found;
+  return open_count == 0 ? found + ", now cleared"
+                         : fmt::format("{}, {} still open", found, open_count);
+}
+
+}  // namespace
+
+Page run_page(const std::string& directory) {
+  const RunResults results = read_run_results(directory);
+  const Diagnosis& diagnosis = results.diagnosis;
+  Page page{.subject = describe_size(*results.plan.topology),
+            .basis = run_basis(results.run),
+            .headline = run_headline(results),
+            .summary = {fmt::format("{}, {}.", count_of(diagnosis.round_count, "round"),
+                                    count_of(diagnosis.packet_count, "packet"))},
+            .fallback = describe(diagnosis),
+            .data = run_data(results)};
+  if (const auto& coverage = results.coverage)
+    page.summary.push_back(
+        fmt::format("The plan of {} covers {} of {}.", count_of(coverage->probe_count, "probe"),
+                    coverage->covered_count, count_of(coverage->link_count, "link")));
+  if (!results.run) return page;
+  page.subject = fmt::format("run {}: {}", results.run->text_or("scenario"), page.subject);
+  if (const auto description = results.run->find("description"))
+    page.summary.push_back("Scenario: " + description->string());
+  return page;
+}
+
+}  // namespace fabricscope::report

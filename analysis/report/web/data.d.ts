@@ -1,0 +1,173 @@
+// What the C++ beside this folder writes into a page. Parallel arrays are the columns of a table.
+
+type PageData = RunData | CoverageReportData | CampaignData;
+
+interface FabricData {
+  family: string;
+  nodes: {
+    name: string[];
+    is_switch: boolean[];
+    layer: number[];
+    domain: string[];
+    server: string[];
+    location: string[];
+    coordinates: number[][];
+  };
+  links: {
+    /** Empty for `A--B`. */
+    name: string[];
+    a: number[];
+    b: number[];
+    a_port: string[];
+    b_port: string[];
+    label: string[];
+    role: string[];
+    plane: number[];
+    rate_gbps: number[];
+  };
+}
+
+interface CoverageData {
+  state: number[];
+  ambiguous_groups: number[][];
+}
+
+interface ProbeData {
+  count_per_link: number[];
+  id: number[];
+  src: number[];
+  dst: number[];
+  is_follow_up: boolean[];
+  path_length: number[];
+  /** Null where the reply mirrors the request. */
+  reply_length: (number | null)[];
+  /** All paths end to end, each link as the difference from the id before it. */
+  link_steps: number[];
+}
+
+interface HistoryData {
+  first_round: number;
+  last_round: number;
+  rounds_per_period: number;
+  packets_per_link: number[];
+  /** The rows below come probe by probe. */
+  row_count_per_probe: number[];
+  period: number[];
+  sent: number[];
+  lost: number[];
+  diverted: number[];
+  p50_ns: (number | null)[];
+  p99_ns: (number | null)[];
+  /** Counts by period, without the zeros at the end. */
+  counters: {node: number; port: string; name: string; counts: number[]}[];
+}
+
+interface FindingData {
+  kind: string;
+  links: string[];
+  node?: string;
+  confidence: number;
+  first_round: number;
+  last_round: number;
+  open: boolean;
+  evidence: string[];
+  probes: number[];
+  headline: string;
+  advice: string;
+}
+
+type EstimateData = Record<
+  "delay_ns" | "delay_error_ns" | "loss_rate" | "loss_rate_error",
+  (number | null)[]
+>;
+
+interface ScoredFault {
+  kind: string;
+  place: string;
+  severity: string;
+  from_round: number;
+  is_event: boolean;
+  found: boolean;
+  right_cause: boolean;
+  group_size: number;
+  rounds_to_detect?: number;
+}
+
+interface ScoreData {
+  precision: number;
+  recall: number;
+  false_blames: string[];
+  faults: ScoredFault[];
+}
+
+interface RunData {
+  kind: "run";
+  fabric: FabricData;
+  coverage?: CoverageData;
+  findings: FindingData[];
+  estimates: EstimateData;
+  probes: ProbeData;
+  has_counters: boolean;
+  history: HistoryData;
+  utilization?: number[];
+  score?: ScoreData;
+}
+
+interface PlanComparison {
+  name: string;
+  probe_count: number;
+  max_sends_per_endpoint: number;
+  covered_count: number;
+  identifiable_count: number;
+  localizable_count: number;
+  rank: number;
+  total_bandwidth_bps: number;
+  is_lower_bound: boolean;
+}
+
+interface CoverageReportData {
+  kind: "coverage";
+  fabric: FabricData;
+  coverage: CoverageData;
+  probes: ProbeData;
+  comparison: PlanComparison[];
+  blind_spots: {host: string; links: number[]}[];
+}
+
+type Estimate = {value: number; low: number; high: number} | null;
+
+interface Detection {
+  fault_count: number;
+  recall: Estimate;
+  right_cause: Estimate;
+  rounds_to_detect: Estimate;
+  /** The share found within x rounds, at each x where it rises. */
+  curve: {x: number; y: number}[];
+}
+
+interface KindDetection extends Detection {
+  kind: string;
+  is_event: boolean;
+  severity_key: string;
+  severities: (Detection & {low: number; high: number})[];
+}
+
+interface CampaignSummary extends Detection {
+  trial_count: number;
+  false_blame_count: number;
+  precision: Estimate;
+  kinds: KindDetection[];
+  builtin?: CampaignSummary;
+}
+
+interface CampaignPoint extends CampaignSummary {
+  sweep: {key: string; value: string}[];
+}
+
+interface CampaignData {
+  kind: "campaign";
+  overall: CampaignSummary;
+  points: CampaignPoint[];
+  miss_count: number;
+  misses: {missed: string[]; wrong_cause: string[]; false_blames: string[]; replay: string}[];
+}

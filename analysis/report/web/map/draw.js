@@ -1,0 +1,226 @@
+// Draws a scene. Shapes carry their index in it as data-links or data-unit, for one click handler.
+import {groupBy} from "report/common/collections.js";
+import {svg} from "report/common/dom.js";
+import {canvas, colours, legend, letterWidth} from "report/common/drawing.js";
+import {countOf, whole} from "report/common/format.js";
+
+/** @param {LineStyle} style @param {number} [scale] */
+function stroke(style, scale = 1) {
+  return {
+    stroke: style.colour,
+    "stroke-width": style.width * scale,
+    "stroke-dasharray": style.dash,
+    fill: "none",
+  };
+}
+
+/** @param {Colouring} colouring @param {FabricLink[]} links */
+const highestRank = (colouring, links) => d3.max(links, colouring.rank) ?? 0;
+
+/**
+ * Notable lines go on top.
+ * @param {Edge[]} edges @param {Colouring} colouring
+ */
+function drawEdges(edges, colouring) {
+  const ranks = edges.map((edge) => highestRank(colouring, edge.links));
+  const layers = [...groupBy(edges.keys(), (index) => ranks[index])].sort(([a], [b]) => a - b);
+  return [
+    layers.map(([rank, indexes]) =>
+      svg("path", {
+        ...stroke(colouring.styles[rank], indexes.length > 300 ? 0.6 : 1),
+        d: indexes.map((index) => edges[index].path).join(""),
+      }),
+    ),
+    svg(
+      "g",
+      {fill: "none", stroke: "transparent", "stroke-width": 7},
+      layers.map(([rank, indexes]) =>
+        indexes.map((index) => {
+          const {links, path} = edges[index];
+          const name = links.length === 1 ? links[0].name : countOf(links.length, "link");
+          return svg(
+            "path",
+            {d: path, "data-links": index},
+            svg(
+              "title",
+              {},
+              `${name}: ${links.length > 1 ? "at most " : ""}${colouring.styles[rank].label}`,
+            ),
+          );
+        }),
+      ),
+    ),
+  ];
+}
+
+/** @param {Unit} unit @param {number} [grow] */
+function outline({x, y, width, height, nodes}, grow = 0) {
+  const isDot = nodes.length === 1 && !nodes[0].isSwitch;
+  return {
+    x: x - width / 2 - grow,
+    y: y - height / 2 - grow,
+    width: width + 2 * grow,
+    height: height + 2 * grow,
+    rx: isDot ? width / 2 + grow : 3,
+  };
+}
+
+/**
+ * A folded unit has a second card behind it, and the style of its most notable inner link.
+ * @param {Unit} unit @param {number} index @param {Colouring} colouring
+ */
+function drawUnit(unit, index, colouring) {
+  const {isSwitch} = unit.nodes[0];
+  const isFolded = unit.nodes.length > 1;
+  const rank = highestRank(colouring, unit.inner);
+  const look = {
+    ...(rank > 0 ? stroke(colouring.styles[rank]) : {stroke: colours.muted, "stroke-width": 0.8}),
+    fill: unit.outside ? "#fff" : isSwitch ? "#e3ebf5" : isFolded ? "#c5cdd8" : colours.muted,
+  };
+  const members = countOf(unit.nodes.length, isSwitch ? "switch" : "endpoint").replace(
+    /hs$/,
+    "hes",
+  );
+  const fitsName = unit.width > unit.height && unit.label.length * letterWidth < unit.width;
+  return [
+    isFolded &&
+      svg("rect", {
+        ...outline(unit),
+        fill: "#fff",
+        stroke: colours.grey,
+        "stroke-width": 0.8,
+        transform: "translate(2,-2.5)",
+      }),
+    svg(
+      "rect",
+      {...outline(unit), ...look, "data-unit": index},
+      svg(
+        "title",
+        {},
+        unit.label,
+        isFolded && `: ${members}`,
+        unit.opens && `. Click to open ${unit.opens.label}`,
+      ),
+    ),
+    fitsName &&
+      svg(
+        "text",
+        {x: unit.x, y: unit.y + 4, "text-anchor": "middle", fill: colours.ink},
+        unit.label,
+      ),
+  ];
+}
+
+/** @param {Caption} caption */
+function drawCaption({x, y, text, anchor = "middle", turned}) {
+  return svg(
+    "text",
+    {transform: `translate(${x},${y})${turned ? " rotate(-90)" : ""}`, y: 4, "text-anchor": anchor},
+    text,
+  );
+}
+
+/**
+ * The lines and units that stand for a selection.
+ * @param {Scene} scene @param {Selected} selected
+ */
+function shapesOf(scene, {links = [], node}) {
+  const wanted = new Set(links);
+  return {
+    edges: scene.edges.filter((edge) => edge.links.some((link) => wanted.has(link))),
+    units: scene.units.filter(
+      (unit) => unit.inner.some((link) => wanted.has(link)) || (node && unit.nodes.includes(node)),
+    ),
+  };
+}
+
+/**
+ * Badges at one spot stand side by side.
+ * @param {Scene} scene @param {Badge[]} badges
+ */
+function drawBadges(scene, badges) {
+  const placed = badges.flatMap((badge) => {
+    const {
+      edges: [edge],
+      units: [unit],
+    } = shapesOf(scene, badge);
+    if (unit) return [{badge, x: unit.x + unit.width / 2 + 5, y: unit.y - unit.height / 2 - 5}];
+    if (!edge) return [];
+    // On a stub, or between close neighbours, the badge would hide the line.
+    const isShort = svg("path", {d: edge.path}).getTotalLength() < 70;
+    return [{badge, x: edge.x + (isShort ? 13 : 0), y: edge.y - (isShort ? 13 : 0)}];
+  });
+  return [...groupBy(placed, ({x, y}) => `${x},${y}`).values()].map((spot) =>
+    spot.map(({badge, x, y}, order) =>
+      svg(
+        "g",
+        {transform: `translate(${x + 19 * order},${y})`},
+        svg("circle", {r: 9.5, fill: badge.colour, stroke: "#fff", "stroke-width": 1.5}),
+        svg("text", {y: 4, fill: "#fff", "font-weight": 700, "text-anchor": "middle"}, badge.text),
+      ),
+    ),
+  );
+}
+
+/**
+ * Counts the links of each style that the scene holds.
+ * @param {Scene} scene @param {Colouring} colouring
+ */
+function drawLegend(scene, colouring) {
+  const links = [
+    ...scene.edges.flatMap((edge) => edge.links),
+    ...scene.units.flatMap((unit) => unit.inner),
+  ];
+  const ranks = [...groupBy(links, colouring.rank)].sort(([a], [b]) => a - b);
+  return legend(
+    ranks.map(([rank, members]) => ({
+      label: `${colouring.styles[rank].label} (${whole(members.length)})`,
+      sample: svg("path", {d: "M0,0h26", ...stroke(colouring.styles[rank])}),
+    })),
+    scene.width,
+  );
+}
+
+/**
+ * A halo behind a selection.
+ * @param {Scene} scene @param {Selected} selected @param {string} colour
+ */
+export function drawHalo(scene, selected, colour) {
+  const {edges, units} = shapesOf(scene, selected);
+  return svg(
+    "g",
+    {fill: "none", stroke: colour, "stroke-width": 10, "stroke-linecap": "round"},
+    svg("path", {d: edges.map((edge) => edge.path).join("")}),
+    units.map((unit) => svg("rect", outline(unit, 1))),
+  );
+}
+
+/**
+ * Returns the drawing, the group that zooms, and the group for halos.
+ * @param {Scene} scene @param {Colouring} colouring @param {string} title
+ */
+export function drawScene(scene, colouring, title) {
+  const key = drawLegend(scene, colouring);
+  const drawing = canvas(scene.width, scene.height + key.height + 6, title);
+  const halos = svg("g", {class: "overlay"});
+  const content = svg(
+    "g",
+    {},
+    scene.frames.map((frame) =>
+      svg("rect", {...frame, rx: 5, fill: "#f1f4f8", stroke: colours.rule}),
+    ),
+    svg("path", {d: scene.guides.join(""), stroke: "#c9dcef", fill: "none"}),
+    halos,
+    drawEdges(scene.edges, colouring),
+    scene.units.map((unit, index) => drawUnit(unit, index, colouring)),
+    scene.captions.map(drawCaption),
+    svg("g", {class: "overlay badges"}, drawBadges(scene, colouring.badges ?? [])),
+  );
+  key.element.setAttribute("transform", `translate(0,${scene.height + 6})`);
+  drawing.append(
+    content,
+    svg("rect", {y: scene.height, width: scene.width, height: key.height + 6, fill: "#fff"}),
+    key.element,
+  );
+  return {drawing, content, halos};
+}

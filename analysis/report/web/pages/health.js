@@ -1,0 +1,61 @@
+// Findings as places on the map.
+import {lookUp} from "report/common/collections.js";
+import {colours} from "report/common/drawing.js";
+
+/** @type {(LineStyle & {kinds?: string[]})[]} */
+const styles = [
+  {label: "no fault found", colour: colours.grey, width: 1},
+  {label: "not measured", colour: colours.muted, width: 1.2, dash: "1.5 4"},
+  {label: "cleared", colour: colours.green, width: 2.2, dash: "4 4"},
+  {
+    label: "at a faulty node",
+    colour: colours.orange,
+    width: 2,
+    kinds: ["switch", "endpoint", "slow_host", "agent_down"],
+  },
+  {
+    label: "congested or paused",
+    colour: colours.purple,
+    width: 3.6,
+    dash: "10 3 3 3",
+    kinds: ["congestion", "pfc"],
+  },
+  {label: "slow", colour: colours.blue, width: 3.6, dash: "8 4", kinds: ["slow_link"]},
+  {label: "losing packets", colour: colours.vermilion, width: 4, kinds: ["loss"]},
+  {
+    label: "down or flapping",
+    colour: colours.ink,
+    width: 4.5,
+    dash: "3 3",
+    kinds: ["down", "flap"],
+  },
+];
+const [healthy, unmeasured, cleared] = [0, 1, 2];
+
+/** @param {Fabric} fabric @param {FindingData[]} findings @returns {Incident[]} */
+export function locateFindings(fabric, findings) {
+  return findings.map((finding, index) => {
+    const links = lookUp(fabric.linksByName, finding.links);
+    const node = fabric.nodesByName.get(finding.node ?? "");
+    const rank = finding.open
+      ? styles.findIndex(({kinds}) => kinds?.includes(finding.kind))
+      : cleared;
+    return {
+      finding,
+      links,
+      node,
+      rank,
+      reach: new Set([...links, ...(node?.links ?? [])]),
+      text: String(index + 1),
+      colour: styles[rank].colour,
+    };
+  });
+}
+
+/** @param {Incident[]} incidents @param {number[]} packetsPerLink @returns {Colouring} */
+export function healthColouring(incidents, packetsPerLink) {
+  const ranks = packetsPerLink.map((count) => (count > 0 ? healthy : unmeasured));
+  for (const {reach, rank} of incidents)
+    for (const {id} of reach) ranks[id] = Math.max(ranks[id], rank);
+  return {name: "Health", styles, rank: (link) => ranks[link.id], badges: incidents.slice(0, 99)};
+}
