@@ -1,4 +1,5 @@
 #include "analysis/diagnosis/wording.h"
+#include "cli/shared/report_output.h"
 #include "cli/shared/scenario_option.h"
 #include "model/io/diagnosis_file.h"
 #include "model/io/truth_file.h"
@@ -26,11 +27,14 @@ Scenario load_run_scenario(const RunArguments& arguments, ScenarioTarget target)
   return scenario;
 }
 
-/// Writes diagnosis.json and prints the result. There is a score only for a simulated run.
+/// Writes diagnosis.json and the report, and prints the result. There is a score only for a
+/// simulated run.
 ExitCode conclude_run(const RunArguments& arguments, const Diagnosis& diagnosis,
                       std::optional<LinkId> focus, const Score* score) {
-  if (arguments.output)
+  if (arguments.output) {
     write_file(join_path(*arguments.output, "diagnosis.json"), diagnosis_json(diagnosis));
+    publish_report(*arguments.output, ReportKind::run);
+  }
   if (arguments.json) {
     print(json_object([&](JsonWriter& json) {
       write_diagnosis_members(json, diagnosis);
