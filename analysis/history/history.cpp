@@ -1,0 +1,207 @@
+#include "analysis/history/history.h"
+
+#include <sys/file.h>
+
+#include <cstdio>
+#include <set>
+
+#include "analysis/diagnosis/monitor.h"
+#include "analysis/history/round_tables.h"
+#include "model/io/diagnosis_file.h"
+#include "model/io/topology_file.h"
+
+namespace fabricscope {
+namespace {
+
+/// "FSCP".
+constexpr std::int64_t history_application_id = 0x46534350;
+constexpr std::int64_t history_version = 1;
+
+constexpr const char* summary_tables_sql = R"(
+PRAGMA application_id = 0x46534350;
+PRAGMA user_version = 1;
+CREATE TABLE fabric(topology TEXT NOT NULL);
+CREATE TABLE rounds(round INTEGER PRIMARY KEY, time_ns INTEGER NOT NULL);
+CREATE TABLE findings(id INTEGER PRIMARY KEY, open INTEGER NOT NULL, last_time_ns INTEGER NOT NULL,
+  finding TEXT NOT NULL);
+CREATE TABLE baselines(hour INTEGER NOT NULL, link TEXT NOT NULL, round_count INTEGER NOT NULL,
+  delay_ns REAL, loss_rate REAL, PRIMARY KEY(hour, link)) WITHOUT ROWID;
+)";
+
+/// Keeps running means, in which a missing value changes nothing.
+constexpr const char* add_to_baseline_sql = R"(
+INSERT INTO baselines VALUES(?1, ?2, 1, ?3, ?4) ON CONFLICT DO UPDATE SET
+  round_count = round_count + 1,
+  delay_ns = coalesce(delay_ns + (?3 - delay_ns) / (round_count + 1), delay_ns, ?3),
+  loss_rate = coalesce(loss_rate + (?4 - loss_rate) / (round_count + 1), loss_rate, ?4)
+)";
+
+struct CloseLockFile {
+  void operator()(std::FILE* file) const noexcept { std::fclose(file); }
+};
+using WriterLock = std::unique_ptr<std::FILE, CloseLockFile>;
+
+/// On a file of its own, since closing any descriptor of the database would drop SQLite's locks.
+WriterLock lock_out_other_writers(const std::string& path) {
+  WriterLock lock(std::fopen((path + "-lock").c_str(), "ae"));
+  if (!lock) throw InputError(path + ": cannot write in this folder; choose another");
+  if (flock(fileno(lock.get()), LOCK_EX | LOCK_NB) != 0)
+    throw InputError(path + ": another run is writing this history; stop it, or choose another");
+  return lock;
+}
+
+std::int64_t hour_of(Instant time) { return time / std::chrono::hours(1); }
+
+}  // namespace
+
+class History::Store {
+ public:
+  Store(const std::string& path, Access access, const Retention& kept)
+      : database(path, access == Access::append), retention(kept) {
+    const bool is_new =
+        access == Access::append && database.integer("SELECT count(*) FROM sqlite_master") == 0;
+    if (!is_new) require_history();
+    if (access == Access::append) {
+      lock_ = lock_out_other_writers(path);
+      // A commit survives the process; a power cut may cost the last rounds, but never the file.
+      database.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+    }
+    if (is_new)
+      database.transaction([&] {
+        database.execute(summary_tables_sql);
+        database.execute(history::round_tables_sql);
+      });
+    history::Statement fabric = database.prepare("SELECT topology FROM fabric");
+    has_fabric = fabric.next();
+    if (has_fabric)
+      topology =
+          std::make_shared<Topology>(read_topology(JsonValue::parse({path, fabric.text(0)})));
+  }
+
+  void store_findings(std::span<const Finding> findings) const {
+    history::Statement insert = database.prepare("INSERT OR REPLACE INTO findings VALUES(?,?,?,?)");
+    for (const Finding& finding : findings)
+      insert.run(
+          finding.id, finding.open, finding.last_time.count(),
+          single_line(json_object([&](auto& json) { write_finding_members(json, finding); })));
+  }
+
+  void store_baselines(Instant time, std::span<const Finding> findings,
+                       std::span<const LinkEstimate> estimates) const {
+    std::set<std::string_view> faulty;
+    for (const Finding& finding : findings) {
+      faulty.insert(finding.links.begin(), finding.links.end());
+      if (const auto node = topology->find_node(finding.node))
+        for (const ArcId arc : topology->arcs_from(*node))
+          faulty.insert(topology->link(link_of(arc)).name);
+    }
+    history::Statement add = database.prepare(add_to_baseline_sql);
+    for (const LinkEstimate& link : estimates)
+      if (!faulty.contains(link.name) && (link.delay_ns || link.loss_rate))
+        add.run(hour_of(time), link.name, link.delay_ns, link.loss_rate);
+  }
+
+  void drop_aged(std::uint32_t round, Instant time) {
+    history::Statement oldest_kept = database.prepare(
+        "SELECT round FROM rounds WHERE time_ns >= ? OR round > ? ORDER BY round LIMIT 1");
+    oldest_kept.with((time - retention.rounds).count(), std::int64_t{round} - resume_round_count)
+        .next();
+    const std::int64_t first_round = oldest_kept.integer(0);
+    oldest_kept.with();
+    for (const std::string table : {"measurements", "counters", "rounds"})
+      database.prepare("DELETE FROM " + table + " WHERE round < ?").run(first_round);
+    // The highest id stays, so that no later incident takes an id that was used before.
+    database
+        .prepare(
+            "DELETE FROM findings WHERE NOT open AND last_time_ns < ? "
+            "AND id < (SELECT max(id) FROM findings)")
+        .run((time - retention.summaries).count());
+    database.prepare("DELETE FROM baselines WHERE hour < ?")
+        .run(hour_of(time - retention.summaries));
+  }
+
+  history::Database database;
+  Retention retention;
+  std::shared_ptr<const Topology> topology;
+  bool has_fabric = false;
+
+ private:
+  void require_history() const {
+    if (database.integer("PRAGMA application_id") != history_application_id)
+      throw InputError(database.path() + ": not a fabricscope history; name another file");
+    if (database.integer("PRAGMA user_version") > history_version)
+      throw InputError(database.path() + ": written by a newer fabricscope; upgrade this one");
+  }
+
+  WriterLock lock_;
+};
+
+History::History(const std::string& path, Access access, const Retention& retention)
+    : store_(std::make_unique<Store>(path, access, retention)) {}
+
+History::~History() = default;
+
+std::shared_ptr<const Topology> History::topology() const {
+  return store_->has_fabric ? store_->topology : nullptr;
+}
+
+void History::start(std::shared_ptr<const Topology> topology) {
+  FABRICSCOPE_CHECK(!store_->has_fabric);
+  store_->topology = std::move(topology);
+}
+
+void History::append(const RoundRecord& record, Instant time, std::span<const Finding> findings,
+                     std::span<const LinkEstimate> estimates) {
+  FABRICSCOPE_CHECK(store_->topology);
+  history::Database& database = store_->database;
+  database.transaction([&] {
+    if (!store_->has_fabric)
+      database.prepare("INSERT INTO fabric VALUES(?)").run(topology_json(*store_->topology));
+    database.prepare("INSERT INTO rounds VALUES(?,?)").run(record.round, time.count());
+    history::insert_round(database, *store_->topology, record);
+    store_->store_findings(findings);
+    store_->store_baselines(time, findings, estimates);
+    store_->drop_aged(record.round, time);
+  });
+  store_->has_fabric = true;
+}
+
+HistorySpan History::span() const {
+  history::Statement row = store_->database.prepare(
+      "SELECT count(*), min(round), max(round), min(time_ns), max(time_ns) FROM rounds");
+  row.next();
+  return {row.integer<std::uint32_t>(0), row.integer<std::uint32_t>(1),
+          row.integer<std::uint32_t>(2), Instant(row.integer(3)), Instant(row.integer(4))};
+}
+
+StoredRounds History::latest_rounds(std::uint32_t count) const {
+  StoredRounds stored;
+  if (!store_->has_fabric) return stored;
+  store_->database.transaction([&] {
+    const std::uint32_t end = span().last_round + 1;
+    stored = history::select_rounds(store_->database, store_->topology, end - std::min(end, count));
+  });
+  return stored;
+}
+
+std::vector<Finding> History::findings() const {
+  std::vector<Finding> findings;
+  history::Statement row = store_->database.prepare("SELECT finding FROM findings ORDER BY id");
+  while (row.next())
+    findings.push_back(read_finding(JsonValue::parse({store_->database.path(), row.text(0)})));
+  return findings;
+}
+
+std::vector<std::optional<double>> History::baseline_delays_ns() const {
+  if (!store_->has_fabric) return {};
+  std::vector<std::optional<double>> delays(store_->topology->link_count());
+  history::Statement row = store_->database.prepare(
+      "SELECT link, sum(delay_ns * round_count) / sum(round_count) FROM baselines "
+      "WHERE hour > ? AND delay_ns NOT NULL GROUP BY link");
+  row.with(hour_of(span().last_time) - 24);
+  while (row.next())
+    if (const auto link = store_->topology->find_link(row.text(0))) delays[*link] = row.number(1);
+  return delays;
+}
+
+}  // namespace fabricscope

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "analysis/history/database.h"
+#include "analysis/history/history.h"
+
+namespace fabricscope::history {
+
+/// The SQL that makes the tables `probes`, `measurements` and `counters`.
+extern const char* const round_tables_sql;
+
+void insert_round(const Database& database, const Topology& topology, const RoundRecord& record);
+
+/// The rounds from `first_round` on. Throws InputError where they do not fit the topology.
+StoredRounds select_rounds(const Database& database,
+                           const std::shared_ptr<const Topology>& topology,
+                           std::uint32_t first_round);
+
+}  // namespace fabricscope::history

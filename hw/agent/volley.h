@@ -1,0 +1,71 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "hw/agent/trains.h"
+#include "hw/net/datagram.h"
+
+namespace fabricscope::hw {
+
+/// The prober's side of one batch. Each NIC sends its trains interleaved, at an even pace.
+class Volley {
+ public:
+  Volley(const rpc::Fire& order, std::vector<ReadyTrain> trains);
+
+  /// Sends what is due, and calls `listen` after each packet on a NIC whose arrivals the agent must
+  /// stamp itself. Returns how many packets left.
+  std::uint64_t send_due(AgentClock::time_point now, const std::function<void(Transport&)>& listen);
+  /// When there is next something to send, or no more reason to wait.
+  AgentClock::time_point next_event() const;
+  bool is_finished(AgentClock::time_point now) const;
+
+  /// False for a reply that does not belong here.
+  bool take_reply(const Transport& nic, const Datagram& reply, const Arrival& arrival);
+  void departed(const SendTag& tag, std::uint64_t nic_ticks);
+
+  Disturbance disturbance;
+  /// Adds one tally for each train, in order.
+  void report(rpc::Response& response) const;
+
+ private:
+  struct Packet {
+    PacketClock::time_point sent;
+    std::optional<std::chrono::nanoseconds> rtt;
+  };
+  struct NicStamps {
+    std::optional<std::uint64_t> sent;
+    std::optional<std::uint64_t> received;
+    std::optional<std::chrono::nanoseconds> turnaround;
+  };
+  struct Run : ReadyTrain {
+    std::uint32_t attempt_count = 0;
+    std::vector<Packet> packets;
+    /// Empty unless the NIC has a clock.
+    std::vector<NicStamps> stamps;
+  };
+  struct Lane {
+    /// The runs that have packets left, in their turn.
+    std::deque<Run*> waiting;
+    double credit = 0;
+  };
+
+  bool send_next(Run& run);
+  static std::vector<std::chrono::nanoseconds> round_trips(const Run& run);
+
+  std::uint64_t token_;
+  std::chrono::nanoseconds timeout_;
+  double packets_per_second_;
+  AgentClock::duration burst_interval_;
+  std::vector<std::uint8_t> payload_;
+  std::vector<Run> runs_;
+  std::unordered_map<std::uint32_t, Run*> runs_by_id_;
+  std::map<std::uint32_t, Lane> lanes_;
+  AgentClock::time_point last_burst_;
+  std::uint64_t unanswered_count_ = 0;
+};
+
+}  // namespace fabricscope::hw

@@ -1,0 +1,224 @@
+#include "hw/control/controller.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <thread>
+
+#include "hw/control/probe_batch.h"
+#include "model/error.h"
+#include "model/log.h"
+
+namespace fabricscope::hw {
+namespace {
+
+struct CounterBase {
+  std::uint64_t incarnation = 0;
+  Counters totals;
+};
+
+std::vector<SourcePort> usable_ports(const RosterNic& nic, const ProbeSettings& settings) {
+  std::vector<SourcePort> ports;
+  if (nic.state && !nic.state->source_ports().empty()) {
+    for (const std::uint32_t port : nic.state->source_ports())
+      if (port - settings.first_port < settings.port_count)
+        ports.push_back(static_cast<SourcePort>(port));
+  } else if (settings.port_count < source_port_count) {
+    for (std::uint32_t offset = 0; offset < settings.port_count; ++offset)
+      ports.push_back(static_cast<SourcePort>(settings.first_port + offset));
+  }
+  return ports;
+}
+
+void require_fit(const std::string& name, const RosterNic& nic, const ProbeSettings& settings) {
+  if (!nic.state) return;
+  if (settings.payload_bytes > nic.state->max_payload_bytes())
+    throw InputError(fmt::format(
+        "payload_bytes is {}, but {} takes at most {}; lower it, or raise that NIC's MTU and the "
+        "agent's --max-payload-bytes",
+        settings.payload_bytes, name, nic.state->max_payload_bytes()));
+  if (!nic.state->source_ports().empty() && usable_ports(nic, settings).empty())
+    throw InputError(name + " has no source port in the range of sport_begin and sport_count; " +
+                     "leave those keys out");
+}
+
+Trace read_trace(const rpc::TracedFlow& flow) {
+  if (flow.unsupported()) return {.status = ProbeStatus::unsupported};
+  Trace trace;
+  for (const std::string& hop : flow.hops())
+    trace.hops.push_back(hop.empty() ? std::nullopt : std::optional(hop));
+  return trace;
+}
+
+}  // namespace
+
+struct Controller::State {
+  State(Cluster cluster, std::span<const EndpointInfo> remembered, std::shared_ptr<Dialer> dialer)
+      : fleet(std::move(cluster), std::move(dialer)),
+        roster(fleet, remembered),
+        counter_bases(roster.nics().size()) {}
+
+  const ProbeSettings& settings() const { return fleet.cluster().probe; }
+  const std::string& host_name(const RosterNic& nic) const {
+    return fleet.cluster().hosts[nic.host].name;
+  }
+  std::string endpoint_name(const RosterNic& nic) const {
+    return host_name(nic) + "/" + nic.device;
+  }
+
+  ProbeStatus status_before_tracing(const TraceRequest& request) const {
+    const auto& nics = roster.nics();
+    FABRICSCOPE_CHECK(request.src.endpoint < nics.size() && request.dst.endpoint < nics.size());
+    if (!roster.is_ready(request.src.endpoint)) return ProbeStatus::source_down;
+    const bool can_send = request.src.plane == 0 && request.dst.plane == 0 &&
+                          can_send_from(nics[request.src.endpoint], request.sport, settings());
+    return can_send ? ProbeStatus::ok : ProbeStatus::unsupported;
+  }
+
+  rpc::TraceFlows trace_order() const {
+    rpc::TraceFlows order;
+    *order.mutable_marking() = make_marking(settings());
+    order.set_max_hops(settings().max_hops);
+    order.set_timeout_ms(static_cast<std::uint32_t>(settings().trace_timeout.count()));
+    order.set_traces_per_second(settings().traces_per_second);
+    return order;
+  }
+
+  void trace_part(std::span<const TraceRequest> requests, std::span<Trace> traces) {
+    std::map<std::size_t, std::vector<std::size_t>> shares;
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      traces[i].status = status_before_tracing(requests[i]);
+      if (traces[i].status == ProbeStatus::ok)
+        shares[roster.nics()[requests[i].src.endpoint].host].push_back(i);
+    }
+    std::vector<HostRequest> orders;
+    std::size_t most = 0;
+    for (const auto& [host, share] : shares) {
+      rpc::TraceFlows& order = *orders.emplace_back(HostRequest{host}).request.mutable_trace();
+      order = trace_order();
+      for (const std::size_t i : share)
+        *order.add_flows() = make_train(roster.nics()[requests[i].src.endpoint],
+                                        roster.nics()[requests[i].dst.endpoint], requests[i].sport);
+      most = std::max(most, share.size());
+    }
+    const TraceSettings pace{0, settings().max_hops, settings().trace_timeout,
+                             settings().traces_per_second};
+    const auto responses =
+        roster.ask(std::move(orders), longest_trace_time(most, pace) + pace.timeout);
+    auto response = responses.begin();
+    for (const auto& [host, share] : shares) {
+      for (int place = 0; place < std::ssize(share); ++place)
+        traces[share[place]] = response->error().empty() && place < response->traces_size()
+                                   ? read_trace(response->traces(place))
+                                   : Trace{.status = ProbeStatus::source_down};
+      ++response;
+    }
+  }
+
+  /// The first reading of each incarnation only sets the base.
+  Counters rise_of(std::uint32_t nic, const rpc::NicCounters& reading) {
+    CounterBase base{roster.incarnation(roster.nics()[nic].host)};
+    const CounterBase& before = counter_bases[nic];
+    Counters rise;
+    for (int i = 0; i < std::min<int>(reading.totals_size(), counter_members.size()); ++i) {
+      const auto member = counter_members[i];
+      base.totals.*member = reading.totals(i);
+      if (before.incarnation == base.incarnation && base.totals.*member > before.totals.*member)
+        rise.*member = base.totals.*member - before.totals.*member;
+    }
+    counter_bases[nic] = base;
+    return rise;
+  }
+
+  Fleet fleet;
+  Roster roster;
+  std::vector<CounterBase> counter_bases;
+  Capabilities capabilities;
+  /// The wall clock is read once, so that rounds keep their pace when it is set.
+  Instant clock_offset = std::chrono::system_clock::now().time_since_epoch() -
+                         std::chrono::steady_clock::now().time_since_epoch();
+};
+
+Controller::Controller(Cluster cluster, std::span<const EndpointInfo> remembered,
+                       std::shared_ptr<Dialer> dialer)
+    : state_(std::make_unique<State>(std::move(cluster), remembered, std::move(dialer))) {
+  for (const RosterNic& nic : state_->roster.nics()) {
+    require_fit(state_->endpoint_name(nic), nic, state_->settings());
+    if (nic.state && nic.state->steering() == name_of(Steering::none) &&
+        std::exchange(state_->capabilities.can_steer, false))
+      log_warning("the driver of " + state_->endpoint_name(nic) +
+                  " hides its UDP source port, so paths cannot be pinned and no link above a leaf "
+                  "can be named; --backend udp can name them");
+  }
+  Controller::read_counters();
+}
+
+Controller::~Controller() = default;
+
+Capabilities Controller::capabilities() const { return state_->capabilities; }
+
+std::vector<EndpointInfo> Controller::endpoints() {
+  state_->roster.refresh();
+  std::vector<EndpointInfo> endpoints;
+  for (const RosterNic& nic : state_->roster.nics())
+    endpoints.push_back({state_->endpoint_name(nic),
+                         state_->host_name(nic),
+                         nic.device,
+                         {{0, nic.address.text(), usable_ports(nic, state_->settings())}}});
+  return endpoints;
+}
+
+std::vector<Trace> Controller::trace(std::span<const TraceRequest> requests) {
+  state_->roster.refresh();
+  std::vector<Trace> traces(requests.size());
+  for (std::size_t first = 0; first < requests.size(); first += max_trains_per_request) {
+    const auto count = std::min<std::size_t>(max_trains_per_request, requests.size() - first);
+    state_->trace_part(requests.subspan(first, count), std::span(traces).subspan(first, count));
+  }
+  return traces;
+}
+
+std::vector<ProbeResult> Controller::run(std::span<const Probe> probes, Duration timeout) {
+  state_->roster.refresh();
+  return run_probe_batch(state_->roster, state_->settings(), probes, timeout);
+}
+
+std::vector<CounterSample> Controller::read_counters() {
+  Roster& roster = state_->roster;
+  roster.refresh();
+  std::map<std::size_t, std::vector<std::uint32_t>> shares;
+  for (std::uint32_t nic = 0; nic < roster.nics().size(); ++nic)
+    if (roster.is_ready(nic)) shares[roster.nics()[nic].host].push_back(nic);
+  std::vector<HostRequest> orders;
+  for (const auto& [host, share] : shares) {
+    auto& order = *orders.emplace_back(HostRequest{host}).request.mutable_read_counters();
+    for (const std::uint32_t nic : share)
+      if (const auto& state = roster.nics()[nic].state) order.add_nics(state->handle());
+  }
+  const auto responses = roster.ask(std::move(orders));
+  std::vector<CounterSample> samples;
+  auto response = responses.begin();
+  for (const auto& [host, share] : shares) {
+    for (int place = 0; place < response->counters_size() && place < std::ssize(share); ++place) {
+      const Counters rise = state_->rise_of(share[place], response->counters(place));
+      if (rise != Counters()) samples.push_back({.endpoint = share[place], .counters = rise});
+    }
+    ++response;
+  }
+  return samples;
+}
+
+Instant Controller::now() const {
+  return std::chrono::steady_clock::now().time_since_epoch() + state_->clock_offset;
+}
+
+void Controller::wait_until(Instant moment) { std::this_thread::sleep_for(moment - now()); }
+
+std::vector<bool> Controller::agents_up() const {
+  std::vector<bool> states(state_->roster.host_count());
+  for (std::size_t host = 0; host < states.size(); ++host)
+    states[host] = state_->roster.is_up(host);
+  return states;
+}
+
+}  // namespace fabricscope::hw

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "hw/cluster/cluster.h"
+#include "model/probe_backend.h"
+
+namespace fabricscope::hw {
+
+class Dialer;
+
+/// Probes a real cluster through its agents. Each NIC is an endpoint named HOST/DEVICE, with one
+/// interface in plane 0.
+class Controller : public ProbeBackend {
+ public:
+  /// Contacts all agents, and goes on without those that are silent. `remembered` endpoints, from
+  /// an earlier run, are listed all the same and join when their agents do. Throws RunError where
+  /// no agent offers a NIC. Without a dialer it uses gRPC.
+  explicit Controller(Cluster cluster, std::span<const EndpointInfo> remembered = {},
+                      std::shared_ptr<Dialer> dialer = nullptr);
+  ~Controller() override;
+
+  Capabilities capabilities() const override;
+  std::vector<EndpointInfo> endpoints() override;
+  std::vector<Trace> trace(std::span<const TraceRequest> requests) override;
+  std::vector<ProbeResult> run(std::span<const Probe> probes, Duration timeout) override;
+  std::vector<CounterSample> read_counters() override;
+  Instant now() const override;
+  void wait_until(Instant moment) override;
+
+  /// For each host of the cluster, whether its agent answered when last asked.
+  std::vector<bool> agents_up() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace fabricscope::hw

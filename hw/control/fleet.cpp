@@ -1,0 +1,54 @@
+#include "hw/control/fleet.h"
+
+#include "hw/cluster/certificates.h"
+#include "hw/control/relay.h"
+#include "hw/net/udp_socket.h"
+
+namespace fabricscope::hw {
+
+Fleet::Fleet(Cluster cluster, std::shared_ptr<Dialer> dialer)
+    : cluster_(std::move(cluster)), dialer_(std::move(dialer)) {
+  raise_descriptor_limit();
+  if (!dialer_) {
+    const auto& directory = cluster_.tls_directory;
+    dialer_ = make_grpc_dialer(
+        directory ? std::optional(read_tls_identity(controller_tls_directory(*directory)))
+                  : std::nullopt);
+  }
+  for (std::size_t host = 0; host < cluster_.hosts.size(); ++host) {
+    std::vector<std::string>& route = routes_.emplace_back();
+    for (const ClusterHost* hop : cluster_.route_to(host))
+      route.push_back(host_and_port(hop->address, hop->agent_port));
+    relay_allowance_ = std::max(relay_allowance_, relay_margin * (std::ssize(route) - 1));
+  }
+}
+
+std::vector<rpc::Response> Fleet::ask(std::vector<HostRequest> requests,
+                                      std::chrono::milliseconds work) const {
+  std::vector<rpc::Delivery> deliveries(requests.size());
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    for (const std::string& hop : routes_[requests[i].host]) deliveries[i].add_route(hop);
+    *deliveries[i].mutable_request() = std::move(requests[i].request);
+  }
+  return deliver(*dialer_, std::move(deliveries),
+                 work + cluster_.probe.agent_timeout + relay_allowance_);
+}
+
+std::vector<rpc::Response> Fleet::describe(std::span<const std::size_t> hosts) const {
+  std::vector<HostRequest> requests;
+  for (const std::size_t host : hosts)
+    *requests.emplace_back(HostRequest{host}).request.mutable_describe() = device_order(host);
+  return ask(std::move(requests));
+}
+
+rpc::Describe Fleet::device_order(std::size_t host) const {
+  rpc::Describe order;
+  order.set_transport(name_of(cluster_.probe.transport));
+  const auto& devices = cluster_.hosts[host].devices;
+  order.set_no_devices(!devices);
+  if (devices)
+    for (const std::string& selector : *devices) order.add_devices(selector);
+  return order;
+}
+
+}  // namespace fabricscope::hw

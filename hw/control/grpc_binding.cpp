@@ -1,0 +1,156 @@
+// Both ends of the gRPC binding share this file, since its headers are very slow to compile.
+#include <agent.grpc.pb.h>
+#include <grpc/support/log.h>
+#include <grpcpp/grpcpp.h>
+
+#include <map>
+#include <mutex>
+
+#include "hw/control/agent_server.h"
+#include "hw/control/relay.h"
+#include "model/error.h"
+#include "model/log.h"
+
+namespace fabricscope::hw {
+namespace {
+
+constexpr int max_message_bytes = 256 << 20;
+
+/// gRPC would print each refused connection itself; the caller's error says the same.
+void route_grpc_log() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    gpr_set_log_function([](gpr_log_func_args* entry) { log_debug(entry->message); });
+  });
+}
+
+std::string explain(const grpc::Status& status) {
+  if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) return "no answer in time";
+  const std::string& message = status.error_message();
+  if (status.error_code() != grpc::StatusCode::UNAVAILABLE) return message;
+  const auto cause = message.rfind(": ");
+  return "cannot connect: " + (cause == std::string::npos ? message : message.substr(cause + 2));
+}
+
+class GrpcDialer : public Dialer {
+ public:
+  explicit GrpcDialer(const std::optional<TlsIdentity>& identity)
+      : credentials_(identity ? grpc::SslCredentials(
+                                    {identity->authority, identity->key, identity->certificate})
+                              : grpc::InsecureChannelCredentials()) {}
+
+  void call(std::vector<AgentCall>& calls) override {
+    struct Pending {
+      std::shared_ptr<rpc::Agent::Stub> stub;
+      grpc::ClientContext context;
+      std::unique_ptr<grpc::ClientAsyncResponseReader<rpc::Answers>> reader;
+      grpc::Status status;
+    };
+    grpc::CompletionQueue queue;
+    std::vector<Pending> pending(calls.size());
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      Pending& one = pending[i];
+      one.stub = stub_for(calls[i].target);
+      one.context.set_deadline(std::chrono::system_clock::now() +
+                               std::chrono::milliseconds(calls[i].bundle.deadline_ms()));
+      one.reader = one.stub->AsyncExchange(&one.context, calls[i].bundle, &queue);
+      one.reader->Finish(&calls[i].answers, &one.status, &one);
+    }
+    void* tag = nullptr;
+    bool unused = false;
+    for (std::size_t count = 0; count < calls.size(); ++count) queue.Next(&tag, &unused);
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      if (pending[i].status.ok()) continue;
+      calls[i].error = explain(pending[i].status);
+      // A fresh channel connects at once, where this one would back off or stay half open.
+      const std::scoped_lock lock(mutex_);
+      stubs_.erase(calls[i].target);
+    }
+  }
+
+ private:
+  std::shared_ptr<rpc::Agent::Stub> stub_for(const std::string& target) {
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<rpc::Agent::Stub>& stub = stubs_[target];
+    if (stub) return stub;
+    grpc::ChannelArguments arguments;
+    arguments.SetMaxReceiveMessageSize(max_message_bytes);
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+    arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+    arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
+    arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+    // The scheme keeps a host called `unix` from being taken for one.
+    stub =
+        rpc::Agent::NewStub(grpc::CreateCustomChannel("dns:///" + target, credentials_, arguments));
+    return stub;
+  }
+
+  std::shared_ptr<grpc::ChannelCredentials> credentials_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<rpc::Agent::Stub>> stubs_;
+};
+
+std::shared_ptr<grpc::ServerCredentials> server_credentials(
+    const std::optional<TlsIdentity>& identity) {
+  if (!identity) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options(
+      GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  options.pem_root_certs = identity->authority;
+  options.pem_key_cert_pairs.push_back({identity->key, identity->certificate});
+  return grpc::SslServerCredentials(options);
+}
+
+}  // namespace
+
+std::unique_ptr<Dialer> make_grpc_dialer(const std::optional<TlsIdentity>& identity) {
+  route_grpc_log();
+  return std::make_unique<GrpcDialer>(identity);
+}
+
+class AgentServer::Service : public rpc::Agent::Service {
+ public:
+  Service(Agent& agent, const ServerOptions& options)
+      : agent_(agent), onward_(options.is_relay ? make_grpc_dialer(options.identity) : nullptr) {
+    route_grpc_log();
+    grpc::ServerBuilder builder;
+    builder.AddListeningPort(options.listen, server_credentials(options.identity), &port_);
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+    builder.SetMaxReceiveMessageSize(max_message_bytes);
+    builder.RegisterService(this);
+    server_ = builder.BuildAndStart();
+    if (!server_)
+      throw RunError("cannot listen on " + options.listen +
+                     "; is it an address of this host, and does another agent run there?");
+  }
+
+  ~Service() override {
+    agent_.stop();
+    server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(100));
+  }
+
+  grpc::Status Exchange(grpc::ServerContext* /*context*/, const rpc::Bundle* bundle,
+                        rpc::Answers* answers) override {
+    *answers = serve_bundle(*bundle, agent_, onward_.get());
+    return grpc::Status::OK;
+  }
+
+  std::uint16_t port() const { return static_cast<std::uint16_t>(port_); }
+
+ private:
+  Agent& agent_;
+  std::unique_ptr<Dialer> onward_;
+  int port_ = 0;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+AgentServer::AgentServer(Agent& agent, const ServerOptions& options)
+    : service_(std::make_unique<Service>(agent, options)) {}
+
+AgentServer::~AgentServer() = default;
+
+std::uint16_t AgentServer::port() const { return service_->port(); }
+
+}  // namespace fabricscope::hw

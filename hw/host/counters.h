@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "hw/host/devices.h"
+#include "hw/host/sysfs.h"
+#include "model/probe.h"
+
+namespace fabricscope::hw {
+
+/// Readings by `SOURCE/NAME`, where NAME is the driver's own.
+using RawCounters = std::map<std::string, std::uint64_t>;
+
+/// The members of Counters in the order of the protocol.
+inline constexpr std::array<std::uint64_t Counters::*, 8> counter_members{
+    &Counters::cnp_sent,   &Counters::cnp_received,   &Counters::ecn_marked,
+    &Counters::pause_sent, &Counters::pause_received, &Counters::discards,
+    &Counters::crc_errors, &Counters::link_downs};
+
+/// Adds the known counters among the `name: value` lines that hccn_tool and ethtool print.
+void parse_counter_lines(std::string_view text, const std::string& source, RawCounters& counters);
+
+/// From sysfs and ethtool, and from hccn_tool for the NPU of the device's number where that
+/// program is given. A source that fails is left out.
+RawCounters read_raw_counters(const Device& device, const Sysfs& sysfs,
+                              const std::string& hccn_tool);
+
+/// Turns one device's raw readings into totals that only rise, whatever its counters do.
+class CounterTotals {
+ public:
+  /// A name's first reading counts as zero.
+  const Counters& update(const RawCounters& readings);
+
+ private:
+  RawCounters last_;
+  Counters totals_;
+};
+
+}  // namespace fabricscope::hw

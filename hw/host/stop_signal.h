@@ -1,0 +1,25 @@
+#pragma once
+
+#include <chrono>
+#include <csignal>
+
+namespace fabricscope::hw {
+
+/// While it lives, the first SIGINT or SIGTERM is only noted, so that the program can end in good
+/// order; a second one ends it at once. At most one may exist.
+class StopSignal {
+ public:
+  StopSignal();
+  ~StopSignal();
+  StopSignal(const StopSignal&) = delete;
+  StopSignal& operator=(const StopSignal&) = delete;
+
+  /// Whether a signal has come, or comes within this time.
+  bool wait_for(std::chrono::milliseconds time) const;
+
+ private:
+  struct sigaction earlier_interrupt_ {};
+  struct sigaction earlier_terminate_ {};
+};
+
+}  // namespace fabricscope::hw

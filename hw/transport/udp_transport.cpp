@@ -1,0 +1,128 @@
+#include "hw/transport/udp_transport.h"
+
+#include <linux/sock_diag.h>
+
+#include <cstring>
+#include <map>
+#include <mutex>
+
+#include "hw/net/udp_socket.h"
+
+namespace fabricscope::hw {
+namespace {
+
+struct UdpRoute : Route {
+  std::shared_ptr<Descriptor> socket;
+  IpAddress peer;
+};
+
+PacketClock::time_point kernel_arrival_time(msghdr& message) {
+  const cmsghdr* item = CMSG_FIRSTHDR(&message);
+  if (!item || item->cmsg_type != SCM_TIMESTAMPNS) return PacketClock::now();
+  timespec stamp{};
+  std::memcpy(&stamp, CMSG_DATA(item), sizeof stamp);
+  return PacketClock::time_point(std::chrono::seconds(stamp.tv_sec) +
+                                 std::chrono::nanoseconds(stamp.tv_nsec));
+}
+
+class UdpTransport : public Transport {
+ public:
+  UdpTransport(const IpAddress& address, std::uint16_t port, std::uint32_t max_payload_bytes)
+      : receiver_(open_receiving_socket(address, port)), buffers_(batch_size * max_payload_bytes) {
+    set_socket_option(receiver_, SOL_SOCKET, SO_TIMESTAMPNS, 1);
+    set_socket_option(receiver_, SOL_SOCKET, SO_RCVBUF, 1 << 20);
+    SocketAddress bound;
+    socklen_t size = bound.size();
+    if (getsockname(receiver_.get(), bound.get(), &size) != 0) throw_errno("getsockname");
+    info_ = {.address = address,
+             .queue = bound.port(),
+             .timestamps = Timestamps::kernel,
+             .max_payload_bytes = max_payload_bytes};
+  }
+
+  const TransportInfo& info() const override { return info_; }
+  int descriptor() const override { return receiver_.get(); }
+
+  std::shared_ptr<Route> route(const RouteSpec& spec, bool /*may_block*/) override {
+    if (spec.peer.is_v4() != info_.address.is_v4()) return nullptr;
+    auto route = std::make_shared<UdpRoute>();
+    route->peer = spec.peer;
+    const std::scoped_lock lock(senders_mutex_);
+    if (senders_.size() > 1024)
+      std::erase_if(senders_, [](const auto& entry) { return entry.second.expired(); });
+    std::weak_ptr<Descriptor>& shared = senders_[{spec.source_port, spec.traffic_class}];
+    route->socket = shared.lock();
+    if (route->socket) return route;
+    Descriptor socket = open_sending_socket(info_.address, spec.source_port, spec.traffic_class);
+    if (!socket) return nullptr;
+    shared = route->socket = std::make_shared<Descriptor>(std::move(socket));
+    return route;
+  }
+
+  bool send(const std::shared_ptr<Route>& route, std::uint32_t peer_queue,
+            std::span<const std::uint8_t> payload, const SendTag& /*tag*/) override {
+    const auto& way = static_cast<const UdpRoute&>(*route);
+    const SocketAddress to(way.peer, static_cast<std::uint16_t>(peer_queue));
+    if (sendto(way.socket->get(), payload.data(), payload.size(), 0, to.get(), to.size()) >= 0)
+      return true;
+    return errno == ENETUNREACH || errno == EHOSTUNREACH || errno == ENETDOWN;
+  }
+
+  void poll(TransportEvents& events) override {
+    std::size_t total = 0;
+    for (std::size_t count = batch_size; count == batch_size && total < 4096; total += count)
+      count = receive_batch(events);
+    // A buffer that was full holds far more than one batch.
+    if (total >= batch_size && has_new_drops()) events.overflowed();
+  }
+
+ private:
+  static constexpr std::size_t batch_size = 16;
+
+  std::size_t receive_batch(TransportEvents& events) {
+    struct Slot {
+      SocketAddress from;
+      iovec buffer;
+      alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(timespec))> control;
+    };
+    std::array<Slot, batch_size> slots;
+    std::array<mmsghdr, batch_size> messages;
+    for (std::size_t i = 0; i < batch_size; ++i) {
+      Slot& slot = slots[i];
+      slot.buffer = {&buffers_[i * info_.max_payload_bytes], info_.max_payload_bytes};
+      messages[i].msg_hdr = {slot.from.get(),     slot.from.size(),   &slot.buffer, 1,
+                             slot.control.data(), slot.control.size()};
+    }
+    const int count = recvmmsg(receiver_.get(), messages.data(), batch_size, 0, nullptr);
+    for (int i = 0; i < count; ++i)
+      events.arrived({.payload = {&buffers_[i * info_.max_payload_bytes], messages[i].msg_len},
+                      .from = slots[i].from.address(),
+                      .time = kernel_arrival_time(messages[i].msg_hdr)});
+    return count < 0 ? 0 : count;
+  }
+
+  bool has_new_drops() {
+    std::array<std::uint32_t, SK_MEMINFO_VARS> memory{};
+    socklen_t size = sizeof memory;
+    if (getsockopt(receiver_.get(), SOL_SOCKET, SO_MEMINFO, memory.data(), &size) != 0)
+      return false;
+    return std::exchange(drop_count_, memory[SK_MEMINFO_DROPS]) != memory[SK_MEMINFO_DROPS];
+  }
+
+  TransportInfo info_;
+  Descriptor receiver_;
+  std::vector<std::uint8_t> buffers_;
+  std::uint32_t drop_count_ = 0;
+  std::mutex senders_mutex_;
+  /// By source port and traffic class.
+  std::map<std::pair<SourcePort, std::uint8_t>, std::weak_ptr<Descriptor>> senders_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> open_udp_transport(const IpAddress& address, std::uint16_t port,
+                                              std::uint32_t max_payload_bytes) {
+  return std::make_unique<UdpTransport>(address, port, max_payload_bytes);
+}
+
+}  // namespace fabricscope::hw
