@@ -12,15 +12,15 @@ namespace {
 constexpr double least_fault_rate = 1.25e-3;
 constexpr double least_fault_over_background = 8;
 constexpr int steady_level_count = 12;
-/// The levels up to 4% or so are the usual ones of a bad cable.
-constexpr int usual_level_count = 6;
+/// The levels up to 2% or so are the usual ones of a bad cable.
+constexpr int usual_level_count = 5;
 
 FaultModel loss_model(double background) {
   FaultModel model{.background = background};
   const double lowest = std::max(least_fault_rate, least_fault_over_background * background);
   for (int step = 0; step < steady_level_count; ++step) {
     // The lowest level stands for half a step only.
-    const double prior = step == 0 ? 0.07 : step < usual_level_count ? 0.14 : 0.035;
+    const double prior = step == 0 ? 0.07 : step < usual_level_count ? 0.18 : 0.028;
     model.levels.push_back(
         {.steady = std::min(std::ldexp(lowest, step), 4.0), .log_prior = std::log(prior)});
   }

@@ -13,7 +13,7 @@ constexpr std::size_t cause_limit = 2048;
 constexpr int sweep_limit = 3;
 /// Several tied sites together can be likely although each is not.
 constexpr double least_log_odds = -2.5;
-constexpr double convincing_log_odds = 1;
+constexpr double convincing_log_odds = 0;
 constexpr double log_prior_of_cleared_link = -8;
 /// A node is tried against at most this many faults on links.
 constexpr std::size_t split_limit = 6;
@@ -22,7 +22,7 @@ constexpr std::size_t split_limit = 6;
 /// rare, but each fault that it does have makes more of them plausible.
 double expected_fault_count(std::size_t known_count) {
   const auto known = static_cast<double>(known_count);
-  return 0.02 + std::min(1.5 * known, 0.2 * known * known);
+  return 0.02 + std::min(2 * known, 0.6 * known * known);
 }
 
 class Explainer {
