@@ -34,6 +34,12 @@ std::string bisection_line(const Bisection& bisection) {
                      floor_gbps > 0 ? fmt::format("; at least {}", floor_gbps) : "");
 }
 
+std::string oversubscription_line(const FabricMetrics& metrics) {
+  if (!metrics.oversubscription) return "undefined";
+  return fmt::format("{}{:.4g}:1", metrics.oversubscription_exact ? "" : "at least ",
+                     *metrics.oversubscription);
+}
+
 std::string hardware_line(const Hardware& hardware, std::uint32_t radix) {
   std::string cables = count_of(hardware.cable_count, "cable");
   if (hardware.physical_switch_count == 0) return cables;
@@ -63,8 +69,7 @@ std::string fabric_summary_text(const Fabric& fabric, const FabricMetrics& metri
       {"unreachable pairs", std::to_string(metrics.reach.unreachable_pair_count)},
       {"injection", fmt::format("{:g} Gb/s an endpoint", metrics.injection_gbps)},
       {"bisection", bisection_line(metrics.bisection)},
-      {"oversubscription",
-       metrics.oversubscription ? fmt::format("{:.4g}:1", *metrics.oversubscription) : "undefined"},
+      {"oversubscription", oversubscription_line(metrics)},
       {"hardware", hardware_line(metrics.hardware, data.radix)}};
   if (const auto split = chip_port_split(fabric))
     rows.push_back({"chip ports", port_split_line(*split)});
@@ -93,6 +98,7 @@ void write_fabric_summary(JsonWriter& json, const Fabric& fabric, const FabricMe
   json.field("bisection_exact", metrics.bisection.exact());
   json.field("bisection_lower_bound_gbps", metrics.bisection.lower_bound_gbps);
   json.field("oversubscription", metrics.oversubscription);
+  json.field("oversubscription_exact", metrics.oversubscription_exact);
   json.field("radix", data.radix);
   json.field("physical_switch_count", metrics.hardware.physical_switch_count);
   json.field("cable_count", metrics.hardware.cable_count);

@@ -106,15 +106,16 @@ SwitchTree::Shape k_ary_shape(Spec& spec, double taper) {
 }
 
 SwitchTree::Shape sized_shape(Spec& spec, double taper, std::uint32_t radix) {
-  const auto up_count = static_cast<std::uint32_t>(radix / (1 + taper));
-  return {spec.count("endpoints", 1, max_node_count), radix,
-          static_cast<std::uint32_t>(up_count * taper), up_count};
+  // A ratio such as 5:3 has no exact double, and must not lose a port to that.
+  const auto whole = [](double ports) { return static_cast<std::uint32_t>(ports + 1e-9); };
+  const auto up_count = whole(radix / (1 + taper));
+  return {spec.count("endpoints", 1, max_node_count), radix, whole(up_count * taper), up_count};
 }
 
 SwitchTree::Shape read_tree_shape(Spec& spec, std::uint32_t radix) {
   if (spec.has("k") == spec.has("endpoints"))
     spec.fail("give either k or endpoints, as in fat-tree:k=8 or fat-tree:endpoints=4096");
-  const double taper = spec.number("taper", 1, 1024).value_or(1);
+  const double taper = spec.ratio("taper", 1024);
   const auto shape = spec.has("k") ? k_ary_shape(spec, taper) : sized_shape(spec, taper, radix);
   if (shape.leaf_up_count == 0)
     spec.fail(fmt::format("a taper of {} leaves a leaf of {} ports no uplink; lower it", taper,

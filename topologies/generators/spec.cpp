@@ -70,6 +70,16 @@ std::optional<double> Spec::number(std::string_view key, double low, double high
   return value;
 }
 
+double Spec::ratio(std::string_view key, double high) const {
+  if (!has(key)) return 1;
+  const auto terms = split(text(key), ':');
+  const double above = parse_number(trim(terms.front())).value_or(0);
+  const double below = terms.size() == 1 ? 1 : parse_number(trim(terms.back())).value_or(0);
+  if (terms.size() > 2 || below <= 0 || above < below || above > high * below)
+    fail_value(key, fmt::format("a ratio from 1 to {}, such as 2 or 3:2", high));
+  return above / below;
+}
+
 std::optional<std::uint32_t> Spec::size_bytes(std::string_view key, std::uint32_t low) const {
   constexpr std::uint32_t high = 1 << 20;
   if (!has(key)) return std::nullopt;

@@ -35,6 +35,8 @@ class Spec {
                       std::optional<std::uint32_t> fallback = {});
   /// Nothing where the key is absent.
   std::optional<double> number(std::string_view key, double low, double high) const;
+  /// Written `2` or `2:1`, and 1 where the key is absent.
+  double ratio(std::string_view key, double high) const;
   std::optional<double> rate_gbps(std::string_view key) const { return number(key, 1e-3, 1e6); }
   std::optional<std::uint32_t> size_bytes(std::string_view key, std::uint32_t low) const;
   /// One of the choices, in any letter case. The first is the default.

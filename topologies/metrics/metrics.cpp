@@ -27,12 +27,18 @@ double injection_gbps_of(const Topology& topology, NodeId endpoint) {
   return total;
 }
 
-std::optional<double> oversubscription_of(const Topology& topology, const FabricMetrics& measured) {
-  if (measured.bisection.gbps == 0) return std::nullopt;
-  if (const auto tree = metrics::load_tree(topology); tree && tree->switch_link_load > 0)
-    return tree->switch_link_load;
+void add_oversubscription(const Topology& topology, FabricMetrics& measured) {
+  Bisection& bisection = measured.bisection;
+  if (bisection.gbps == 0) return;
   const std::uint32_t half = measured.endpoint_count / 2;
-  return half * measured.injection_gbps / measured.bisection.gbps;
+  const double half_gbps = half * measured.injection_gbps;
+  // Links that share ports can add up to more than those ports carry.
+  if (!bisection.exact() && !measured.link_count_by_role.contains("scale-up"))
+    bisection.gbps = std::min(bisection.gbps, half_gbps);
+  const auto tree = metrics::load_tree(topology);
+  const bool has_tiers = tree && tree->switch_link_load > 0;
+  measured.oversubscription = has_tiers ? tree->switch_link_load : half_gbps / bisection.gbps;
+  measured.oversubscription_exact = has_tiers || bisection.exact();
 }
 
 }  // namespace
@@ -83,7 +89,7 @@ FabricMetrics measure_fabric(const Topology& topology) {
     if (!link.role.empty()) ++measured.link_count_by_role[link.role];
   }
   measured.plane_count = static_cast<std::uint32_t>(planes.size());
-  measured.oversubscription = oversubscription_of(topology, measured);
+  add_oversubscription(topology, measured);
   return measured;
 }
 

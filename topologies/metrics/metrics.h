@@ -35,6 +35,8 @@ struct FabricMetrics {
   /// rate. Elsewhere, the injection of half the endpoints over the bisection. Absent where that is
   /// zero.
   std::optional<double> oversubscription;
+  /// Otherwise it is a lower bound, since the bisection is an upper one.
+  bool oversubscription_exact = false;
 };
 
 Hardware count_hardware(const Topology& topology);

@@ -97,6 +97,7 @@ TEST(Generate, RefusesBadSpecsWithTheCause) {
       {"fat-tree:k=5", "k must be even"},
       {"fat-tree:k=1024", "nodes, and the limit is"},
       {"fat-tree:k=4,endpoints=16", "either k or endpoints"},
+      {"fat-tree:k=4,taper=1:2", "a ratio from 1"},
       {"fat-tree:k=4,taper=9", "no uplink"},
       {"fat-tree:k=4,scale_up_gbps=900", "set nics_per_server"},
       {"spine-leaf:leaves=-1,spines=1,nics_per_leaf=1", "leaves must be a whole number"},

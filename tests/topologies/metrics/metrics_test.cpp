@@ -105,6 +105,7 @@ TEST(Metrics, BisectionAndOversubscriptionFollowTheFormulas) {
            {"fat-tree:k=8,taper=2,planes=2", 64, 2},
            {"fat-tree:endpoints=100,radix=8", 50, 1},
            {"fat-tree:endpoints=192,radix=16,taper=3", 32, 3},
+           {"fat-tree:endpoints=80,radix=16,taper=5:3", 24, 5.0 / 3},
            {"spine-leaf:leaves=8,spines=2,nics_per_leaf=8", 8, 4},
            {"spine-leaf:leaves=8,spines=2,nics_per_leaf=8,rails=4,scale_up_gbps=900", 8, 4},
            {"spine-leaf:leaves=4,spines=8,nics_per_leaf=8,uplink_gbps=800", 16, 0.5},
@@ -116,6 +117,15 @@ TEST(Metrics, BisectionAndOversubscriptionFollowTheFormulas) {
     EXPECT_TRUE(metrics.bisection.exact()) << known.spec;
     EXPECT_DOUBLE_EQ(metrics.oversubscription.value_or(0), known.oversubscription) << known.spec;
   }
+}
+
+TEST(Metrics, LinksThatShareAPortCountItOnce) {
+  TopologyData data = generate("spine-leaf:leaves=1,spines=0,nics_per_leaf=4,planes=3").data();
+  for (Link& link : data.links) link.a_port = "0";
+  const FabricMetrics metrics = measure_fabric(Topology(data));
+  EXPECT_EQ(metrics.injection_gbps, 400);
+  EXPECT_EQ(metrics.bisection.gbps, 2 * 400);
+  EXPECT_FALSE(metrics.bisection.exact() || metrics.oversubscription_exact);
 }
 
 TEST(Metrics, ALargerSwitchCountsAsItsClosNetwork) {
