@@ -13,6 +13,7 @@ constexpr std::size_t far_partner_count = 12;
 constexpr std::uint32_t max_failed_cycle_count = 6;
 constexpr std::uint32_t tie_attempt_count = 16;
 constexpr float unknown_noise = 2;
+constexpr float cost_per_end_use = 0.2F;
 
 /// Only odd cycles determine their links, and shorter ones do it with less noise. One or two of
 /// length 5 use up a count of spokes that 3 does not divide.
@@ -65,9 +66,10 @@ void LayeredSearch::extend(RowSpace& basis) {
     for (const NodeId hub : layer.hubs)
       for (std::vector<Spoke>& spokes : untouched_spokes(hub)) close_cycles(std::move(spokes));
     open_links.insert(open_links.end(), layer.links.begin(), layer.links.end());
+    const std::uint32_t top_layer = number;
     std::erase_if(open_links, [&](LinkId link) {
       while (!basis.is_determined(link))
-        if (!tie_to_known(link)) return ++chance_counts[link] == 3;
+        if (!tie_to_known(link, top_layer)) return ++chance_counts[link] == 3;
       return true;
     });
   }
@@ -167,30 +169,48 @@ bool LayeredSearch::can_join(Spoke& from, Spoke& to) {
          space_.is_routable(joined(to.leg, from.leg));
 }
 
-/// Adds the best of a few probes across a link: the one with the fewest unknowns, then least noise.
-bool LayeredSearch::tie_to_known(LinkId link) {
+/// The rough variance that a probe would leave a link with, and a little for busy ends.
+float LayeredSearch::cost_of_tie(const Path& path, ArcId tied) const {
+  const NodeId src = space_.topology().tail(path.front());
+  const NodeId dst = space_.topology().head(path.back());
+  const auto end_use = draft_.probes_at(src).size() + draft_.probes_at(dst).size();
+  float cost = cost_per_end_use * static_cast<float>(end_use);
+  bool is_past = false;
+  for (const ArcId arc : path) {
+    // A cycle measures each of its legs as a whole, better than the leg's links one by one.
+    if (is_past && leg_starts_[link_of(arc)] == dst) return cost + 1;
+    if (arc != tied) cost += noises_[link_of(arc)];
+    is_past = is_past || arc == tied;
+  }
+  return cost;
+}
+
+/// Adds the best of a few probes across a link: the one with the fewest unknowns, then least cost.
+/// It stays at or below `top_layer`, since the links above are still to be put into cycles.
+bool LayeredSearch::tie_to_known(LinkId link, std::uint32_t top_layer) {
   if (draft_.is_full()) return false;
   const Topology& topology = space_.topology();
+  const auto climbs_too_high = [&](ArcId arc) {
+    return legs_.layer(topology.head(arc)) > top_layer;
+  };
   std::vector<std::tuple<std::size_t, float, Path>> candidates;
   for (std::uint32_t attempt = 0; attempt < tie_attempt_count; ++attempt) {
     ArcId arc = attempt % 4 < 2 ? forward_arc(link) : backward_arc(link);
     if (legs_.layer(topology.tail(arc)) > legs_.layer(topology.head(arc))) arc = opposite(arc);
     Path path = legs_.across(arc, attempt);
     const std::size_t width = basis_->width(space_.row(path, {}));
-    if (width == 0) continue;
-    float noise = 1;
-    for (const ArcId other : path)
-      if (other != arc) noise += noises_[link_of(other)];
-    candidates.emplace_back(width, noise, std::move(path));
+    if (width == 0 || std::any_of(path.begin(), path.end(), climbs_too_high)) continue;
+    const float cost = cost_of_tie(path, arc);
+    candidates.emplace_back(width, cost, std::move(path));
   }
   std::stable_sort(candidates.begin(), candidates.end(), [](const auto& a, const auto& b) {
     return std::tie(std::get<0>(a), std::get<1>(a)) < std::tie(std::get<0>(b), std::get<1>(b));
   });
-  for (const auto& [width, noise, path] : candidates) {
+  for (const auto& [width, cost, path] : candidates) {
     auto trip = space_.round_trip(path, random_);
     if (!trip) trip = space_.round_trip(mirrored(path), random_);
     if (!trip || !offer(std::move(*trip))) continue;
-    noises_[link] = noise;
+    noises_[link] = 1 + cost;
     return true;
   }
   return false;

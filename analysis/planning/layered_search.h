@@ -36,7 +36,8 @@ class LayeredSearch {
   void close_cycles(std::vector<Spoke> spokes);
   bool close_cycle(std::vector<Spoke>& spokes, std::size_t length);
   bool can_join(Spoke& from, Spoke& to);
-  bool tie_to_known(LinkId link);
+  float cost_of_tie(const Path& path, ArcId tied) const;
+  bool tie_to_known(LinkId link, std::uint32_t top_layer);
 
   const ProbeSpace& space_;
   Draft& draft_;
@@ -46,7 +47,7 @@ class LayeredSearch {
   std::uint32_t basis_count_ = 0;
   /// Roughly the variance of a link's estimate, to choose between ways to tie another to it.
   std::vector<float> noises_;
-  /// Where a link's leg started in the previous basis.
+  /// Where the leg started with which a link was last put into a cycle.
   std::vector<std::optional<NodeId>> leg_starts_;
 };
 

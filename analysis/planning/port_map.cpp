@@ -16,7 +16,8 @@ constexpr double port_count_per_root_odds = 5;
 /// A pair is given up after this many batches and traces in a row that showed no path.
 constexpr std::uint32_t max_blind_batch_count = 4;
 constexpr std::uint32_t max_blind_trace_count = 8;
-constexpr std::uint32_t max_batch_count = 64;
+constexpr std::uint32_t max_batch_count = 1024;
+constexpr std::size_t min_window = 64;
 constexpr std::size_t max_traces_per_call = 1 << 16;
 constexpr std::size_t max_ports_per_bundled_path = 1024;
 /// Linux and most switches refill their allowance of ICMP answers each second.
@@ -133,8 +134,11 @@ std::vector<std::optional<SourcePort>> PortMap::search(std::span<const Path* con
   found.reserve(paths.size());
   for (const Path* path : paths) found.push_back(take_free_port(*path));
   std::vector<Hunt> hunts = start_hunts(paths, found);
+  // A window of hunts in plan order would put all its traces on a few switches.
+  Random(hunts.size()).shuffle(hunts);
+  std::size_t window = SIZE_MAX;
   for (std::uint32_t batch = 0; batch < max_batch_count && !hunts.empty(); ++batch) {
-    advance(hunts, effort);
+    window = advance(hunts, effort, window);
     for (Hunt& hunt : hunts) {
       std::erase_if(hunt.wanted, [&](std::size_t index) {
         return (found[index] = take_free_port(*paths[index])).has_value();
@@ -184,37 +188,46 @@ std::uint32_t PortMap::batch_size(const Hunt& hunt, SearchEffort effort) const {
       std::ceil(std::max(0.0, std::min({wish, limit - sighted_count, unsighted_count}))));
 }
 
-void PortMap::advance(std::vector<Hunt>& hunts, SearchEffort effort) {
+void PortMap::load_batch(Hunt& hunt, std::uint32_t size, std::vector<Shot>& shots) const {
+  const Ports ports = ports_of(hunt.pair).value();
+  Record& record = *hunt.record;
+  for (const std::size_t end = shots.size() + size; shots.size() < end;) {
+    const std::uint32_t place = record.next_place++ % ports.size();
+    if (place >= record.is_sighted.size() || !record.is_sighted[place])
+      shots.push_back({hunt.pair, ports[place]});
+  }
+}
+
+std::size_t PortMap::advance(std::vector<Hunt>& hunts, SearchEffort effort, std::size_t window) {
   std::erase_if(hunts, [&](const Hunt& hunt) { return batch_size(hunt, effort) == 0; });
   std::vector<Shot> shots;
   std::vector<Hunt*> owners;
-  for (Hunt& hunt : hunts) {
-    const Ports ports = ports_of(hunt.pair).value();
-    Record& record = *hunt.record;
-    for (std::uint32_t left = batch_size(hunt, effort); left > 0;) {
-      const std::uint32_t place = record.next_place++ % ports.size();
-      if (place < record.is_sighted.size() && record.is_sighted[place]) continue;
-      shots.push_back({hunt.pair, ports[place]});
-      owners.push_back(&hunt);
-      --left;
-    }
-    ++hunt.blind_batch_count;
+  auto waiting = hunts.begin();
+  for (; waiting != hunts.end() && shots.size() < window; ++waiting) {
+    load_batch(*waiting, batch_size(*waiting, effort), shots);
+    owners.resize(shots.size(), &*waiting);
+    ++waiting->blind_batch_count;
   }
+  std::size_t read_count = 0;
   std::size_t unread_count = 0;
   trace(shots, [&](std::size_t index, const Trace& result) {
     Hunt& hunt = *owners[index];
     const bool is_ok = result.status == ProbeStatus::ok;
-    const auto path = is_ok ? reader_.read(hunt.pair, result) : std::nullopt;
-    if (path) {
-      remember(shots[index], *path);
+    if (const auto path = is_ok ? reader_.read(hunt.pair, result) : std::nullopt) {
+      remember(shots[index], *path, result.hops.size());
       hunt.blind_batch_count = hunt.blind_trace_count = 0;
+      ++read_count;
     } else {
       ++hunt.blind_trace_count;
       unread_count += is_ok ? 1 : 0;
     }
   });
-  if (effort.may_wait && unread_count > shots.size() / 2)
-    backend_.wait_until(backend_.now() + answer_refill_time);
+  if (!effort.may_wait || unread_count <= read_count) return std::max(window, 2 * shots.size());
+  backend_.wait_until(backend_.now() + answer_refill_time);
+  if (read_count == 0) return window;
+  // The switches are rationing their answers, so the silence says nothing about a pair.
+  for (auto hunt = hunts.begin(); hunt != waiting; ++hunt) hunt->blind_batch_count = 0;
+  return std::max(min_window, 2 * read_count);
 }
 
 std::vector<Verdict> PortMap::verify(std::span<const Claim> claims) {
@@ -244,8 +257,10 @@ std::vector<Verdict> PortMap::verify(std::span<const Claim> claims) {
     if (verdict.path && !verdict.is_refuted) verdict.path = claimed;
     if (verdict.is_refuted) records_.erase(shots[index].pair);
   });
-  for (std::size_t index = 0; index < shots.size(); ++index)
-    if (const auto& path = verdicts[owners[index]].path) remember(shots[index], *path);
+  for (std::size_t index = 0; index < shots.size(); ++index) {
+    const Verdict& verdict = verdicts[owners[index]];
+    if (verdict.path) remember(shots[index], *verdict.path, verdict.reached_count);
+  }
   return verdicts;
 }
 
@@ -269,14 +284,15 @@ void PortMap::trace(std::span<const Shot> shots, const Visit& visit) {
   }
 }
 
-void PortMap::remember(const Shot& shot, const Path& path) {
+void PortMap::remember(const Shot& shot, const Path& path, std::size_t reached_count) {
   Record& record = records_[shot.pair];
   const std::uint32_t place = ports_of(shot.pair).value().place_of(shot.port);
   if (record.is_sighted.size() <= place) record.is_sighted.resize(place + 1);
   if (record.is_sighted[place])
     std::erase_if(record.sightings, [&](const Sighting& old) { return old.port == shot.port; });
   record.is_sighted[place] = true;
-  record.sightings.push_back({shot.port, signature_of(path), path});
+  record.sightings.push_back(
+      {shot.port, signature_of(path), path, reached_count + 1 >= path.size()});
 }
 
 }  // namespace fabricscope::planning

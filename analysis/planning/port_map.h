@@ -19,6 +19,8 @@ struct Sighting {
   /// The same for a path and its mirror, and for the cables of a bundle.
   std::uint64_t signature = 0;
   Path path;
+  /// False where the end of the path was inferred, and packets may in fact die there.
+  bool got_through = false;
 };
 
 /// A source port with the path that it is believed to take.
@@ -96,12 +98,14 @@ class PortMap {
   std::vector<Hunt> start_hunts(std::span<const Path* const> paths,
                                 std::span<const std::optional<SourcePort>> found);
   std::uint32_t batch_size(const Hunt& hunt, SearchEffort effort) const;
-  /// Traces a batch for each hunt, and ends those that have no more to try.
-  void advance(std::vector<Hunt>& hunts, SearchEffort effort);
+  void load_batch(Hunt& hunt, std::uint32_t size, std::vector<Shot>& shots) const;
+  /// Ends the hunts that have no more to try, and traces a batch for each of the others until about
+  /// `window` traces are sent. Returns the next window.
+  std::size_t advance(std::vector<Hunt>& hunts, SearchEffort effort, std::size_t window);
   /// Calls `visit(index, trace)` for each shot.
   template <typename Visit>
   void trace(std::span<const Shot> shots, const Visit& visit);
-  void remember(const Shot& shot, const Path& path);
+  void remember(const Shot& shot, const Path& path, std::size_t reached_count);
 
   const ProbeSpace& space_;
   ProbeBackend& backend_;

@@ -149,6 +149,7 @@ void Refill::substitute_any(const PlannedProbe& failed) {
   std::pair<std::size_t, std::size_t> best_merit{0, 0};
   for (const Sighting& out : some_sightings(failed.path)) {
     for (const Sighting& back : some_sightings(failed.reply_path)) {
+      if (!out.got_through || !back.got_through) continue;
       const std::size_t unknown_count = width(out.path, back.path);
       const std::pair merit{unknown_count == 0 ? 0 : SIZE_MAX - unknown_count,
                             new_direction_count(out.path) + new_direction_count(back.path)};
