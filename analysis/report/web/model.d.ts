@@ -61,6 +61,8 @@ interface Unit extends Scope {
 interface Edge {
   links: FabricLink[];
   path: string;
+  /** It crosses much of the drawing, and stays in the background unless it is notable. */
+  faint?: boolean;
   /** Where its badge goes. */
   x: number;
   y: number;
@@ -133,7 +135,6 @@ interface Selected {
 
 /** What a click elsewhere on the page can ask of the map. */
 interface Explorer {
-  element: HTMLElement;
   /** Selects, and opens the part of the fabric that shows it. */
   reveal(selected: Selected): void;
   select(selected: Selected): void;

@@ -1,13 +1,14 @@
 // A HammingMesh: boards in their grid, and each row's and column's switch at the end of its line.
 // A cable is a stub from a board's edge to that line.
 import {distinct, groupBy} from "report/common/collections.js";
+import {letterWidth} from "report/common/drawing.js";
 import {farEnd, linksOf, portAt} from "report/common/fabric.js";
 import {Grid, bounds, coordinate} from "report/layout/grid.js";
 import {makeUnit, unitsByNode} from "report/layout/units.js";
 
-const [width, tallest, inset] = [960, 680, 24];
+const [width, tallest, inset] = [960, 640, 24];
 /** In cells: between boards, and from a row or column to its line. */
-const [boardGap, lineOffset] = [0.7, 0.42];
+const [boardGap, lineOffset] = [0.7, 0.33];
 
 class Boards {
   /** @param {Fabric} fabric @param {FabricNode[]} endpoints */
@@ -20,7 +21,7 @@ class Boards {
     const [across, down] = [0, 1].map((axis) => this.cells(axis, this.grid.counts[axis] - 1) + 3);
     this.pitch = Math.min(64, (width - 200) / across, (tallest - inset) / down);
     this.origin = [(width - across * this.pitch) / 2, inset];
-    this.height = inset + down * this.pitch;
+    this.height = inset + down * this.pitch + 12;
   }
 
   /**
@@ -55,9 +56,9 @@ class Boards {
     return [...groupBy(hubs, (hub) => `${this.axisOf(hub)} ${indexOf(hub)}`).values()].map(
       (nodes) => {
         const [axis, index] = [this.axisOf(nodes[0]), indexOf(nodes[0])];
-        const label = `${axis === 0 ? "row" : "column"} ${grid.span(1 - axis, index)}`;
+        const label = `${axis === 0 ? "row" : "col"}${grid.span(1 - axis, index)}`;
         const unit = nodes.length > 1 ? makeUnit(nodes, label) : makeUnit(nodes);
-        const start = this.position(axis, 0, -0.6);
+        const start = this.position(axis, 0, -0.66);
         const end = this.position(axis, grid.counts[axis] - 1, 1.5);
         const beside = this.position(1 - axis, index, grid.isFolded ? 0.75 : lineOffset);
         const [x, y] = axis === 0 ? [end, beside] : [beside, end];
@@ -89,7 +90,7 @@ class Boards {
       if (from === to) return [];
       if (!other.isSwitch) return [{link, from: [from.x, from.y], to: [to.x, to.y]}];
       const axis = this.axisOf(other);
-      const out = 0.55 * this.pitch * this.side(link, end, axis);
+      const out = 0.66 * this.pitch * this.side(link, end, axis);
       return [
         {
           link,
@@ -107,7 +108,7 @@ class Boards {
   /** @returns {Box[]} */
   frames() {
     if (this.grid.isFolded) return [];
-    const pad = 0.3 * this.pitch;
+    const pad = 0.22 * this.pitch;
     return [...groupBy(this.grid.units, (unit) => unit.nodes[0].domain).values()].map((units) => {
       const [xs, ys] = [units.map((unit) => unit.x), units.map((unit) => unit.y)];
       const [x, y] = [Math.min(...xs) - pad, Math.min(...ys) - pad];
@@ -142,6 +143,11 @@ export function boardScene(fabric, scope) {
         text: grid.span(1, index),
         anchor: "end",
       })),
+    ...lines
+      .filter(({unit, axis}) => room >= (axis === 0 ? 14 : unit.label.length * letterWidth))
+      .map(({unit: {x, y, label}, axis}) =>
+        axis === 0 ? {x: x + 16, y, text: label, anchor: "start"} : {x, y: y + 19, text: label},
+      ),
   ];
   return {
     width,

@@ -20,7 +20,7 @@ function onRing(index, count) {
 /** @param {number} index */
 function onCube(index) {
   const [x, y, z] = [1, 2, 4].map((bit) => (index & bit ? 1 : -1));
-  return [0.68 * x + 0.3 * z, 0.68 * y - 0.3 * z];
+  return [0.62 * x + 0.27 * z, 0.62 * y - 0.27 * z];
 }
 
 /**
@@ -82,7 +82,7 @@ export function clusterScene(structure, units, bundles) {
   const clusters = [...groupBy(members, (unit) => unit.nodes[0].domain)];
   const perRow = clusters.length <= 3 ? clusters.length : Math.ceil(clusters.length / 2);
   const hasTwoRows = perRow < clusters.length;
-  const side = Math.min(hasTwoRows ? 240 : 440, width / perRow - 14);
+  const side = Math.min(hasTwoRows ? 220 : 350, width / perRow - 14);
   const band = shared.length > 0 ? 130 : 14;
   placeShared(shared, hasTwoRows ? 8 + side + band / 2 : 24);
 
@@ -106,9 +106,10 @@ export function clusterScene(structure, units, bundles) {
     };
     return [title, ...placeCluster(cluster, frame, isCube)];
   });
-  const edges = bundles.map((bundle) =>
-    joiningEdge(bundle, shared.includes(bundle.a) && shared.includes(bundle.b) ? 16 : 0),
-  );
+  const edges = bundles.map((bundle) => {
+    const sharedCount = [bundle.a, bundle.b].filter((unit) => shared.includes(unit)).length;
+    return {...joiningEdge(bundle, sharedCount === 2 ? 16 : 0), faint: sharedCount > 0};
+  });
   const height = frames[frames.length - 1].y + side + 8;
   return {width, height, units, edges, frames, captions, guides: []};
 }

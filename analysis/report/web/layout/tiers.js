@@ -111,7 +111,7 @@ export function tierScene(structure, units, bundles) {
     ([from]) => from,
   );
   const adjacent = new Map([...ends].map(([unit, pairs]) => [unit, pairs.map(([, to]) => to)]));
-  const pitch = Math.min(190, 440 / Math.max(1, rows.length - 1));
+  const pitch = Math.min(rows.length > 2 ? 190 : 280, 440 / Math.max(1, rows.length - 1));
 
   /** @type {Set<Unit>} */
   const placed = new Set();

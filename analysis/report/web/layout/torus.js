@@ -4,6 +4,7 @@ import {linksOf} from "report/common/fabric.js";
 import {Grid, coordinate} from "report/layout/grid.js";
 
 const [width, tallest, inset, titleHeight] = [960, 640, 44, 36];
+const roomyPitch = 40;
 /** Along x, y and z, in cells. */
 const stubs = [
   [0.55, 0],
@@ -12,7 +13,7 @@ const stubs = [
 ];
 
 /**
- * The arrangement of the slices that draws them largest.
+ * The fewest rows of slices that draw them large enough, or else largest.
  * @param {number[]} counts
  */
 function arrange([across, down, sliceCount]) {
@@ -20,13 +21,15 @@ function arrange([across, down, sliceCount]) {
     const perRow = index + 1;
     const rowCount = Math.ceil(sliceCount / perRow);
     const pitch = Math.min(
-      72,
+      56,
       (width / perRow - inset - 8) / (across + 0.4),
       (tallest / rowCount - titleHeight - 8) / (down + 0.4),
     );
     return {perRow, rowCount, pitch};
   });
-  return options.reduce((best, option) => (option.pitch > best.pitch ? option : best));
+  return options.reduce((best, option) =>
+    Math.min(option.pitch, roomyPitch) >= Math.min(best.pitch, roomyPitch) ? option : best,
+  );
 }
 
 /**

@@ -18,39 +18,36 @@ function stroke(style, scale = 1) {
 const highestRank = (colouring, links) => d3.max(links, colouring.rank) ?? 0;
 
 /**
- * Notable lines go on top.
+ * An unseen, wider line that takes the clicks.
+ * @param {Edge} edge @param {number} index @param {LineStyle} style
+ */
+function drawTarget({links, path}, index, style) {
+  const tip = links.length === 1 ? `${links[0].name}: ` : `${whole(links.length)} links, at most: `;
+  const look = {fill: "none", stroke: "transparent", "stroke-width": style.width + 4};
+  return svg("path", {...look, d: path, "data-links": index}, svg("title", {}, tip, style.label));
+}
+
+/**
+ * One path for each style, with the notable ones on top. A crowd of lines is drawn thinner.
  * @param {Edge[]} edges @param {Colouring} colouring
  */
 function drawEdges(edges, colouring) {
   const ranks = edges.map((edge) => highestRank(colouring, edge.links));
-  const layers = [...groupBy(edges.keys(), (index) => ranks[index])].sort(([a], [b]) => a - b);
-  return [
-    layers.map(([rank, indexes]) =>
+  /** @param {number} index */
+  const depth = (index) =>
+    2 * ranks[index] - Number(ranks[index] === 0 && edges[index].faint === true);
+  const layers = [...groupBy(edges.keys(), depth)].sort(([a], [b]) => a - b);
+  return layers.map(([level, indexes]) => {
+    const style = colouring.styles[ranks[indexes[0]]];
+    return [
       svg("path", {
-        ...stroke(colouring.styles[rank], indexes.length > 300 ? 0.6 : 1),
+        ...stroke(style, indexes.length > 300 ? 0.6 : 1),
+        opacity: level < 0 ? 0.45 : undefined,
         d: indexes.map((index) => edges[index].path).join(""),
       }),
-    ),
-    svg(
-      "g",
-      {fill: "none", stroke: "transparent", "stroke-width": 7},
-      layers.map(([rank, indexes]) =>
-        indexes.map((index) => {
-          const {links, path} = edges[index];
-          const name = links.length === 1 ? links[0].name : countOf(links.length, "link");
-          return svg(
-            "path",
-            {d: path, "data-links": index},
-            svg(
-              "title",
-              {},
-              `${name}: ${links.length > 1 ? "at most " : ""}${colouring.styles[rank].label}`,
-            ),
-          );
-        }),
-      ),
-    ),
-  ];
+      indexes.map((index) => drawTarget(edges[index], index, style)),
+    ];
+  });
 }
 
 /** @param {Unit} unit @param {number} [grow] */
@@ -206,9 +203,7 @@ export function drawScene(scene, colouring, title) {
   const content = svg(
     "g",
     {},
-    scene.frames.map((frame) =>
-      svg("rect", {...frame, rx: 5, fill: "#f1f4f8", stroke: colours.rule}),
-    ),
+    scene.frames.map((frame) => svg("rect", {...frame, rx: 5, fill: "#eef2f7", stroke: "#d0d8e2"})),
     svg("path", {d: scene.guides.join(""), stroke: "#c9dcef", fill: "none"}),
     halos,
     drawEdges(scene.edges, colouring),

@@ -45,8 +45,21 @@ export class FabricExplorer {
     this.halos = svg("g");
     this.map = html("figure", {class: "card map"});
     this.inspector = html("aside", {class: "card inspector stack", "aria-live": "polite"});
-    this.element = html("div", {class: "explorer"}, this.map, this.inspector);
     this.redraw();
+  }
+
+  /**
+   * The map with the page's further content below it, and the inspector beside both.
+   * @param {Content[]} below
+   */
+  view(...below) {
+    return html(
+      "div",
+      {class: "explorer"},
+      this.map,
+      this.inspector,
+      html("div", {class: "stack"}, below),
+    );
   }
 
   get scope() {

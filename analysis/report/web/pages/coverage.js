@@ -119,8 +119,7 @@ export function coveragePage(data) {
     .filter((link) => colouring.rank(link) > 0)
     .sort((first, second) => colouring.rank(second) - colouring.rank(first));
   explorer.select({links: gaps.slice(0, 1)});
-  return [
-    explorer.element,
+  return explorer.view(
     gaps.length > 0 &&
       card(
         table(
@@ -158,5 +157,5 @@ export function coveragePage(data) {
           {limit: 5},
         ),
       ),
-  ];
+  );
 }

@@ -34,7 +34,8 @@ const [healthy, unmeasured, cleared] = [0, 1, 2];
 
 /** @param {Fabric} fabric @param {FindingData[]} findings @returns {Incident[]} */
 export function locateFindings(fabric, findings) {
-  return findings.map((finding, index) => {
+  const openFirst = [...findings].sort((first, second) => Number(second.open) - Number(first.open));
+  return openFirst.map((finding, index) => {
     const links = lookUp(fabric.linksByName, finding.links);
     const node = fabric.nodesByName.get(finding.node ?? "");
     const rank = finding.open

@@ -212,10 +212,11 @@ export function runPage(data) {
         {class: "cards"},
         incidents.slice(0, maxCardCount).map((incident) => findingCard(incident, explorer)),
       ),
-    explorer.element,
-    incidents.length > 0 && card(findingTable(incidents, explorer)),
-    score &&
-      score.faults.length + score.false_blames.length > 0 &&
-      card(scoreTable(score, fabric, explorer)),
+    explorer.view(
+      incidents.length > 0 && card(findingTable(incidents, explorer)),
+      score &&
+        score.faults.length + score.false_blames.length > 0 &&
+        card(scoreTable(score, fabric, explorer)),
+    ),
   ];
 }
