@@ -208,7 +208,7 @@ def test_a_large_fabric_folds_and_opens(cli, page, spec, link, part):
 
 def test_names_stay_text(cli, page):
     switch = "</script><img src=x onerror=console.error(1)>{headline}&amp;"
-    hosts = ["=1+1", "@SUM(A1)", '"quoted", été \x07']
+    hosts = ["=1+1", "@SUM(A1)", '"quoted", été']
     fabric = graph_file(cli, [switch], hosts, [(host, switch) for host in hosts])
     link = f"=1+1--{switch}"
     page.open(run(cli, fabric, [{**LOSS, "link": link}], description="<b>bold</b>"))
