@@ -1,0 +1,127 @@
+#include <algorithm>
+
+#include "cli/shared/sharing_option.h"
+#include "model/log.h"
+#include "scenarios/compare/comparison_text.h"
+#include "scenarios/process_pool.h"
+
+namespace fabricscope {
+namespace {
+
+struct CompareArguments {
+  std::vector<std::string> fabrics;
+  std::optional<std::string> hccl_topo;
+  std::optional<std::string> study_file;
+  std::vector<std::string> sweeps;
+  std::optional<double> injection_gbps;
+  std::optional<std::string> workload_file;
+  std::optional<std::string> prices_file;
+  std::optional<std::uint64_t> all_to_all_bytes;
+  std::optional<std::uint64_t> all_reduce_bytes;
+  std::optional<std::uint32_t> seed_count;
+  std::optional<std::uint64_t> seed;
+  std::optional<double> failed_fraction;
+  std::vector<std::string> skipped;
+  SharingFlags sharing;
+  std::optional<unsigned> job_count;
+  std::optional<std::string> directory;
+  std::optional<std::string> csv_file;
+  bool json = false;
+};
+
+void add_named_fabrics(const CompareArguments& arguments, Study& study) {
+  const auto file_count = std::ranges::count(arguments.fabrics, false, is_spec);
+  if (arguments.hccl_topo && file_count != 1)
+    throw InputError(
+        "--hccl-topo goes with exactly one rank table; name several in a --study file");
+  for (const std::string& fabric : arguments.fabrics)
+    study.candidates.push_back(
+        {fabric, {fabric, is_spec(fabric) ? std::nullopt : arguments.hccl_topo}});
+  for (const std::string& sweep : arguments.sweeps) sweep_candidates(study.candidates, sweep);
+}
+
+/// Options on the command line replace those of a study file.
+Study requested_study(const CompareArguments& arguments) {
+  Study study = arguments.study_file ? read_study(JsonValue::read(*arguments.study_file)) : Study();
+  add_named_fabrics(arguments, study);
+  if (arguments.injection_gbps) study.injection_gbps = arguments.injection_gbps;
+  if (arguments.workload_file) study.workload_file = arguments.workload_file;
+  if (arguments.prices_file)
+    study.prices = read_price_list(JsonValue::read(*arguments.prices_file));
+  study.all_to_all_bytes = arguments.all_to_all_bytes.value_or(study.all_to_all_bytes);
+  study.all_reduce_bytes = arguments.all_reduce_bytes.value_or(study.all_reduce_bytes);
+  study.seed_count = arguments.seed_count.value_or(study.seed_count);
+  study.seed = arguments.seed.value_or(study.seed);
+  study.failed_fraction = arguments.failed_fraction.value_or(study.failed_fraction);
+  const auto parts = study_part_names();
+  for (const std::string& part : arguments.skipped)
+    study.skipped.insert(static_cast<StudyPart>(std::ranges::find(parts, part) - parts.begin()));
+  study.sharing = arguments.sharing.options();
+  study.is_detailed = arguments.json || arguments.directory;
+  return study;
+}
+
+ExitCode run_compare(const CompareArguments& arguments) {
+  const Study study = requested_study(arguments);
+  if (arguments.directory) make_directory(*arguments.directory);
+  const Comparison comparison = compare_fabrics(
+      study, arguments.job_count.value_or(available_core_count()), arguments.directory.has_value());
+  const std::string json = comparison_json(study, comparison);
+  if (arguments.csv_file) write_file(*arguments.csv_file, comparison_csv(comparison));
+  if (const auto& directory = arguments.directory) {
+    for (std::size_t i = 0; i < comparison.rows.size(); ++i)
+      write_file(join_path(*directory, fabric_file_name(i)), comparison.rows[i].fabric_file);
+    write_file(join_path(*directory, "compare.csv"), comparison_csv(comparison));
+    write_file(join_path(*directory, "compare.json"), json);
+  }
+  print(arguments.json ? json : comparison_text(study, comparison));
+  for (const std::string& warning : comparison.warnings) log_warning(warning);
+  const auto lacks_workload = [&](const Comparison::Row& row) {
+    return study.workload_file && !row.values.find("workload_ns");
+  };
+  if (std::ranges::none_of(comparison.rows, lacks_workload)) return ExitCode::done;
+  log_error("the workload cannot finish on every fabric; the notes say why");
+  return ExitCode::run_failed;
+}
+
+}  // namespace
+
+void add_compare_command(Command& root) {
+  Command command = root.subcommand("compare", "Compare fabrics by cost, bandwidth and robustness");
+  auto& arguments = command.state<CompareArguments>();
+  command.texts("FABRIC", arguments.fabrics, "Specs such as torus:dims=4x4x4, or files");
+  command.text("--hccl-topo", arguments.hccl_topo, "The topology file of an HCCL rank table")
+      .shown_as("FILE");
+  command.text("--study", arguments.study_file, "Named fabrics and settings from a file")
+      .shown_as("FILE");
+  command
+      .texts("--sweep", arguments.sweeps, "A row for each value of a key of the specs; repeatable")
+      .shown_as("KEY=A,B");
+  command.number("--injection-gbps", arguments.injection_gbps, 1e-3, 1e6,
+                 "Scale link rates so that every endpoint can send this much");
+  command.text("--workload", arguments.workload_file, "Also time this workload").shown_as("FILE");
+  command.text("--prices", arguments.prices_file, "A price list in place of the assumed one")
+      .shown_as("FILE");
+  add_size_option(command, "--all-to-all-bytes", arguments.all_to_all_bytes,
+                  "For each pair (default 1MB)");
+  add_size_option(command, "--all-reduce-bytes", arguments.all_reduce_bytes,
+                  "The buffer (default 1GiB)");
+  command.integer("--seed-count", arguments.seed_count, 1, max_seed_count,
+                  "The ECMP hash seeds to try (default 5)");
+  command.seed(arguments.seed);
+  command.number("--failed-fraction", arguments.failed_fraction, 1e-9, 0.5,
+                 "The share of links that fail for the slowdown (default 0.01)");
+  const auto parts = study_part_names();
+  command.texts("--skip", arguments.skipped, "Leave a part out; repeatable")
+      .choices({parts.begin(), parts.end()});
+  arguments.sharing.add_to(command);
+  command.integer("-j,--jobs", arguments.job_count, 1, 1024,
+                  "Fabrics to measure at once (default: all cores)");
+  command.text("-o,--output", arguments.directory, "Write the results to this folder")
+      .shown_as("DIR");
+  command.text("--csv", arguments.csv_file, "Write the table as CSV").shown_as("FILE");
+  command.json_flag(arguments.json);
+  command.action([&arguments] { return run_compare(arguments); });
+}
+
+}  // namespace fabricscope

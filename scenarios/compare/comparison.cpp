@@ -1,0 +1,134 @@
+#include "scenarios/compare/comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/planning/planner.h"
+#include "model/io/topology_file.h"
+#include "model/log.h"
+#include "model/text.h"
+#include "scenarios/compare/performance.h"
+#include "scenarios/process_pool.h"
+#include "topologies/metrics/tree_load.h"
+#include "topologies/routing/make_fabric.h"
+
+namespace fabricscope {
+namespace {
+
+/// All-to-all routes every pair, which takes minutes from about this size on.
+constexpr std::size_t slow_endpoint_count = 8192;
+/// Separates a row from its fabric file in a worker's answer. JSON never holds it.
+constexpr char answer_separator = '\0';
+
+Fabric with_injection(const Fabric& fabric, double injection_gbps) {
+  const double factor = injection_gbps / mean_injection_gbps(*fabric.topology);
+  if (std::abs(factor - 1) < 1e-9) return fabric;
+  TopologyData data = fabric.topology->data();
+  for (Link& link : data.links)
+    if (!metrics::is_scale_up(link)) link.rate_gbps *= factor;
+  return make_fabric(Topology(std::move(data)));
+}
+
+Fabric load_candidate(const Candidate& candidate, const Study& study) {
+  const Fabric fabric = load_fabric(candidate.source);
+  const std::size_t count = fabric.topology->endpoints().size();
+  if (count < 2 || mean_injection_gbps(*fabric.topology) == 0)
+    throw InputError(fmt::format("{} has no two linked endpoints to carry traffic; leave it out",
+                                 quote(candidate.name)));
+  if (count >= slow_endpoint_count && study.includes(StudyPart::all_to_all))
+    log_info(fmt::format(
+        "all-to-all among {} endpoints takes minutes; --skip all-to-all leaves it out", count));
+  return study.injection_gbps ? with_injection(fabric, *study.injection_gbps) : fabric;
+}
+
+void write_structure(JsonWriter& json, const Topology& topology, const PriceList& prices) {
+  const FabricMetrics metrics = measure_fabric(topology);
+  json.field("endpoint_count", metrics.endpoint_count);
+  json.field("injection_gbps", metrics.injection_gbps);
+  json.field("diameter", metrics.reach.diameter);
+  json.field("bisection_gbps", metrics.bisection.gbps);
+  json.field("bisection_exact", metrics.bisection.exact());
+  json.field("switch_count", metrics.switch_count);
+  json.field("physical_switch_count", metrics.hardware.physical_switch_count);
+  json.field("link_count", metrics.link_count);
+  json.field("cable_count", metrics.hardware.cable_count);
+  json.field("cost", cost_of(topology, metrics, prices));
+}
+
+std::string measure_candidate(std::size_t index, const Fabric& fabric, const Study& study,
+                              bool makes_fabric_file) {
+  const Candidate& candidate = study.candidates[index];
+  std::vector<double> utilization;
+  const std::string row = json_object([&](JsonWriter& json) {
+    json.field("name", candidate.name);
+    json.field("fabric", candidate.source.fabric);
+    write_structure(json, *fabric.topology, study.prices);
+    std::vector<std::string> notes;
+    utilization = write_performance(json, fabric, study, notes);
+    std::optional<std::size_t> probe_count;
+    if (study.includes(StudyPart::plan)) probe_count = make_plan(fabric).plan.probes.size();
+    json.field("probe_count", probe_count);
+    json.field("notes", notes);
+    if (makes_fabric_file) json.field("file", fabric_file_name(index));
+  });
+  if (!makes_fabric_file) return row + answer_separator;
+  return row + answer_separator + json_object([&](JsonWriter& json) {
+           json.format("fabricscope.compared_fabric");
+           json.field("link_utilization", utilization);
+           write_topology(json.key("topology"), *fabric.topology);
+         });
+}
+
+std::vector<std::string> fairness_warnings(const std::vector<Fabric>& fabrics) {
+  std::vector<double> rates;
+  std::vector<std::size_t> counts;
+  for (const Fabric& fabric : fabrics) {
+    rates.push_back(mean_injection_gbps(*fabric.topology));
+    counts.push_back(fabric.topology->endpoints().size());
+  }
+  std::vector<std::string> warnings;
+  if (const auto [low, high] = std::ranges::minmax(rates); high > low * 1.001)
+    warnings.push_back(fmt::format(
+        "injection bandwidth differs between the fabrics, from {:.6g} to {:.6g} Gb/s an endpoint; "
+        "--injection-gbps {:.6g} makes it equal",
+        low, high, high));
+  if (const auto [low, high] = std::ranges::minmax(counts); high > low)
+    warnings.push_back(
+        fmt::format("the fabrics differ in size, from {} to {} endpoints", low, high));
+  return warnings;
+}
+
+}  // namespace
+
+std::string fabric_file_name(std::size_t row) { return fmt::format("fabric{}.json", row); }
+
+Comparison compare_fabrics(const Study& study, unsigned job_count, bool makes_fabric_files) {
+  if (study.candidates.empty() || study.candidates.size() > max_candidate_count)
+    throw InputError(fmt::format("give from 1 to {} fabrics, as arguments or in a --study file",
+                                 max_candidate_count));
+  std::vector<Fabric> fabrics;
+  for (const Candidate& candidate : study.candidates)
+    fabrics.push_back(load_candidate(candidate, study));
+
+  const auto measure = [&](std::size_t index) {
+    try {
+      return measure_candidate(index, fabrics[index], study, makes_fabric_files);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{} (on {})", error.what(), study.candidates[index].name));
+    }
+  };
+  const auto on_done = [&](std::size_t index) {
+    log_debug("measured " + study.candidates[index].name);
+  };
+  Comparison comparison{.warnings = fairness_warnings(fabrics)};
+  for (const std::string& answer : run_in_processes(fabrics.size(), job_count, measure, on_done)) {
+    const std::size_t end = answer.find(answer_separator);
+    comparison.rows.push_back(
+        {JsonValue::parse({"row", answer.substr(0, end)}), answer.substr(end + 1)});
+  }
+  return comparison;
+}
+
+}  // namespace fabricscope

@@ -1,0 +1,222 @@
+#include "scenarios/compare/performance.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "model/random.h"
+#include "model/text.h"
+#include "sim/traffic/input/request.h"
+#include "sim/traffic/patterns/step_estimator.h"
+#include "sim/traffic/size_sweep.h"
+
+namespace fabricscope {
+namespace {
+
+/// A larger all-to-all is timed by its busiest link, which needs no memory for its flows.
+constexpr std::size_t most_simulated_endpoints = 256;
+constexpr std::uint64_t smallest_swept_bytes = 1024;
+constexpr std::uint32_t sweep_factor = 32;
+
+using MaybeNumber = std::optional<double>;
+
+MaybeNumber ns_of(const TrafficResult& result) {
+  return result.completion ? MaybeNumber(to_ns(*result.completion)) : std::nullopt;
+}
+
+MaybeNumber ratio_of(MaybeNumber above, MaybeNumber below) {
+  return above && below > 0.0 ? MaybeNumber(*above / below.value_or(1)) : std::nullopt;
+}
+
+/// Random links, but never a node's last link in a plane.
+std::vector<LinkId> links_to_fail(const Topology& topology, const Study& study) {
+  std::map<std::pair<NodeId, PlaneId>, std::uint32_t> degrees;
+  std::vector<LinkId> links;
+  for (const Link& link : topology.data().links) {
+    ++degrees[{link.a, link.plane}];
+    ++degrees[{link.b, link.plane}];
+    links.push_back(static_cast<LinkId>(links.size()));
+  }
+  Random(study.seed).shuffle(links);
+  const double wanted = std::max(1.0, std::round(study.failed_fraction * topology.link_count()));
+  std::vector<LinkId> failed;
+  for (const LinkId id : links) {
+    const Link& link = topology.link(id);
+    std::uint32_t& at_a = degrees[{link.a, link.plane}];
+    std::uint32_t& at_b = degrees[{link.b, link.plane}];
+    if (at_a < 2 || at_b < 2 || static_cast<double>(failed.size()) >= wanted) continue;
+    --at_a;
+    --at_b;
+    failed.push_back(id);
+  }
+  std::ranges::sort(failed);
+  return failed;
+}
+
+class PerformanceWriter {
+ public:
+  PerformanceWriter(JsonWriter& json, const Fabric& fabric, const Study& study,
+                    std::vector<std::string>& notes)
+      : json_(json),
+        fabric_(fabric),
+        topology_(*fabric.topology),
+        study_(study),
+        notes_(notes),
+        scheduler_(fabric, study.seed),
+        rank_count_(topology_.endpoints().size()),
+        seed_count_(topology_.data().routing.spray ? 1 : study.seed_count) {
+    if (study.includes(StudyPart::failures)) failed_ = links_to_fail(topology_, study);
+    json.field("seed_count", seed_count_);
+    json.field("failed_link_count", failed_.size());
+  }
+
+  std::vector<double> write_all_to_all() {
+    const auto time_ns = [&](std::uint64_t seed, std::span<const LinkId> failed) {
+      if (!simulates_all_to_all()) return busiest_link_ns(seed, failed);
+      return ns_of(
+          simulate(program_of(Pattern::all_to_all, study_.all_to_all_bytes), seed, failed));
+    };
+    const bool is_run = study_.includes(StudyPart::all_to_all);
+    const auto bits = static_cast<double>((rank_count_ - 1) * study_.all_to_all_bytes) * 8;
+    write_bandwidth("all_to_all", is_run, bits, time_ns);
+    if (is_run)
+      json_.field("all_to_all_method", simulates_all_to_all() ? "simulated" : "busiest-link");
+    if (is_run && study_.is_detailed && simulates_all_to_all()) busiest_link_ns(study_.seed, {});
+    return utilization_;
+  }
+
+  void write_all_reduce() {
+    const bool is_run = study_.includes(StudyPart::all_reduce);
+    const TrafficProgram program =
+        is_run ? program_of(Pattern::all_reduce, study_.all_reduce_bytes) : TrafficProgram();
+    const auto count = static_cast<double>(rank_count_);
+    const double bits = static_cast<double>(study_.all_reduce_bytes) * 16 * (count - 1) / count;
+    write_bandwidth("all_reduce", is_run, bits,
+                    [&](std::uint64_t seed, std::span<const LinkId> failed) {
+                      return ns_of(simulate(program, seed, failed));
+                    });
+    if (!is_run) return;
+    json_.field("all_reduce_algorithm", TrafficReport{topology_, program, {}, true}.algorithm());
+    if (study_.is_detailed) write_sizes();
+  }
+
+  void write_workload(const std::string& file) {
+    const TrafficProgram program =
+        build_program({.workload_files = {file}, .seed = study_.seed}, scheduler_);
+    const TrafficResult result = simulate(program, study_.seed, {});
+    const TrafficReport report{topology_, program, result};
+    json_.field("workload_ns", result.completion);
+    json_.field("workload_bound_ns", result.bound);
+    write_phases(json_, report);
+    if (!result.completion) notes_.push_back("workload: " + unfinished_summary(report));
+  }
+
+ private:
+  bool simulates_all_to_all() const { return rank_count_ <= most_simulated_endpoints; }
+
+  TrafficProgram program_of(Pattern pattern, std::uint64_t size_bytes) {
+    return build_program({.pattern = pattern, .size_bytes = size_bytes, .seed = study_.seed},
+                         scheduler_);
+  }
+
+  TrafficResult simulate(const TrafficProgram& program, std::uint64_t seed,
+                         std::span<const LinkId> failed) const {
+    TrafficOptions options{{study_.sharing, seed}};
+    for (const LinkId link : failed)
+      options.faults.push_back({{.kind = FaultKind::link_down, .link = link}});
+    return simulate_traffic(fabric_, program, options);
+  }
+
+  MaybeNumber busiest_link_ns(std::uint64_t seed, std::span<const LinkId> failed) {
+    StepEstimator estimator(
+        {fabric_.topology, failed.empty() ? fabric_.paths : fabric_.paths->without(failed)}, seed);
+    estimator.set_failed(failed);
+    std::vector<Flow> flows;
+    for (const NodeId dst : topology_.endpoints()) {
+      flows.clear();
+      for (const NodeId src : topology_.endpoints())
+        if (src != dst) flows.push_back({src, dst, study_.all_to_all_bytes});
+      estimator.add(flows);
+    }
+    const StepEstimator::Estimate estimate = estimator.take();
+    if (estimate.unroutable_count > 0) return std::nullopt;
+    if (seed == study_.seed && failed.empty())
+      keep_utilization(estimator.load(), estimate.time_ns());
+    return estimate.time_ns();
+  }
+
+  void keep_utilization(const ResourceTally& load, double time_ns) {
+    for (LinkId link = 0; link < topology_.link_count(); ++link) {
+      const double bytes = std::max(load[forward_arc(link)], load[backward_arc(link)]);
+      utilization_.push_back(std::round(bytes * 8e3 / topology_.link(link).rate_gbps / time_ns) /
+                             1e3);
+    }
+  }
+
+  /// `bits` is what one endpoint sends at least, so that the result compares with its injection.
+  template <typename TimeNs>
+  void write_bandwidth(const std::string& key, bool is_run, double bits, const TimeNs& time_ns) {
+    const MaybeNumber first = is_run ? time_ns(study_.seed, {}) : std::nullopt;
+    MaybeNumber fastest = first;
+    MaybeNumber slowest = first;
+    for (std::uint32_t i = 1; first && i < seed_count_; ++i) {
+      const MaybeNumber time = time_ns(study_.seed + i, {});
+      fastest = std::min(fastest, time);
+      slowest = std::max(slowest, time);
+    }
+    const bool tries_failures = first && !failed_.empty();
+    const MaybeNumber degraded = tries_failures ? time_ns(study_.seed, failed_) : std::nullopt;
+    json_.field(key + "_ns", first);
+    json_.field(key + "_gbps", ratio_of(bits, first));
+    json_.field(key + "_min_gbps", ratio_of(bits, slowest));
+    json_.field(key + "_max_gbps", ratio_of(bits, fastest));
+    json_.field(key + "_slowdown", ratio_of(degraded, first));
+
+    std::string name = key;
+    std::ranges::replace(name, '_', '-');
+    if (is_run && !first)
+      notes_.push_back(name + " cannot finish: some endpoints have no route to each other");
+    if (tries_failures && !degraded)
+      notes_.push_back(fmt::format("{} loses traffic with {}: the routes cannot go around them all",
+                                   name, count_of(failed_.size(), "failed link")));
+  }
+
+  void write_sizes() {
+    const std::uint64_t largest = study_.all_reduce_bytes;
+    std::vector<SweepRow> rows;
+    for (const std::uint64_t size :
+         swept_sizes(std::min(smallest_swept_bytes, largest), largest, sweep_factor)) {
+      const TrafficProgram program = program_of(Pattern::all_reduce, size);
+      rows.push_back(
+          sweep_row(size, {topology_, program, simulate(program, study_.seed, {}), true}));
+    }
+    write_sweep(json_.key("all_reduce_sizes"), rows);
+  }
+
+  JsonWriter& json_;
+  const Fabric& fabric_;
+  const Topology& topology_;
+  const Study& study_;
+  std::vector<std::string>& notes_;
+  OperationScheduler scheduler_;
+  std::size_t rank_count_;
+  std::uint32_t seed_count_;
+  std::vector<LinkId> failed_;
+  std::vector<double> utilization_;
+};
+
+}  // namespace
+
+std::vector<double> write_performance(JsonWriter& json, const Fabric& fabric, const Study& study,
+                                      std::vector<std::string>& notes) {
+  PerformanceWriter writer(json, fabric, study, notes);
+  // First, so that a mistake in the file is found before any long run.
+  if (study.workload_file) writer.write_workload(*study.workload_file);
+  std::vector<double> utilization = writer.write_all_to_all();
+  writer.write_all_reduce();
+  return utilization;
+}
+
+}  // namespace fabricscope
