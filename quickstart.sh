@@ -11,7 +11,7 @@ usage: ./quickstart.sh JOB
   test      run the unit and end-to-end tests
   lab       probe real kernels' networks: namespaces, and Soft-RoCE in QEMU
   lint      check includes, layout, types and static analysis
-  sanitize  run the unit tests under AddressSanitizer and UndefinedBehaviorSanitizer
+  sanitize  run the unit tests and the fuzzers under ASan and UBSan
   bench     run the benchmarks; further arguments pick them by name, such as planner
   package   make the .deb packages in build/
 USAGE
@@ -67,10 +67,11 @@ lint)
   tools/lint
   ;;
 sanitize)
-  install_packages $lists/{build,test}.txt
+  install_packages $lists/{build,test,sanitize}.txt
   cmake --preset sanitize
   cmake --build --preset sanitize --parallel "$(nproc)"
   ctest --preset sanitize --parallel "$(nproc)"
+  tests/fuzz/run
   ;;
 bench)
   install_packages $lists/{build,test}.txt

@@ -19,7 +19,7 @@ function(fabricscope_install_program target component)
 endfunction()
 
 fabricscope_install_program(fabricscope cli)
-install(FILES README.md TYPE DOC COMPONENT cli)
+install(FILES README.md packaging/prometheus-alerts.yml TYPE DOC COMPONENT cli)
 install(DIRECTORY docs TYPE DOC COMPONENT cli)
 # The manual's commands name the examples by these paths.
 foreach(folder topologies scenarios)
@@ -27,6 +27,7 @@ foreach(folder topologies scenarios)
 endforeach()
 
 fabricscope_install_program(fabricscope-agent agent)
+install(FILES packaging/fabricscope-agent.service DESTINATION lib/systemd/system COMPONENT agent)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/fabricscope)
 install(TARGETS fabricscope_api EXPORT fabricscope COMPONENT api)

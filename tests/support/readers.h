@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace fabricscope {
+
+/// Gives a text to every parser of users' files, and returns the names of those that took it.
+/// Anything but an InputError escapes, and is a bug.
+std::vector<std::string> readers_that_accept(const std::string& text);
+
+}  // namespace fabricscope
