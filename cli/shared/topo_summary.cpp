@@ -48,8 +48,8 @@ std::string hardware_line(const Hardware& hardware, std::uint32_t radix) {
 }
 
 std::string port_split_line(const sg2262::PortSplit& split) {
-  const std::string ports = fmt::format("{} L1 + {} L2 of {}", split.l1_port_count,
-                                        split.l2_port_count, sg2262::port_count);
+  std::string ports = fmt::format("{} L1 + {} L2 of {}", split.l1_port_count, split.l2_port_count,
+                                  sg2262::port_count);
   if (split.relayed_chip_count == 0) return ports;
   return fmt::format("{}; {} with L2 relay for the other {}", ports,
                      count_of(split.l2_chip_count, "chip"), split.relayed_chip_count);

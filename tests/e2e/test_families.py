@@ -53,3 +53,12 @@ def test_static_tables_keep_losing_probes_on_a_dead_link(cli):
     last_round = [row.split(",") for row in (cli.folder / "out/measurements.csv").read_text()
                   .splitlines() if row.startswith("19,")]
     assert any(int(row[2]) > 0 and row[3] == "0" for row in last_round)
+
+
+def test_links_that_every_probe_crosses_together_are_named_as_a_group(cli):
+    # Each of two clusters has one L2 link, so a frame crosses both or neither.
+    scenario = cli.write("scenario.json", {
+        "fabric": "sg2262-lowcost-all2all-clos:clusters=2,chips_per_cluster=4,l2_chips=1",
+        "faults": [{"kind": "link_loss", "link": "chip0--rail0", "loss_rate": 0.02}]})
+    assert [sorted(found["links"]) for found in cli.json("run", scenario)["findings"]] == [
+        ["chip0--rail0", "chip4--rail0"]]
