@@ -142,7 +142,7 @@ void Assembly::address_endpoint_links(const Survey& survey, std::size_t first_li
     if (link.b < endpoint_count_) ends[link.b].push_back(&link.b_address);
   }
   for (Alias alias = 0; alias < survey.interface_count(); ++alias) {
-    const auto& [endpoint, interface] = survey.interface(alias);
+    const auto& [endpoint, interface, server] = survey.interface(alias);
     if (ends[endpoint].size() == 1 && ends[endpoint].front()->empty())
       *ends[endpoint].front() = interface.address;
   }

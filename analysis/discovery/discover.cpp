@@ -21,6 +21,7 @@ constexpr double notable_gap_share = 0.002;
 struct DiscoveryDoubts {
   bool is_cut_short = false;
   bool may_lack_local_links = false;
+  bool has_false_parallels = false;
   std::uint64_t unproven_count = 0;
   std::uint64_t guess_count = 0;
   std::uint64_t dropped_count = 0;
@@ -32,7 +33,7 @@ std::map<PlaneId, std::vector<discovery::SurveyedInterface>> interfaces_by_plane
   std::map<PlaneId, std::vector<discovery::SurveyedInterface>> planes;
   for (std::uint32_t index = 0; index < endpoints.size(); ++index)
     for (const Interface& interface : endpoints[index].interfaces)
-      planes[interface.plane].push_back({index, interface});
+      planes[interface.plane].push_back({index, interface, endpoints[index].server});
   return planes;
 }
 
@@ -64,8 +65,8 @@ void add_warnings(const DiscoveryDoubts& doubts, const discovery::PacedTracer& t
                     "endpoint, and that its switch answers traces",
                     count_of(unplaced_count, "endpoint"), join(unplaced, ", ")));
   doubt(tracer.gap_share() > notable_gap_share,
-        fmt::format("{} of the traces kept a silent hop: a switch that never answers is left out "
-                    "with its links; let it send ICMP time-exceeded",
+        fmt::format("{} of the traces kept a silent hop, and a switch that never answers is left "
+                    "out with its links; let switches send ICMP time-exceeded, at a higher rate",
                     format_percent(tracer.gap_share())));
   doubt(!doubts.is_cut_short && doubts.unproven_count > 0,
         fmt::format("too few flows reached {} to rule out further ones; more source ports or "
@@ -74,6 +75,9 @@ void add_warnings(const DiscoveryDoubts& doubts, const discovery::PacedTracer& t
   doubt(doubts.may_lack_local_links,
         "some links carry the traffic of few endpoints, and there are too many pairs to trace "
         "them all: such links may be missing; discover the fabric in parts");
+  doubt(doubts.has_false_parallels,
+        "switches seem to answer from the port that their answer leaves by, so links are wrong; "
+        "make them answer from the inbound port (icmp_errors_use_inbound_ifaddr) or a loopback");
   doubt(doubts.dropped_count > 0,
         fmt::format("left out {} that traces tie to no switch",
                     count_of(doubts.dropped_count, "address", "addresses")));
@@ -115,6 +119,7 @@ Discovery discover(ProbeBackend& backend, const DiscoveryOptions& options) {
     // With too few traces a whole switch looks like a half.
     if (explored.is_finished) doubts.guess_count += discovery::join_halves(survey, nodes);
     doubts.dropped_count += assembly.add_plane(survey, nodes);
+    doubts.has_false_parallels |= discovery::parallel_arcs_ignore_ports(survey, {survey, nodes});
     doubts.is_cut_short |= !explored.is_finished;
     doubts.may_lack_local_links |= explored.may_lack_local_links;
     doubts.unproven_count += explored.unproven_count;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <unordered_set>
+#include <utility>
 
 #include "analysis/discovery/aliases.h"
 #include "analysis/discovery/stop_rule.h"
@@ -16,12 +17,14 @@ namespace {
 
 constexpr int max_stage_count = 100;
 constexpr int max_draw_count = 32;
+constexpr int max_retry_count = 4;
 /// An interface that has reached nobody tries this many times its share of destinations.
 constexpr std::uint32_t isolated_effort = 8;
 /// Small fabrics spend this many flows on their pairs of groups, up to a limit for each pair.
 constexpr std::size_t small_sweep_flow_count = 8192;
 constexpr std::size_t max_flows_per_pair = 12;
-constexpr std::size_t max_sweep_group_count = 1500;
+/// The search for links that serve few pairs goes on in at most this many portions.
+constexpr int max_portion_count = 32;
 
 /// Interfaces that hang on the same switches, and so have the same routes, under their first.
 struct InterfaceGroups {
@@ -30,12 +33,14 @@ struct InterfaceGroups {
   /// The groups that have a first hop.
   std::vector<Alias> placed;
 
-  InterfaceGroups(const Survey& survey, const HopGraph& graph) : members(survey.interface_count()) {
+  InterfaceGroups(const Survey& survey, const HopGraph& graph, std::size_t max_link_count)
+      : members(survey.interface_count()) {
     std::map<std::vector<Alias>, Alias> by_switches;
     for (Alias alias = 0; alias < survey.interface_count(); ++alias) {
       std::vector<Alias> heads;
       for (const SeenArc& arc : graph.from(alias)) heads.push_back(arc.head);
-      const bool is_alone = heads.empty() || survey.is_interface(heads.front());
+      const bool is_alone =
+          heads.empty() || heads.size() > max_link_count || survey.is_interface(heads.front());
       of.push_back(is_alone ? alias : by_switches.try_emplace(heads, alias).first->second);
       members[of.back()].push_back(alias);
       if (of.back() == alias && !heads.empty()) placed.push_back(alias);
@@ -43,24 +48,39 @@ struct InterfaceGroups {
   }
 };
 
-enum class Sweep { undecided, skipped, one_way, both_ways };
+/// How the pairs of groups are tried: a cable that joins two groups directly may carry no traffic
+/// but theirs.
+enum class Sweep { undecided, all_pairs, in_portions, over };
+
+std::size_t neighbour_pair_count(const HopGraph& graph) {
+  std::size_t count = 0;
+  for (const SeenArc& arc : graph.arcs())
+    count += &arc == graph.between(arc.tail, arc.head).data() &&
+             (arc.tail < arc.head || graph.between(arc.head, arc.tail).empty());
+  return count;
+}
 
 class Explorer {
  public:
   Explorer(const Survey& survey, double risk, std::uint64_t seed)
-      : survey_(survey), risk_(risk), random_(seed), spread_counts_(survey.interface_count()) {}
+      : survey_(survey),
+        risk_(risk),
+        random_(seed),
+        spread_counts_(survey.interface_count()),
+        retry_counts_(survey.interface_count()) {}
 
   /// Empty when nothing is left to try.
   std::vector<FlowChoice> next_flows(double silent_share) {
     const AliasResolution aliases = resolve_aliases(survey_, silent_share);
     const HopGraph graph(survey_, aliases.nodes);
-    const InterfaceGroups groups(survey_, graph);
+    const InterfaceGroups groups(survey_, graph, SIZE_MAX);
     const std::size_t first = chosen_.size();
     if (first == 0) add_neighbours_in_list();
+    if (first > 0) retry_unplaced(graph);
     spread_from_interfaces(graph);
     if (chosen_.size() == first && aliases.unconfirmed_flows.size() > groups.placed.size() / 8)
       serve(confirmations(aliases), groups);
-    if (chosen_.size() == first) sweep_pairs(graph, groups);
+    if (chosen_.size() == first) sweep_pairs(graph);
     if (chosen_.size() == first) {
       std::vector<FlowDemand> demands =
           open_demands(survey_, aliases.nodes, graph, groups.of, risk_);
@@ -105,41 +125,74 @@ class Explorer {
       add_flow([&] { return std::pair(alias - 1, alias); });
   }
 
+  /// Where most pairs have no route, random destinations may all fail.
+  void retry_unplaced(const HopGraph& graph) {
+    std::map<std::string_view, std::vector<Alias>> by_server;
+    for (Alias alias = 0; alias < survey_.interface_count(); ++alias)
+      by_server[survey_.interface(alias).server].push_back(alias);
+    for (Alias src = 0; src < survey_.interface_count(); ++src) {
+      if (!graph.from(src).empty() || retry_counts_[src]++ >= max_retry_count) continue;
+      const Alias partner = survey_.partner(src);
+      const std::vector<Alias>& mates = by_server[survey_.interface(src).server];
+      add_flow([&] { return std::pair(src, partner != none ? partner : any_of(mates)); });
+    }
+  }
+
   void spread_from_interfaces(const HopGraph& graph) {
     const std::uint32_t count = survey_.interface_count();
-    const bool is_first = survey_.flows().empty() && spread_counts_.front() == 0;
     for (Alias src = 0; src < count; ++src) {
       const auto exit_count = static_cast<std::uint32_t>(graph.from(src).size());
       std::uint32_t wanted =
           flows_to_rule_out(std::max(1U, exit_count), first_hop_risk(survey_, risk_));
-      if (!is_first && !survey_.is_reachable(src)) wanted *= isolated_effort;
+      if (spread_counts_[src] > 0 && survey_.partner(src) == none) wanted *= isolated_effort;
       for (; spread_counts_[src] < wanted; ++spread_counts_[src])
         add_flow([&] { return std::pair(src, static_cast<Alias>(random_.below(count))); });
     }
   }
 
-  void choose_sweep(const HopGraph& graph, std::size_t group_count) {
-    const bool has_local_links =
-        std::ranges::any_of(graph.arcs(), [](const SeenArc& arc) { return arc.flow_count == 1; });
-    if (group_count * group_count <= std::max(small_sweep_flow_count, chosen_.size()))
-      sweep_ = Sweep::both_ways;
-    else if (has_local_links && group_count <= max_sweep_group_count)
-      sweep_ = Sweep::one_way;
-    else
-      sweep_ = Sweep::skipped;
-    result_.may_lack_local_links = has_local_links && sweep_ == Sweep::skipped;
+  void sweep_pairs(const HopGraph& graph) {
+    // An endpoint with several links may have one more that its fellows lack.
+    const InterfaceGroups groups(survey_, graph, 1);
+    if (sweep_ == Sweep::undecided) {
+      const bool has_rare_arcs =
+          std::ranges::any_of(graph.arcs(), [](const SeenArc& arc) { return arc.flow_count == 1; });
+      sweep_order_ = groups.placed;
+      random_.shuffle(sweep_order_);
+      portion_size_ = std::max(small_sweep_flow_count, chosen_.size());
+      if (sweep_order_.size() * sweep_order_.size() <= portion_size_)
+        sweep_ = Sweep::all_pairs;
+      else
+        sweep_ = has_rare_arcs ? Sweep::in_portions : Sweep::over;
+    }
+    if (sweep_ == Sweep::all_pairs && groups.placed.size() > 1) sweep_all_pairs(groups);
+    if (sweep_ == Sweep::in_portions) sweep_next_portion(graph);
   }
 
-  /// A cable that joins two groups directly may carry no traffic but theirs.
-  void sweep_pairs(const HopGraph& graph, const InterfaceGroups& groups) {
+  /// Goes on for as long as each portion shows new links.
+  void sweep_next_portion(const HopGraph& graph) {
+    const std::size_t count = sweep_order_.size();
+    const std::size_t known_count = neighbour_pair_count(graph);
+    const bool is_open =
+        std::exchange(known_pair_count_, known_count) != known_count && 2 * sweep_offset_ < count;
+    if (!is_open || portion_count_++ == max_portion_count) {
+      result_.may_lack_local_links = is_open;
+      sweep_ = Sweep::over;
+      return;
+    }
+    for (std::size_t size = 0; size < portion_size_ && 2 * sweep_offset_ < count; size += count) {
+      ++sweep_offset_;
+      for (std::size_t i = 0; i < count; ++i)
+        add_flow(
+            [&] { return std::pair(sweep_order_[i], sweep_order_[(i + sweep_offset_) % count]); });
+    }
+  }
+
+  void sweep_all_pairs(const InterfaceGroups& groups) {
     const std::size_t count = groups.placed.size();
-    if (sweep_ == Sweep::undecided) choose_sweep(graph, count);
-    if (sweep_ == Sweep::skipped || count < 2) return;
     std::vector<std::size_t> places(survey_.interface_count(), count);
     for (std::size_t place = 0; place < count; ++place) places[groups.placed[place]] = place;
     std::vector<std::uint32_t> done((count + 1) * (count + 1));
     const auto done_between = [&](Alias src, Alias dst) -> std::uint32_t& {
-      if (sweep_ == Sweep::one_way && src > dst) std::swap(src, dst);
       return done[places[src] * (count + 1) + places[dst]];
     };
     for (const FlowChoice& flow : chosen_) ++done_between(groups.of[flow.src], groups.of[flow.dst]);
@@ -201,9 +254,16 @@ class Explorer {
   std::vector<FlowChoice> chosen_;
   std::unordered_set<std::uint64_t> tried_;
   std::vector<std::uint32_t> spread_counts_;
+  std::vector<int> retry_counts_;
   /// By the ends of a demand: an interface, or the interface count plus a group.
   std::map<std::pair<Alias, Alias>, double> spent_;
   Sweep sweep_ = Sweep::undecided;
+  /// A sweep in portions pairs each group with the one `sweep_offset_` places on in this order.
+  std::vector<Alias> sweep_order_;
+  std::size_t sweep_offset_ = 0;
+  std::size_t portion_size_ = 0;
+  int portion_count_ = 0;
+  std::size_t known_pair_count_ = 0;
   Exploration result_;
 };
 

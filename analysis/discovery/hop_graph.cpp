@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "model/random.h"
+
 namespace fabricscope::discovery {
 
 HopGraph::HopGraph(const Survey& survey, const NodePartition& nodes) {
@@ -42,6 +44,26 @@ std::span<const SeenArc> HopGraph::from(Alias tail) const {
 std::span<const SeenArc> HopGraph::between(Alias tail, Alias head) const {
   const auto range = std::ranges::equal_range(from(tail), head, {}, &SeenArc::head);
   return {range.begin(), range.end()};
+}
+
+bool parallel_arcs_ignore_ports(const Survey& survey, const HopGraph& graph) {
+  // Two real cables would pass this by chance once in a million times.
+  constexpr std::size_t telling_repeat_count = 20;
+  std::unordered_map<std::uint64_t, std::uint32_t> taken;
+  std::size_t repeat_count = 0;
+  for (const TracedFlow& flow : survey.flows()) {
+    const std::uint32_t index = graph.arc_at(flow, flow.hop_count - 1);
+    if (index == none) continue;
+    const SeenArc& arc = graph.arcs()[index];
+    if (graph.between(arc.tail, arc.head).size() < 2) continue;
+    const auto key = mix(pair_key(flow.src, flow.dst), pair_key(arc.tail, arc.head));
+    const auto [entry, is_new] = taken.try_emplace(key, index);
+    // A trace cut short by silence ends at a hop that does vary.
+    if (is_new || graph.between(flow.dst, arc.head).empty()) continue;
+    if (entry->second != index) return false;
+    ++repeat_count;
+  }
+  return repeat_count >= telling_repeat_count;
 }
 
 }  // namespace fabricscope::discovery

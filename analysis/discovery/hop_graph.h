@@ -38,4 +38,9 @@ class HopGraph {
   std::vector<std::uint32_t> arc_at_hop_;
 };
 
+/// Whether the choice among seemingly parallel cables into the last switch never changes with the
+/// source port. They are then no such thing: a router that answers from the port by which its
+/// answer leaves makes all the switches before it look like one.
+bool parallel_arcs_ignore_ports(const Survey& survey, const HopGraph& graph);
+
 }  // namespace fabricscope::discovery

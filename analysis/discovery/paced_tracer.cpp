@@ -14,7 +14,10 @@ constexpr std::size_t max_batch_size = 1 << 16;
 constexpr std::chrono::seconds refill_time(1);
 /// Silence this far above the baseline is put down to a rate limit.
 constexpr double tolerated_silence = 0.1;
-constexpr int repeat_count = 2;
+constexpr int max_attempt_count = 8;
+/// Repeats that mend fewer gaps than this meet switches that never answer.
+constexpr double futile_share = 0.1;
+constexpr std::size_t telling_count = 8;
 
 bool has_gap(const Trace& trace) {
   return trace.status == ProbeStatus::ok &&
@@ -36,40 +39,47 @@ PacedTracer::PacedTracer(ProbeBackend& backend, std::size_t endpoint_count,
       batch_size_(min_batch_size_) {}
 
 std::vector<Trace> PacedTracer::trace(std::span<const TraceRequest> requests) {
-  std::vector<Trace> traces = trace_once(requests);
-  for (int repeat = 0; repeat < repeat_count; ++repeat) repeat_gaps(requests, traces);
+  std::vector<Trace> traces = trace_once(requests, 0);
+  for (int attempt = 1; attempt < max_attempt_count; ++attempt)
+    if (!repeat_gaps(requests, traces, attempt)) break;
   gaps_.add({static_cast<double>(std::ranges::count_if(traces, has_gap)),
              static_cast<double>(traces.size())});
   traces.resize(requests.size());
   return traces;
 }
 
-std::vector<Trace> PacedTracer::trace_once(std::span<const TraceRequest> requests) {
+std::vector<Trace> PacedTracer::trace_once(std::span<const TraceRequest> requests, int attempt) {
   std::vector<Trace> traces;
   while (traces.size() < requests.size() && !is_exhausted()) {
-    if (is_throttled_) backend_.wait_until(backend_.now() + refill_time);
+    if (is_throttled_ || attempt > 0) backend_.wait_until(backend_.now() + refill_time);
+    // Repeats crowd the routers that fell silent, so they go in smaller batches.
+    const std::size_t limit =
+        is_throttled_ ? std::max(min_batch_size_, batch_size_ >> attempt) : batch_size_;
     const auto size = std::min<std::size_t>(
-        {batch_size_, requests.size() - traces.size(), max_trace_count_ - trace_count_});
+        {limit, requests.size() - traces.size(), max_trace_count_ - trace_count_});
     std::vector<Trace> batch = backend_.trace(requests.subspan(traces.size(), size));
     FABRICSCOPE_CHECK(batch.size() == size);
     trace_count_ += size;
-    adapt(batch);
+    if (attempt == 0) adapt(batch);
     std::ranges::move(batch, std::back_inserter(traces));
   }
   return traces;
 }
 
-void PacedTracer::adapt(std::span<const Trace> batch) {
+PacedTracer::Tally PacedTracer::silence_in(std::span<const Trace> batch) {
   Tally silence;
   for (const Trace& trace : batch) {
     if (trace.status != ProbeStatus::ok) continue;
     if (trace.hops.empty()) silence.add({1, 1});
     for (const auto& hop : trace.hops) silence.add({hop ? 0.0 : 1.0, 1});
   }
+  return silence;
+}
+
+void PacedTracer::adapt(std::span<const Trace> batch) {
+  const Tally silence = silence_in(batch);
   if (silence.count == 0) return;
   overall_.add(silence);
-  // Repeats meet switches that never answer more often than first attempts do.
-  if (is_repeating_) return;
   if (batch_size_ == min_batch_size_) baseline_.add(silence);
   const double chance = 2 * std::sqrt(baseline_.share() / silence.count);
   if (silence.share() > baseline_.share() + tolerated_silence + chance) {
@@ -81,9 +91,9 @@ void PacedTracer::adapt(std::span<const Trace> batch) {
   }
 }
 
-void PacedTracer::repeat_gaps(std::span<const TraceRequest> requests, std::vector<Trace>& traces) {
-  const bool is_futile = mended_.count >= 64 && mended_.share() < 0.05;
-  if (is_futile) return;
+bool PacedTracer::repeat_gaps(std::span<const TraceRequest> requests, std::vector<Trace>& traces,
+                              int attempt) {
+  if (mended_.count >= 64 && mended_.share() < futile_share / 2) return false;
   std::vector<std::size_t> places;
   std::vector<TraceRequest> again;
   for (std::size_t i = 0; i < traces.size(); ++i) {
@@ -91,15 +101,14 @@ void PacedTracer::repeat_gaps(std::span<const TraceRequest> requests, std::vecto
     places.push_back(i);
     again.push_back(requests[i]);
   }
-  if (again.empty()) return;
-  if (!is_throttled_) backend_.wait_until(backend_.now() + refill_time);
-  is_repeating_ = true;
-  std::vector<Trace> repeats = trace_once(again);
-  is_repeating_ = false;
+  std::vector<Trace> repeats = trace_once(again, attempt);
+  Tally mended;
   for (std::size_t i = 0; i < repeats.size(); ++i) {
     fill_gaps(traces[places[i]], std::move(repeats[i]));
-    mended_.add({has_gap(traces[places[i]]) ? 0.0 : 1.0, 1});
+    mended.add({has_gap(traces[places[i]]) ? 0.0 : 1.0, 1});
   }
+  mended_.add(mended);
+  return mended.share() >= futile_share || (!repeats.empty() && repeats.size() < telling_count);
 }
 
 void PacedTracer::fill_gaps(Trace& trace, Trace repeat) {

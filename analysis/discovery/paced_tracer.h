@@ -32,9 +32,11 @@ class PacedTracer {
     void add(const Tally& other);
   };
 
-  std::vector<Trace> trace_once(std::span<const TraceRequest> requests);
+  std::vector<Trace> trace_once(std::span<const TraceRequest> requests, int attempt);
+  static Tally silence_in(std::span<const Trace> batch);
   void adapt(std::span<const Trace> batch);
-  void repeat_gaps(std::span<const TraceRequest> requests, std::vector<Trace>& traces);
+  /// Returns whether repeating still mends gaps.
+  bool repeat_gaps(std::span<const TraceRequest> requests, std::vector<Trace>& traces, int attempt);
   void fill_gaps(Trace& trace, Trace repeat);
 
   ProbeBackend& backend_;
@@ -42,7 +44,6 @@ class PacedTracer {
   std::size_t min_batch_size_;
   std::size_t batch_size_;
   bool is_throttled_ = false;
-  bool is_repeating_ = false;
   std::uint64_t trace_count_ = 0;
   std::uint64_t changed_count_ = 0;
   Tally overall_;

@@ -60,7 +60,7 @@ class DemandFinder {
       if (back.size() >= graph_.between(arc.tail, arc.head).size()) continue;
       if (!back.empty() && nodes.is_shared(back.front().address)) continue;
       const TracedFlow& flow = survey_.flows()[arc.flow];
-      const double cost = flows_per_hit(flow, flow.hop_count);
+      const double cost = flows_per_hit(flow, arc.position + 1);
       demands.push_back({flow.dst, flow.src, arc.head == flow.dst, arc.position == 0, 2 * cost,
                          reverse_hit_count * cost});
     }

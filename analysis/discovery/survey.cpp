@@ -25,7 +25,7 @@ Survey::Survey(PlaneId plane, std::vector<SurveyedInterface> interfaces, bool de
       destination_answers_(destination_answers),
       addresses_(interfaces_.size()),
       owners_(interfaces_.size(), none),
-      reachable_(interfaces_.size()) {
+      partners_(interfaces_.size(), none) {
   for (Alias alias = 0; alias < interface_count(); ++alias) {
     const Address& address = interfaces_[alias].interface.address;
     if (address.empty() || aliases_.contains(address)) continue;
@@ -69,7 +69,8 @@ Alias Survey::intern(const Address& address) {
 
 void Survey::record(const FlowChoice& choice, const Trace& trace) {
   if (trace.status != ProbeStatus::ok) return;
-  reachable_[choice.src] = reachable_[choice.dst] = true;
+  partners_[choice.src] = choice.dst;
+  partners_[choice.dst] = choice.src;
   TracedFlow flow{choice.src, choice.dst, hops_.size()};
   for (const auto& hop : trace.hops) {
     const Alias alias = hop ? intern(*hop) : none;

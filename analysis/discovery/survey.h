@@ -15,6 +15,7 @@ using Alias = std::uint32_t;
 struct SurveyedInterface {
   std::uint32_t endpoint = 0;
   Interface interface;
+  std::string server;
 };
 
 struct FlowChoice {
@@ -59,8 +60,8 @@ class Survey {
   Alias before(const TracedFlow& flow, std::size_t position) const {
     return position == 0 ? flow.src : hops_[flow.first_hop + position - 1];
   }
-  /// Whether any flow from or to this interface arrived.
-  bool is_reachable(Alias alias) const { return reachable_[alias]; }
+  /// An interface that this one has reached or been reached by, or none.
+  Alias partner(Alias alias) const { return partners_[alias]; }
   /// Traces that were set aside because they show an address twice.
   std::uint64_t loop_count() const { return loop_count_; }
 
@@ -77,7 +78,7 @@ class Survey {
   std::vector<Alias> owners_;
   std::vector<TracedFlow> flows_;
   std::vector<Alias> hops_;
-  std::vector<bool> reachable_;
+  std::vector<Alias> partners_;
   std::uint64_t loop_count_ = 0;
 };
 

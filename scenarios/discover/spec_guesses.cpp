@@ -108,9 +108,11 @@ std::vector<std::string> fat_tree_shapes(const PlaneCensus& census) {
   std::vector<std::string> shapes;
   if (census.endpoint_count == 2 * down * down * down)
     shapes.push_back(fmt::format("fat-tree:k={}{}", 2 * down, taper_key));
-  for (std::size_t radix = down + up; radix <= down + up + down / up + 1; ++radix)
-    shapes.push_back(fmt::format("fat-tree:endpoints={}{}{}", census.endpoint_count,
-                                 key_unless("radix", radix, TopologyData().radix), taper_key));
+  for (std::size_t radix = down + up;
+       radix <= down + up + down / up + 1 && radix < census.endpoint_count; ++radix)
+    if (static_cast<std::size_t>(static_cast<double>(radix) / (1 + taper)) == up)
+      shapes.push_back(fmt::format("fat-tree:endpoints={}{}{}", census.endpoint_count,
+                                   key_unless("radix", radix, TopologyData().radix), taper_key));
   return shapes;
 }
 

@@ -12,7 +12,10 @@ SimTracer::SimTracer(SimNetwork& network, const SimOptions& options)
                {static_cast<double>(options_.answer_burst_count), Duration::zero()}) {
   const Topology& topology = network.topology();
   destination_answers_ = std::ranges::any_of(topology.endpoints(), [&](NodeId endpoint) {
-    return topology.arcs_from(endpoint).size() > topology.planes_of(endpoint).size();
+    const auto arcs = topology.arcs_from(endpoint);
+    return arcs.size() > topology.planes_of(endpoint).size() ||
+           std::ranges::any_of(arcs,
+                               [&](ArcId arc) { return topology.is_endpoint(topology.head(arc)); });
   });
 }
 

@@ -11,7 +11,8 @@ class SimTracer {
  public:
   SimTracer(SimNetwork& network, const SimOptions& options);
 
-  /// True where some endpoint has several links in one plane, so that the last link is not implied.
+  /// True where some endpoint has several links in one plane, or one to another endpoint, so that
+  /// the last link is not implied.
   bool destination_answers() const { return destination_answers_; }
   Trace trace(const FlowKey& key);
 

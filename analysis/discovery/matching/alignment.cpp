@@ -221,12 +221,11 @@ NodeMap best_map(const WiringGraph& from, const WiringGraph& to, const NodeMap& 
   return best;
 }
 
-/// Any order of twins fits equally well, so keep that of the ids.
-void sort_twins(const WiringGraph& to, NodeMap& map) {
+void sort_twins(const WiringGraph& to, std::span<const NodeId> order, NodeMap& map) {
   const std::vector<NodeId> twins = to.twins();
   std::map<NodeId, std::pair<std::vector<NodeId>, std::vector<NodeId>>> classes;
   for (NodeId id = 0; id < to.size(); ++id) classes[twins[id]].second.push_back(id);
-  for (NodeId id = 0; id < map.size(); ++id)
+  for (const NodeId id : order)
     if (map[id] != none) classes[twins[map[id]]].first.push_back(id);
   for (const auto& [first, sides] : classes)
     for (std::size_t i = 0; i < sides.first.size(); ++i) map[sides.first[i]] = sides.second[i];
@@ -234,11 +233,12 @@ void sort_twins(const WiringGraph& to, NodeMap& map) {
 
 }  // namespace
 
-Alignment align(WiringGraph from, WiringGraph to, const NodeMap& anchors) {
+Alignment align(WiringGraph from, WiringGraph to, const NodeMap& anchors,
+                std::span<const NodeId> twin_order) {
   for (NodeId id = 0; id < anchors.size(); ++id)
     if (anchors[id] != none) from.colours[id] = to.colours[anchors[id]] = 2 + id;
   Alignment result{best_map(from, to, anchors)};
-  sort_twins(to, result.map);
+  sort_twins(to, twin_order, result.map);
   const std::vector<std::uint64_t> looks = to.fingerprints(telling_distance);
   std::unordered_map<std::uint64_t, int> alike_counts;
   for (const std::uint64_t look : looks) ++alike_counts[look];

@@ -12,6 +12,8 @@ struct Alignment {
 
 /// Extends the anchors to a map under which few links differ. It is exact where the graphs are
 /// isomorphic, and otherwise the best of several greedy attempts, with no proof of the fewest.
-Alignment align(WiringGraph from, WiringGraph to, const NodeMap& anchors);
+/// Twins in `to` go to the nodes of `from` in the order that `twin_order` lists them.
+Alignment align(WiringGraph from, WiringGraph to, const NodeMap& anchors,
+                std::span<const NodeId> twin_order);
 
 }  // namespace fabricscope::discovery

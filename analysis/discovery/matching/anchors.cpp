@@ -4,6 +4,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "analysis/discovery/address_order.h"
+
 namespace fabricscope::discovery {
 namespace {
 
@@ -62,6 +64,26 @@ NodeMap find_anchors(const Topology& from, const Topology& to) {
   NodeMap map(from.node_count(), none);
   for (const auto keys : {name_keys, device_keys, address_keys}) anchor_by(keys, from, to, map);
   return map;
+}
+
+std::vector<NodeId> nodes_in_port_order(const Topology& topology) {
+  std::vector<double> mean_places(topology.node_count());
+  const auto own_address = [&](ArcId arc) -> const Address& {
+    return topology.head_address(opposite(arc));
+  };
+  for (NodeId id = 0; id < topology.node_count(); ++id) {
+    std::vector<ArcId> arcs(topology.arcs_from(id).begin(), topology.arcs_from(id).end());
+    std::ranges::stable_sort(arcs, address_less, own_address);
+    for (std::size_t place = 0; place < arcs.size(); ++place) {
+      const NodeId neighbour = topology.head(arcs[place]);
+      mean_places[neighbour] +=
+          static_cast<double>(place) / static_cast<double>(topology.arcs_from(neighbour).size());
+    }
+  }
+  std::vector<NodeId> order(topology.node_count());
+  std::iota(order.begin(), order.end(), 0U);
+  std::ranges::stable_sort(order, {}, [&](NodeId id) { return mean_places[id]; });
+  return order;
 }
 
 }  // namespace fabricscope::discovery

@@ -8,4 +8,8 @@ namespace fabricscope::discovery {
 /// and device, then by most of their addresses. No node is used twice.
 NodeMap find_anchors(const Topology& from, const Topology& to);
 
+/// All nodes, by how early they come among their neighbours' ports, going by the ports' addresses.
+/// Of nodes that are wired alike, the first in a plan tends to hang on the first ports.
+std::vector<NodeId> nodes_in_port_order(const Topology& topology);
+
 }  // namespace fabricscope::discovery

@@ -42,7 +42,8 @@ std::string describe(const CablingDifference& difference) {
   const std::string found = cables_in_words(difference.found);
   return difference_name(difference.kind) + ": " +
          (difference.kind == DifferenceKind::swapped ? "expected " + expected + "; found " + found
-                                                     : expected + found);
+                                                     : expected + found) +
+         (difference.is_guess ? " (or the same on nodes that are wired alike)" : "");
 }
 
 void write_differences(JsonWriter& json, const std::vector<CablingDifference>& differences) {
@@ -52,6 +53,7 @@ void write_differences(JsonWriter& json, const std::vector<CablingDifference>& d
       for (const auto& cable : difference.expected.empty() ? difference.found : difference.expected)
         json.value(cable.name);
     });
+    json.field("guess", difference.is_guess);
     write_cables(json.key("expected"), difference.expected);
     write_cables(json.key("found"), difference.found);
   });

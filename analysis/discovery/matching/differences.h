@@ -30,6 +30,8 @@ struct CablingDifference {
   DifferenceKind kind = DifferenceKind::missing;
   std::vector<CableDescription> expected;
   std::vector<CableDescription> found;
+  /// Whether it names a node that only structure matched, among others that are wired alike.
+  bool is_guess = false;
 };
 
 /// One sentence, such as `missing: leaf0 port 4 to spine0 port 0 (A17)`.

@@ -144,6 +144,19 @@ class PlanAdoption {
   std::vector<LinkId> new_ids_;
 };
 
+void mark_guesses(const Alignment& alignment, const Topology& expected,
+                  std::vector<CablingDifference>& differences) {
+  std::set<std::string> guessed;
+  for (NodeId id = 0; id < alignment.map.size(); ++id)
+    if (alignment.is_arbitrary[id]) guessed.insert(expected.node(alignment.map[id]).name);
+  const auto is_guessed = [&](const CableDescription& cable) {
+    return guessed.contains(cable.a) || guessed.contains(cable.b);
+  };
+  for (CablingDifference& difference : differences)
+    difference.is_guess = std::ranges::any_of(difference.expected, is_guessed) ||
+                          std::ranges::any_of(difference.found, is_guessed);
+}
+
 /// Planes tell links apart only where both topologies have equally many.
 std::pair<std::vector<std::uint32_t>, std::vector<std::uint32_t>> plane_colours(
     const Topology& found, const Topology& expected) {
@@ -163,8 +176,8 @@ std::vector<CablingDifference> match_expected(Discovery& result, const Topology&
   using namespace discovery;
   const Topology found = std::move(result.topology);
   const auto [found_colours, expected_colours] = plane_colours(found, expected);
-  const Alignment alignment =
-      align({found, found_colours}, {expected, expected_colours}, find_anchors(found, expected));
+  const Alignment alignment = align({found, found_colours}, {expected, expected_colours},
+                                    find_anchors(found, expected), nodes_in_port_order(found));
   const LinkPairing pairing =
       pair_links(found, found_colours, expected, expected_colours, alignment.map);
   PlanAdoption adoption(found, expected, alignment, pairing);
@@ -187,6 +200,7 @@ std::vector<CablingDifference> match_expected(Discovery& result, const Topology&
     differences.push_back({DifferenceKind::missing, {planned(id)}, {}});
   for (const LinkId id : pairing.extra)
     differences.push_back({DifferenceKind::extra, {}, {seen(id)}});
+  mark_guesses(alignment, expected, differences);
   return differences;
 }
 
