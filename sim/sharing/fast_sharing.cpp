@@ -13,6 +13,9 @@ namespace {
 /// late. Both were set with tests/bench/sharing_bench.py.
 constexpr double slack_per_tolerance = 0.2;
 constexpr double patience_per_tolerance = 0.5;
+/// The wait grows where a repair would gain less than the tolerance and shrinks where it would gain
+/// more, by at most this factor.
+constexpr double longest_stretch = 4;
 
 constexpr Duration never = Duration::max();
 
@@ -25,7 +28,7 @@ class FastSharing final : public Sharing, EngineModel {
  public:
   FastSharing(Engine& engine, double tolerance, OnDrained on_drained)
       : engine_(engine),
-        patience_(tolerance * patience_per_tolerance),
+        tolerance_(tolerance),
         rates_(tolerance * slack_per_tolerance),
         on_drained_(std::move(on_drained)) {
     engine_.add_model(*this);
@@ -87,7 +90,9 @@ class FastSharing final : public Sharing, EngineModel {
 
   std::optional<Duration> next_event(Duration now) override {
     if (repair_due_ <= now) settle();
+    if (horizon_ <= now) requeue_ends(never);
     while (!ends_.empty() && progress_[ends_.front().stream].end != ends_.front().time) pop_end();
+    if (ends_.empty() && horizon_ != never) requeue_ends(never);
     const Duration next = std::min(repair_due_, ends_.empty() ? never : ends_.front().time);
     return next == never ? std::nullopt : std::optional(std::max(next, now));
   }
@@ -97,11 +102,20 @@ class FastSharing final : public Sharing, EngineModel {
     while (!ends_.empty() && ends_.front().time <= now)
       if (const auto stream = pop_end()) drained_.push_back(*stream);
     for (const StreamId stream : drained_) on_drained_(stream);
-    for (const StreamId stream : drained_) drop(stream);
+    double gain = 0;
+    for (const StreamId stream : drained_) gain = std::max(gain, drop(stream));
     if (drained_.empty() || rates_.is_settled()) return;
     changed_at_ = now;
-    const Duration wait(std::llround(patience_ * static_cast<double>((now - last_start_).count())));
-    repair_due_ = std::min(repair_due_, now + wait);
+    if (repair_due_ == never) waiting_since_ = now;
+    const double stretch = std::clamp(std::sqrt(tolerance_ / std::max(gain, 1e-12)),
+                                      1 / longest_stretch, longest_stretch);
+    repair_due_ = std::min(
+        repair_due_, waiting_since_ + part_of_age(tolerance_ * patience_per_tolerance * stretch));
+  }
+
+  Duration part_of_age(double fraction) const {
+    const auto age = static_cast<double>((engine_.now() - last_start_).count());
+    return Duration(std::llround(std::min(fraction, 1.0) * age));
   }
 
   /// Returns the stream if the entry was its true end.
@@ -119,25 +133,26 @@ class FastSharing final : public Sharing, EngineModel {
 
   void queue_end(StreamId stream) {
     Progress& progress = progress_[stream];
-    if (progress.end >= progress.queued) return;
+    if (progress.end >= std::min(progress.queued, horizon_)) return;
     progress.queued = progress.end;
     ends_.push_back({progress.end, stream});
     std::push_heap(ends_.begin(), ends_.end(), std::greater<>());
   }
 
-  void requeue_all_ends() {
+  void requeue_ends(Duration horizon) {
+    horizon_ = horizon;
     ends_.clear();
     for (StreamId stream = 0; stream < progress_.size(); ++stream) {
       Progress& progress = progress_[stream];
-      progress.queued = progress.end;
-      if (progress.end != never) ends_.push_back({progress.end, stream});
+      progress.queued = progress.end < horizon ? progress.end : never;
+      if (progress.queued != never) ends_.push_back({progress.end, stream});
     }
     std::make_heap(ends_.begin(), ends_.end(), std::greater<>());
   }
 
-  void drop(StreamId stream) {
-    rates_.remove(stream);
+  double drop(StreamId stream) {
     progress_[stream] = {};
+    return rates_.remove(stream);
   }
 
   void begin_urgent_change() {
@@ -149,17 +164,23 @@ class FastSharing final : public Sharing, EngineModel {
     repair_due_ = never;
     if (rates_.is_settled()) return;
     const auto changed = rates_.settle();
-    const bool requeues_all =
-        changed.size() > progress_.size() / 8 || ends_.size() > 2 * progress_.size();
-    for (const StreamId stream : changed) {
-      if (!rates_.is_live(stream)) continue;
-      apply_rate(progress_[stream], rates_.rate(stream));
-      if (!requeues_all) queue_end(stream);
+    if (changed.size() <= progress_.size() / 8 && ends_.size() <= 2 * progress_.size()) {
+      for (const StreamId stream : changed) {
+        apply_rate(stream);
+        queue_end(stream);
+      }
+      return;
     }
-    if (requeues_all) requeue_all_ends();
+    // So much has changed that going through memory in order is faster. The next repair is likely
+    // to be as large and to come soon, so only the ends before then are sorted.
+    for (StreamId stream = 0; stream < progress_.size(); ++stream) apply_rate(stream);
+    requeue_ends(engine_.now() + part_of_age(0.125));
   }
 
-  void apply_rate(Progress& progress, double rate) const {
+  void apply_rate(StreamId stream) {
+    Progress& progress = progress_[stream];
+    const double rate = rates_.rate(stream);
+    if (!rates_.is_live(stream) || rate == progress.rate) return;
     progress.remaining_bytes = progress.remaining_at(changed_at_);
     progress.since = changed_at_;
     progress.rate = rate;
@@ -171,15 +192,18 @@ class FastSharing final : public Sharing, EngineModel {
   }
 
   Engine& engine_;
-  double patience_;
+  double tolerance_;
   sharing::MaxMin rates_;
   OnDrained on_drained_;
   std::vector<Progress> progress_;
   /// A heap, in which entries that are out of date stay until they reach the top.
   std::vector<End> ends_;
+  /// Ends from this time on are not in the heap.
+  Duration horizon_ = never;
   std::vector<StreamId> drained_;
   Duration last_start_{};
   Duration changed_at_{};
+  Duration waiting_since_{};
   Duration repair_due_ = never;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 /// Loads within this fraction of a capacity count as equal to it.
 constexpr double rounding = 1e-10;
-/// How many members ahead their streams are fetched from memory.
+/// How many streams ahead their shares are fetched from memory.
 constexpr std::size_t fetch_distance = 12;
 
 }  // namespace
@@ -66,7 +66,8 @@ StreamId MaxMin::add(std::span<const Share> shares) {
   return id;
 }
 
-void MaxMin::remove(StreamId id) {
+double MaxMin::remove(StreamId id) {
+  double gain = 0;
   Stream& stream = streams_[id];
   stream.is_live = false;
   live_share_count_ -= stream.share_count;
@@ -79,7 +80,9 @@ void MaxMin::remove(StreamId id) {
     check(resource_id);
     if (members_[resource_id].size() > 2 * std::size_t{resource.live_count})
       drop_removed_members(resource_id);
+    gain = std::max(gain, (resource.capacity - resource.load) / resource.own_load);
   }
+  return gain;
 }
 
 std::span<const StreamId> MaxMin::settle() {
@@ -181,6 +184,7 @@ double MaxMin::level_for_demands(double capacity) const {
 
 void MaxMin::set_level(Resource& resource, double level, double own_weight) const {
   resource.level = level;
+  resource.own_load = own_weight > 0 ? level * own_weight : unlimited;
   resource.low_load = level == unlimited
                           ? -unlimited
                           : resource.capacity * (1 - rounding) - slack_ * level * own_weight;
@@ -226,7 +230,7 @@ void MaxMin::fill_all() {
     rooms_[id] = {resource.capacity, resource.weight};
     if (resource.live_count > 0) entries.emplace_back(resource.capacity / resource.weight, id);
   }
-  for (Stream& stream : streams_) stream.bottleneck = no_resource;
+  for (Stream& stream : streams_) stream.bottleneck = stream.is_live ? no_resource : 0;
 
   std::priority_queue queue(std::greater<>(), std::move(entries));
   while (!queue.empty()) {
@@ -244,17 +248,24 @@ void MaxMin::fill_all() {
     resources_[id].load = resources_[id].capacity - rooms_[id].capacity;
 }
 
+/// Two passes, so that streams and then their shares are fetched from memory many at a time.
 void MaxMin::freeze(ResourceId id, double level) {
   const std::vector<Member>& members = members_[id];
+  unfrozen_.resize(std::max(unfrozen_.size(), members.size()));
+  std::size_t count = 0;
+  for (const Member& member : members) {
+    const Stream& stream = streams_[member.stream];
+    unfrozen_[count] = member;
+    count += static_cast<int>(stream.bottleneck == no_resource);
+  }
   double own_weight = 0;
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    if (i + fetch_distance < members.size())
-      __builtin_prefetch(&streams_[members[i + fetch_distance].stream]);
-    Stream& stream = streams_[members[i].stream];
-    if (stream.bottleneck != no_resource || !stream.is_live) continue;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (i + fetch_distance < count)
+      __builtin_prefetch(&shares_[streams_[unfrozen_[i + fetch_distance].stream].first_share]);
+    Stream& stream = streams_[unfrozen_[i].stream];
     stream.bottleneck = id;
-    own_weight += members[i].weight;
-    if (stream.rate != level) note_change(members[i].stream);
+    own_weight += unfrozen_[i].weight;
+    if (stream.rate != level) note_change(unfrozen_[i].stream);
     stream.rate = level;
     for (const auto [resource_id, weight] : shares_of(stream)) {
       rooms_[resource_id].capacity -= weight * level;

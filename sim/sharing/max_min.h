@@ -23,7 +23,8 @@ class MaxMin {
   ResourceId add_resource(double capacity);
   void set_capacity(ResourceId id, double capacity);
   StreamId add(std::span<const Share> shares);
-  void remove(StreamId id);
+  /// Returns the largest fraction by which the level of one of its resources could now rise.
+  double remove(StreamId id);
 
   bool is_settled() const { return unsettled_.empty() && changed_.empty(); }
   /// Repairs the rates. Returns the streams that are new or whose rate may have changed, some of
@@ -60,6 +61,8 @@ class MaxMin {
     /// The load below which the level must rise.
     double low_load = -unlimited;
     double weight = 0;
+    /// The load of the streams that it held to its level when that was set.
+    double own_load = unlimited;
     std::uint32_t live_count = 0;
     bool is_unsettled = false;
   };
@@ -106,6 +109,7 @@ class MaxMin {
   std::vector<StreamId> reported_;
   std::vector<Demand> demands_;
   std::vector<Room> rooms_;
+  std::vector<Member> unfrozen_;
 };
 
 }  // namespace fabricscope::sharing

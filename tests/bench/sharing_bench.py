@@ -80,6 +80,13 @@ def accuracy(folder: Path) -> None:
         compare_models(f"{flow_count} random flows at load {load} on {fabric}", folder,
                        (fabric, *flows), with_stock)
 
+    draw = random.Random(2024)
+    for name, size in (("log-uniform", lambda: int(1e5 * 1000 ** draw.random())),
+                       ("uniform", lambda: draw.randrange(10**5, 10**7))):
+        uneven = [(src, dst, size(), 0) for dst in range(96) for src in range(96) if src != dst]
+        compare_models(f"all-to-all of {name} sizes, 96 ranks", folder,
+                       (RANKS_128, *flows_option(folder, uneven)), False)
+
     torus = "torus:dims=4x4x4,routing=spray" + BARE
     sprayed = random_flows(64, 300, 4, smallest=1e7)
     ends = finish_times_ns(json.loads(measure("topo", "export", torus).stdout),
