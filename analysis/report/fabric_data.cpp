@@ -77,6 +77,7 @@ void write_utilization(JsonWriter& json, const Topology& topology, const JsonVal
   const auto list = results.find("link_utilization");
   if (!list) return;
   const std::vector<JsonValue> items = list->items();
+  if (items.empty()) return;
   if (items.size() != topology.link_count())
     list->fail(fmt::format("{} for {}; write the results again", count_of(items.size(), "value"),
                            count_of(topology.link_count(), "link")));

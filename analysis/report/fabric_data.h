@@ -18,7 +18,7 @@ void write_fabric_data(JsonWriter& json, const Topology& topology);
 /// The member `coverage`: what the probes prove of each link.
 void write_link_coverage(JsonWriter& json, const Topology& topology, const Coverage& coverage);
 
-/// The member `utilization`, where `results` has a `link_utilization`. Throws InputError unless
+/// The member `utilization`, where `results` lists a `link_utilization`. Throws InputError unless
 /// that has a number for each link.
 void write_utilization(JsonWriter& json, const Topology& topology, const JsonValue& results);
 

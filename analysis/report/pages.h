@@ -9,6 +9,7 @@ namespace fabricscope::report {
 /// Each reads one command's result files from a folder, and throws InputError for a bad one.
 Page run_page(const std::string& directory);
 Page coverage_page(const std::string& directory);
+Page compare_page(const std::string& directory);
 Page campaign_page(const std::string& directory);
 
 }  // namespace fabricscope::report

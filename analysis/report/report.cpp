@@ -20,6 +20,7 @@ struct ReportSource {
 constexpr std::array<ReportSource, report_kind_names.size()> report_sources{{
     {"diagnosis.json", report::run_page},
     {"coverage.json", report::coverage_page},
+    {"compare.json", report::compare_page},
     {"campaign.json", report::campaign_page},
 }};
 

@@ -8,10 +8,10 @@
 namespace fabricscope {
 
 /// The command whose result files a report shows.
-enum class ReportKind { run, coverage, campaign };
+enum class ReportKind { run, coverage, compare, campaign };
 
 /// In the order of ReportKind.
-inline constexpr std::array<std::string_view, 3> report_kind_names = {"run", "coverage",
+inline constexpr std::array<std::string_view, 4> report_kind_names = {"run", "coverage", "compare",
                                                                       "campaign"};
 
 /// The commands that have left results in a folder. Throws InputError where none has.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/shared/report_output.h"
 #include "cli/shared/sharing_option.h"
 #include "model/log.h"
 #include "scenarios/compare/comparison_text.h"
@@ -73,6 +74,7 @@ ExitCode run_compare(const CompareArguments& arguments) {
       write_file(join_path(*directory, fabric_file_name(i)), comparison.rows[i].fabric_file);
     write_file(join_path(*directory, "compare.csv"), comparison_csv(comparison));
     write_file(join_path(*directory, "compare.json"), json);
+    publish_report(*directory, ReportKind::compare);
   }
   print(arguments.json ? json : comparison_text(study, comparison));
   for (const std::string& warning : comparison.warnings) log_warning(warning);
@@ -117,7 +119,8 @@ void add_compare_command(Command& root) {
   arguments.sharing.add_to(command);
   command.integer("-j,--jobs", arguments.job_count, 1, 1024,
                   "Fabrics to measure at once (default: all cores)");
-  command.text("-o,--output", arguments.directory, "Write the results to this folder")
+  command
+      .text("-o,--output", arguments.directory, "Write the results and their report to this folder")
       .shown_as("DIR");
   command.text("--csv", arguments.csv_file, "Write the table as CSV").shown_as("FILE");
   command.json_flag(arguments.json);

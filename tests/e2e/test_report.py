@@ -235,6 +235,33 @@ def test_coverage_shows_its_gaps(cli, page):
     assert "full-mesh" in ElementTree.fromstring(page.save("Probes a round", "SVG")).itertext()
 
 
+def test_a_comparison_plots_cost_against_bandwidth(cli, page):
+    specs = ["torus:dims=4x4", "fat-tree:k=4", "spine-leaf:leaves=4,spines=1,nics_per_leaf=4"]
+    fabrics = cli.json("compare", *specs, "-o", "out", "-j", 1, "--seed-count", 2)["fabrics"]
+    page.open(cli.folder / "out")
+    best = max(fabrics, key=lambda fabric: fabric["all_to_all_gbps"])
+    assert page.text("h1") == f"Most all-to-all bandwidth: {best['name']}"
+    assert f"Cheapest: {min(fabrics, key=lambda f: f['cost'])['name']}." in page.text("#summary")
+    assert "Not like for like" in page.text("main")
+    points = [(row["series"], float(row["cost_per_endpoint"]), float(row["all_to_all_gbps"]))
+              for row in page.rows("Cost against all-to-all")]
+    assert points == [(f["name"], f["cost"] / 16, f["all_to_all_gbps"]) for f in fabrics]
+    times = [float(row["completion_ns"]) for row in page.rows("All-reduce time by size")]
+    assert times == [size["completion_ns"] for f in fabrics for size in f["all_reduce_sizes"]]
+    page.all("#fabric option")[2].click()
+    # With one spine, 4 NICs send 12 of their 15 flows over one uplink, which fills first.
+    load = {row["link"]: float(row["utilization"]) for row in page.rows()}
+    assert load["nic0--leaf0"] / load["leaf0--spine0"] == pytest.approx(15 / 48, rel=0.01)
+
+
+def test_a_comparison_without_traffic_still_has_an_answer(cli, page):
+    cli.run("compare", "torus:dims=4x4", "torus:dims=2x2", "-o", "out", "-j", 1,
+            "--skip", "all-to-all", "--skip", "all-reduce")
+    page.open(cli.folder / "out")
+    assert page.text("h1") == "Cheapest: torus:dims=2x2"
+    assert page.legend() == {"up to 400 Gb/s": 32}
+
+
 def test_a_campaign_shows_detection_curves(cli, page):
     cli.write("scenario.json", {"fabric": SMALL, "rounds": 6, "random_faults": {
         "kind": "link_loss", "count": 2, "loss_rate": [0.0005, 0.1], "from_round": 2}})

@@ -1,6 +1,6 @@
 // What the C++ beside this folder writes into a page. Parallel arrays are the columns of a table.
 
-type PageData = RunData | CoverageReportData | CampaignData;
+type PageData = RunData | CoverageReportData | CompareData | CampaignData;
 
 interface FabricData {
   family: string;
@@ -132,6 +132,40 @@ interface CoverageReportData {
   probes: ProbeData;
   comparison: PlanComparison[];
   blind_spots: {host: string; links: number[]}[];
+}
+
+type ComparedFigures = Record<"endpoint_count" | "cost", number> &
+  Record<
+    | "injection_gbps"
+    | "diameter"
+    | "bisection_gbps"
+    | "physical_switch_count"
+    | "cable_count"
+    | "probe_count"
+    | "failed_link_count"
+    | "workload_ns"
+    | `${"all_to_all" | "all_reduce"}_${"gbps" | "min_gbps" | "max_gbps" | "slowdown"}`,
+    number | null
+  >;
+
+interface ComparedFabric extends ComparedFigures {
+  name: string;
+  bisection_exact: boolean;
+  is_busiest_link_time: boolean;
+  notes: string[];
+  all_reduce_sizes: {bytes: number; completion_ns: number | null; busbw_gbps: number | null}[];
+  phases: {name: string; time_ns: number | null}[];
+  fabric?: FabricData;
+  utilization?: number[];
+}
+
+interface CompareData {
+  kind: "compare";
+  currency: string;
+  all_to_all_bytes: number;
+  all_reduce_bytes: number;
+  warnings: string[];
+  rows: ComparedFabric[];
 }
 
 type Estimate = {value: number; low: number; high: number} | null;

@@ -1,5 +1,6 @@
 import {html, refill} from "report/common/dom.js";
 import {campaignPage} from "report/pages/campaign.js";
+import {comparePage} from "report/pages/compare.js";
 import {coveragePage} from "report/pages/coverage.js";
 import {runPage} from "report/pages/run.js";
 
@@ -23,6 +24,8 @@ function page(data) {
       return runPage(data);
     case "coverage":
       return coveragePage(data);
+    case "compare":
+      return comparePage(data);
     case "campaign":
       return campaignPage(data);
   }

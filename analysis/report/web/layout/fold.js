@@ -100,7 +100,7 @@ export function isSmall({nodes}) {
   if (nodes.length <= 4) return true;
   if (nodes.length - switchCount > 256 || switchCount > 160) return false;
   const pairs = linksOf(nodes).map((link) => `${link.a.id} ${link.b.id}`);
-  return nodes.length <= 40 || distinct(pairs).length <= 2 * maxLineCount;
+  return nodes.length <= 40 || distinct(pairs).length <= 1.5 * maxLineCount;
 }
 
 /**

@@ -1,5 +1,5 @@
 import {colours} from "report/common/drawing.js";
-import {countOf, percent, short, whole} from "report/common/format.js";
+import {countOf, percent, rate, short, whole} from "report/common/format.js";
 
 /** @param {CoverageData} coverage @returns {Colouring} */
 export function coverageColouring(coverage) {
@@ -43,10 +43,10 @@ function stepped(name, column, top, describe) {
   };
 }
 
-/** @param {number[]} utilization */
-export function trafficColouring(utilization) {
+/** @param {string} name @param {number[]} utilization */
+export function trafficColouring(name, utilization) {
   return stepped(
-    "Traffic load",
+    name,
     {
       name: "utilization",
       value: (link) => utilization[link.id],
@@ -69,5 +69,15 @@ export function probeLoadColouring(counts, noun) {
     },
     top,
     (low, high) => `${low + 1 < high ? `${whole(low + 1)}–` : ""}${countOf(high, noun)}`,
+  );
+}
+
+/** @param {Fabric} fabric */
+export function rateColouring(fabric) {
+  return stepped(
+    "Rate",
+    {name: "rate_gbps", value: (link) => link.rateGbps, describe: rate},
+    d3.max(fabric.links, (link) => link.rateGbps) ?? 1,
+    (_, high) => `up to ${rate(high)}`,
   );
 }

@@ -2,13 +2,13 @@
 import {groupBy} from "report/common/collections.js";
 import {svg} from "report/common/dom.js";
 import {canvas, colours, legend, letterWidth} from "report/common/drawing.js";
-import {countOf, whole} from "report/common/format.js";
+import {whole} from "report/common/format.js";
 
 /** @param {LineStyle} style @param {number} [scale] */
 function stroke(style, scale = 1) {
   return {
     stroke: style.colour,
-    "stroke-width": style.width * scale,
+    "stroke-width": Math.max(0.6, style.width * Math.max(0.35, scale)),
     "stroke-dasharray": style.dash,
     fill: "none",
   };
@@ -41,7 +41,7 @@ function drawEdges(edges, colouring) {
     const style = colouring.styles[ranks[indexes[0]]];
     return [
       svg("path", {
-        ...stroke(style, indexes.length > 300 ? 0.6 : 1),
+        ...stroke(style, indexes.length > 40 ? Math.min(1, 12 / Math.sqrt(edges.length)) : 1),
         opacity: level < 0 ? 0.45 : undefined,
         d: indexes.map((index) => edges[index].path).join(""),
       }),
@@ -74,10 +74,7 @@ function drawUnit(unit, index, colouring) {
     ...(rank > 0 ? stroke(colouring.styles[rank]) : {stroke: colours.muted, "stroke-width": 0.8}),
     fill: unit.outside ? "#fff" : isSwitch ? "#e3ebf5" : isFolded ? "#c5cdd8" : colours.muted,
   };
-  const members = countOf(unit.nodes.length, isSwitch ? "switch" : "endpoint").replace(
-    /hs$/,
-    "hes",
-  );
+  const members = `${whole(unit.nodes.length)} ${isSwitch ? "switches" : "endpoints"}`;
   const fitsName = unit.width > unit.height && unit.label.length * letterWidth < unit.width;
   return [
     isFolded &&
@@ -132,7 +129,7 @@ function shapesOf(scene, {links = [], node}) {
 }
 
 /**
- * Badges at one spot stand side by side.
+ * A badge moves down until it hides no other.
  * @param {Scene} scene @param {Badge[]} badges
  */
 function drawBadges(scene, badges) {
@@ -147,14 +144,16 @@ function drawBadges(scene, badges) {
     const isShort = svg("path", {d: edge.path}).getTotalLength() < 70;
     return [{badge, x: edge.x + (isShort ? 13 : 0), y: edge.y - (isShort ? 13 : 0)}];
   });
-  return [...groupBy(placed, ({x, y}) => `${x},${y}`).values()].map((spot) =>
-    spot.map(({badge, x, y}, order) =>
-      svg(
-        "g",
-        {transform: `translate(${x + 19 * order},${y})`},
-        svg("circle", {r: 9.5, fill: badge.colour, stroke: "#fff", "stroke-width": 1.5}),
-        svg("text", {y: 4, fill: "#fff", "font-weight": 700, "text-anchor": "middle"}, badge.text),
-      ),
+  placed.forEach((spot, index) => {
+    const earlier = placed.slice(0, index);
+    while (earlier.some(({x, y}) => Math.hypot(x - spot.x, y - spot.y) < 18)) spot.y += 5;
+  });
+  return placed.map(({badge, x, y}) =>
+    svg(
+      "g",
+      {transform: `translate(${x},${y})`},
+      svg("circle", {r: 9.5, fill: badge.colour, stroke: "#fff", "stroke-width": 1.5}),
+      svg("text", {y: 4, fill: "#fff", "font-weight": 700, "text-anchor": "middle"}, badge.text),
     ),
   );
 }

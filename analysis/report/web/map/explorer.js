@@ -219,17 +219,7 @@ export class FabricExplorer {
       (link) => link.plane === (this.plane ?? link.plane),
     );
     return [
-      [
-        "link",
-        "a",
-        "a_port",
-        "b",
-        "b_port",
-        "role",
-        "plane",
-        "rate_gbps",
-        ...this.colourings.map(header),
-      ],
+      ["link", "a", "a_port", "b", "b_port", "role", "plane", ...this.colourings.map(header)],
       ...links
         .sort((first, second) => first.id - second.id)
         .map((link) => [
@@ -240,7 +230,6 @@ export class FabricExplorer {
           link.bPort,
           link.role,
           link.plane,
-          link.rateGbps,
           ...this.colourings.map((each) =>
             each.column ? each.column.value(link) : stateOf(each, link),
           ),

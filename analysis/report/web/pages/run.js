@@ -189,7 +189,7 @@ export function runPage(data) {
     fabric,
     [
       healthColouring(incidents, packets),
-      ...(data.utilization ? [trafficColouring(data.utilization)] : []),
+      ...(data.utilization ? [trafficColouring("Peak traffic", data.utilization)] : []),
       probeLoadColouring(packets, "packet"),
       ...(data.coverage ? [coverageColouring(data.coverage)] : []),
     ],
