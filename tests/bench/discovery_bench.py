@@ -27,13 +27,13 @@ def main() -> None:
     for arguments in COSTED:
         used = measure("discover", *arguments, "--json")
         found = json.loads(used.stdout)
-        true_count = json.loads(measure("topo", "show", arguments[0], "--json").stdout)["link_count"]
+        true_count = len(json.loads(measure("topo", "export", arguments[0]).stdout)["links"])
         print(f"{' '.join(arguments)}: {found['link_count']} of {true_count} links, "
               f"{found['trace_count'] / true_count:.1f} traces a link, {used.cpu_s:.1f} s of CPU, "
               f"{used.peak_mb:.0f} MB")
     for spec in REPEATED:
         runs = (measure("discover", spec, "--expect", spec, "--silent-hops", "0.05", "--seed",
-                        str(seed), "--json") for seed in SEEDS)
+                        str(seed), "--json", "--quiet") for seed in SEEDS)
         exact_count = sum(not json.loads(used.stdout)["differences"] for used in runs)
         print(f"{spec}, 5% silent hops: exact on {exact_count} of {len(SEEDS)} seeds")
 

@@ -206,7 +206,8 @@ def test_a_discovered_fabric_runs_in_the_simulator(cli):
     link = discover(cli, SMALL)[1]["links"][-1]["name"]
     cli.write("scenario.json", {"fabric": "found.json", "faults": [
         {"kind": "link_loss", "link": link, "loss_rate": 0.05, "from_round": 5}]})
-    assert [finding["links"] for finding in cli.json("run", "scenario.json")["findings"]] == [[link]]
+    findings = cli.json("run", "scenario.json")["findings"]
+    assert [finding["links"] for finding in findings] == [[link]]
 
 
 def test_refuses_bad_usage_and_keeps_the_output(cli):

@@ -82,7 +82,8 @@ def test_cables_that_all_look_single_are_bonds(cli):
 
 
 def test_the_plan_confirms_single_cables_between_one_address_switches(cli):
-    assert discover(cli, SPEC, "--one-address-switches", "--expect", SPEC)[0]["unverified_count"] == 0
+    summary, _ = discover(cli, SPEC, "--one-address-switches", "--expect", SPEC)
+    assert summary["unverified_count"] == 0
 
 
 def test_marks_switches_that_only_structure_matched(cli):

@@ -77,8 +77,10 @@ def test_spines_stay_unnamed_until_an_address_tells_them_apart(cli):
     assert names[:3] == ["leaf0", "leaf1", "leaf2"] and "spine0" not in names
     assert summary["unverified_count"] == 12 and "addresses.csv" in summary["warnings"][0]
 
-    cli.write("lldp/addresses.csv", f"Name;Address\nspine1;{truth['nodes'][-1]['addresses'][0]}\n")
-    assert cables(discover(cli, truth, "--one-address-switches", "--lldp", "lldp")[1]) == cables(truth)
+    loopback = truth["nodes"][-1]["addresses"][0]
+    cli.write("lldp/addresses.csv", f"Name;Address\nspine1;{loopback}/32\n")
+    found = discover(cli, truth, "--one-address-switches", "--lldp", "lldp")[1]
+    assert cables(found) == cables(truth)
 
 
 def test_host_ports_need_not_be_named_like_the_devices(cli):

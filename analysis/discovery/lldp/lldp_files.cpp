@@ -108,8 +108,9 @@ LldpRecords read_lldp_folder(const std::string& folder) {
     std::filesystem::path owner = path.lexically_relative(folder);
     if (owner == "addresses.csv") {
       read_csv(file, {"name", "address"}, [&](const CsvRow& row) {
+        const Address without_prefix(split(row.text("address"), '/').front());
         records.addresses.push_back(
-            {.name = std::string(row.text("name")), .addresses = {Address(row.text("address"))}});
+            {.name = std::string(row.text("name")), .addresses = {without_prefix}});
       });
     } else {
       if (owner.extension() == ".json" || owner.extension() == ".txt") owner.replace_extension();
