@@ -12,8 +12,12 @@ namespace {
 
 /// A chart shows no more points than this.
 constexpr std::uint64_t max_period_count = 200;
-/// A row deflates to about four bytes.
-constexpr std::uint64_t history_row_budget = 1'100'000;
+
+/// Keeps a page under 10 MB. A row deflates to about four bytes, and the links take their share.
+std::uint64_t history_row_budget(const Topology& topology) {
+  constexpr std::uint64_t rows_per_link = 2;
+  return 1'300'000 - std::min<std::uint64_t>(rows_per_link * topology.link_count(), 1'000'000);
+}
 
 struct Periods {
   std::uint64_t first_round = 0;
@@ -63,12 +67,12 @@ MeasurementsByProbe group_by_probe(std::span<const PlannedProbe* const> chosen,
 }
 
 Periods cut_into_periods(std::span<const Measurement> measurements,
-                         const MeasurementsByProbe& groups) {
+                         const MeasurementsByProbe& groups, std::uint64_t row_budget) {
   Periods periods{measurements.front().round, measurements.back().round};
   std::uint64_t row_count = 0;
   for (const auto& group : groups) row_count += group.size();
   periods.length = 1 + std::max((periods.last_round - periods.first_round) / max_period_count,
-                                row_count / history_row_budget);
+                                row_count / row_budget);
   return periods;
 }
 
@@ -141,7 +145,8 @@ void write_history_data(JsonWriter& json, const Plan& plan,
                         std::span<const Measurement> measurements,
                         std::span<const CounterRecord> counters) {
   const MeasurementsByProbe groups = group_by_probe(chosen, measurements);
-  const Periods periods = cut_into_periods(measurements, groups);
+  const Periods periods =
+      cut_into_periods(measurements, groups, history_row_budget(*plan.topology));
   json.key("history").object([&] {
     json.field("first_round", periods.first_round);
     json.field("last_round", periods.last_round);

@@ -24,9 +24,8 @@ struct RunResults {
   std::optional<Coverage> coverage;
   std::vector<Measurement> measurements;
   std::optional<std::vector<CounterRecord>> counters;
+  /// With an estimate for each link, by id.
   Diagnosis diagnosis;
-  /// By link id.
-  std::vector<LinkEstimate> estimates;
   ProbeFocus focus;
   /// Absent where the diagnosis was saved from `diagnose`.
   std::optional<JsonValue> run;
@@ -35,9 +34,12 @@ struct RunResults {
 /// Throws InputError for a name that the plan's fabric lacks.
 void resolve_diagnosis(RunResults& results) {
   const Topology& topology = *results.plan.topology;
-  results.estimates.resize(topology.link_count());
+  std::vector<LinkEstimate> estimates(topology.link_count());
   for (const LinkEstimate& estimate : results.diagnosis.links)
-    results.estimates[topology.link_named(estimate.name)] = estimate;
+    estimates[topology.link_named(estimate.name)] = estimate;
+  for (LinkId link = 0; link < topology.link_count(); ++link)
+    estimates[link].name = topology.link(link).name;
+  results.diagnosis.links = std::move(estimates);
   ProbeFocus& focus = results.focus;
   for (Finding& finding : results.diagnosis.findings) {
     focus.cited.insert(focus.cited.end(), finding.probes.begin(), finding.probes.end());
@@ -130,7 +132,7 @@ std::string run_data(const RunResults& results) {
     json.key("findings").objects(results.diagnosis.findings, [&](const Finding& each) {
       write_page_finding(json, each);
     });
-    write_link_estimates(json, results.estimates);
+    write_link_estimates(json, results.diagnosis.links);
     write_probe_data(json, results.plan, chosen);
     json.field("has_counters", results.counters.has_value());
     write_history_data(json, results.plan, chosen, results.measurements,
@@ -151,11 +153,13 @@ std::string run_basis(const std::optional<JsonValue>& run) {
 std::string run_headline(const RunResults& results) {
   const std::vector<Finding>& findings = results.diagnosis.findings;
   const std::uint32_t link_count = results.plan.topology->link_count();
+  if (const auto focus = results.run ? results.run->find("focus_link_index") : std::nullopt)
+    return std::string(trim(describe_link(results.diagnosis, focus->count(0, link_count - 1))));
   const std::string links = count_of(link_count, "link");
   const auto open_count = static_cast<std::size_t>(std::ranges::count_if(findings, &Finding::open));
   if (findings.empty()) {
     const auto measured_count = std::ranges::count_if(
-        results.estimates,
+        results.diagnosis.links,
         [](const LinkEstimate& link) { return link.loss_rate || link.delay_ns; });
     if (measured_count == link_count) return "No fault found on " + links;
     return fmt::format("No fault found; {} of {} measured", measured_count, links);

@@ -14,6 +14,7 @@ std::string run_json(const Scenario& scenario, std::string_view backend,
     json.field("scenario", scenario.file_name);
     json.field_if_set("description", scenario.description);
     json.field("seed", scenario.monitor.seed);
+    if (scenario.monitor.focus) json.field("focus_link_index", scenario.monitor.focus);
     if (simulation == nullptr) return;
     json.key("score").object([&] { write_score_members(json, simulation->score); });
     if (simulation->peak_utilisations.empty()) return;

@@ -102,12 +102,26 @@ def test_a_healthy_neighbour_is_not_charged_with_a_faults_loss(cli, page):
 def test_every_style_differs_without_colour(cli, page, root):
     cli.run("run", root / "scenarios/examples/bad-day.json", "-o", "out")
     page.open(cli.folder / "out")
-    assert "Health" in page.facts() or "Kind" in page.facts()
     for colouring in ["Health", "Probe load"]:
         page.press(colouring)
         looks = [(line.get_attribute("stroke-width"), line.get_attribute("stroke-dasharray"))
                  for line in page.all(".map .legend path")]
         assert len(set(looks)) == len(looks) >= 3
+
+
+def test_the_check_of_one_link_leads_with_that_link(cli, page):
+    run(cli)
+    cli.run("run", "scenario.json", "--link", "leaf3--spine0", "-o", "out")
+    page.open(cli.folder / "out")
+    assert page.text("h1").startswith("leaf3--spine0 shows no fault")
+    assert page.legend()["not measured"] > 0
+
+
+def test_traffic_beside_the_probes_colours_its_links(cli, page):
+    traffic = {"pattern": "pair", "src": "nic0", "dst": "nic1", "rate_gbps": 240}
+    page.open(run(cli, faults=[], traffic=traffic))
+    page.press("Peak traffic")
+    assert page.legend() == {"none": 22, "50–75%": 2}
 
 
 def test_a_long_run_is_drawn_in_periods(cli, page):

@@ -94,7 +94,8 @@ function rowCaptions(row, side) {
 /** @param {Caption[]} captions */
 function roomFor(captions) {
   return (
-    32 + (d3.max(captions, ({turned, text}) => (turned ? text.length * letterWidth - 14 : 0)) ?? 0)
+    32 +
+    (d3.max(captions, ({turned, text}) => (turned ? text.length * letterWidth * 1.1 - 14 : 0)) ?? 0)
   );
 }
 

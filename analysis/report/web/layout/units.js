@@ -11,10 +11,21 @@ export function rangeLabel(first, last) {
 }
 
 /**
+ * `leaf0–7` for consecutive nodes, and `node40 +3` for scattered ones.
+ * @param {FabricNode[]} nodes
+ */
+function groupLabel(nodes) {
+  const [first, last] = [nodes[0], nodes[nodes.length - 1]];
+  return last.id - first.id === nodes.length - 1
+    ? rangeLabel(first.name, last.name)
+    : `${first.name} +${nodes.length - 1}`;
+}
+
+/**
  * Not yet placed. Several nodes open into themselves.
  * @param {FabricNode[]} nodes @param {string} [label] @returns {Unit}
  */
-export function makeUnit(nodes, label = rangeLabel(nodes[0].name, nodes[nodes.length - 1].name)) {
+export function makeUnit(nodes, label = groupLabel(nodes)) {
   const opens = nodes.length > 1 ? {label, nodes} : undefined;
   return {label, nodes, opens, x: 0, y: 0, width: 0, height: 0, inner: []};
 }

@@ -155,8 +155,8 @@ function estimateFacts(estimates, {id}) {
   const ranged = (value, error, format) =>
     value === null ? "not determined" : `${format(value)}${error ? ` ± ${format(error)}` : ""}`;
   return [
-    ["Loss", ranged(estimates.loss_rate[id], estimates.loss_rate_error[id], percent)],
-    ["Delay", ranged(estimates.delay_ns[id], estimates.delay_error_ns[id], duration)],
+    ["Loss, one way", ranged(estimates.loss_rate[id], estimates.loss_rate_error[id], percent)],
+    ["Delay, one way", ranged(estimates.delay_ns[id], estimates.delay_error_ns[id], duration)],
   ];
 }
 

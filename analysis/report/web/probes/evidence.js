@@ -132,7 +132,7 @@ export class Evidence {
       html("h3", {}, "Counters"),
       note(
         endpoints.length === 0
-          ? "Counters are read at endpoints, and there is none here."
+          ? "Only endpoints report counters, not switches."
           : this.hasCounters
             ? `No counter moved at ${names}.`
             : "This run recorded none.",
