@@ -19,10 +19,13 @@ struct Retention {
   std::chrono::seconds rounds = std::chrono::hours(24);
   /// For cleared findings and hourly baselines.
   std::chrono::seconds summaries = std::chrono::hours(24 * 90);
+
+  friend bool operator==(const Retention&, const Retention&) = default;
 };
 
 struct StoredRounds {
-  /// Every probe that the rounds measured.
+  /// Every probe that the rounds measured, and the one with the highest id ever, so that a resumed
+  /// run gives no id a second meaning.
   Plan plan;
   /// Ascending. The first holds all of the plan's probes.
   std::vector<RoundRecord> rounds;

@@ -57,6 +57,8 @@ class RoundReader {
   void read_into(StoredRounds& stored) {
     read_measurements();
     read_counters();
+    Statement newest = database_.prepare("SELECT id FROM probes ORDER BY id DESC LIMIT 1");
+    if (newest.next()) measured_.insert(newest.integer<ProbeId>(0));
     Statement query = database_.prepare("SELECT * FROM probes WHERE id = ?");
     for (const ProbeId id : measured_) {
       if (!query.with(id).next()) fail_damaged(database_, "a measured probe is missing");
@@ -153,7 +155,7 @@ class RoundReader {
 }  // namespace
 
 void insert_round(const Database& database, const Topology& topology, const RoundRecord& record) {
-  Statement probes = database.prepare("INSERT OR REPLACE INTO probes VALUES(?,?,?,?,?,?,?,?)");
+  Statement probes = database.prepare("INSERT INTO probes VALUES(?,?,?,?,?,?,?,?)");
   for (const PlannedProbe& probe : record.probes)
     probes.run(probe.id, topology.node(probe.src).name, topology.node(probe.dst).name,
                arcs_text(probe.path), arcs_text(probe.reply_path), probe.sport, probe.reply_sport,

@@ -1,8 +1,10 @@
 #include "analysis/diagnosis/wording.h"
+#include "cli/shared/live_options.h"
 #include "cli/shared/report_output.h"
 #include "cli/shared/scenario_option.h"
 #include "model/io/diagnosis_file.h"
 #include "model/io/truth_file.h"
+#include "model/log.h"
 #include "scenarios/run/run_file.h"
 #include "scenarios/score/score_file.h"
 
@@ -14,6 +16,7 @@ struct RunArguments {
   std::optional<std::string> output;
   std::optional<std::string> plan_file;
   std::optional<std::string> link;
+  LiveOptions live;
   bool fail_on_finding = false;
   bool json = false;
 };
@@ -35,7 +38,9 @@ ExitCode conclude_run(const RunArguments& arguments, const Diagnosis& diagnosis,
     write_file(join_path(*arguments.output, "diagnosis.json"), diagnosis_json(diagnosis));
     publish_report(*arguments.output, ReportKind::run);
   }
-  if (arguments.json) {
+  if (arguments.live.forever) {
+    log_info(describe(diagnosis));
+  } else if (arguments.json) {
     print(json_object([&](JsonWriter& json) {
       write_diagnosis_members(json, diagnosis);
       if (score != nullptr) json.key("score").object([&] { write_score_members(json, *score); });
@@ -66,6 +71,15 @@ ExitCode run_on_simulator(const RunArguments& arguments) {
   return conclude_run(arguments, run.diagnosis, scenario.monitor.focus, &run.score);
 }
 
+ExitCode run_on_cluster(const RunArguments& arguments) {
+  LiveOptions options = arguments.live;
+  options.output = arguments.output;
+  options.link = arguments.link;
+  if (options.forever) options.on_finding = print;
+  const LiveResult run = run_live(load_run_scenario(arguments, ScenarioTarget::cluster), options);
+  return conclude_run(arguments, run.diagnosis, run.focus, nullptr);
+}
+
 }  // namespace
 
 void add_run_command(Command& root) {
@@ -81,9 +95,12 @@ void add_run_command(Command& root) {
       .shown_as("FILE");
   command.text("--link", arguments.link, "Concentrate on one link, to verify a repair")
       .shown_as("NAME");
+  add_live_options(command, arguments.live);
   command.flag("--fail-on-finding", arguments.fail_on_finding, "Exit with 1 if anything is found");
   command.json_flag(arguments.json);
-  command.action([&arguments] { return run_on_simulator(arguments); });
+  command.action([&arguments] {
+    return is_live(arguments.live) ? run_on_cluster(arguments) : run_on_simulator(arguments);
+  });
 }
 
 }  // namespace fabricscope

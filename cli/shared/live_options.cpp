@@ -1,0 +1,70 @@
+#include "cli/shared/live_options.h"
+
+#include "model/error.h"
+#include "model/text.h"
+
+namespace fabricscope {
+namespace {
+
+Option add_period(Command& command, const std::string& name, std::chrono::seconds& target,
+                  double unit_seconds, const std::string& help) {
+  const auto store = [&target, unit_seconds](const std::string& text) {
+    const auto count = parse_number(text);
+    if (!count || *count < 0 || *count * unit_seconds > 1e9)
+      throw InputError("expected a period from 0 to 30 years, found " + quote(text));
+    target = std::chrono::seconds(static_cast<std::int64_t>(*count * unit_seconds));
+  };
+  return command.parsed(name, store, help).shown_as("X");
+}
+
+}  // namespace
+
+void add_live_options(Command& command, LiveOptions& options) {
+  command
+      .text("--backend", options.backend,
+            "What carries the probes (default sim, or the cluster file's)")
+      .choices({"sim", "verbs", "udp"});
+  const Option cluster =
+      command.text("--cluster", options.cluster_file, "Probe the real cluster of this file")
+          .shown_as("FILE");
+  command
+      .text("--lldp", options.lldp_folder, "LLDP dumps that name the cluster's switches and ports")
+      .shown_as("DIR")
+      .needs(cluster);
+  command
+      .flag("--forever", options.forever, "Monitor until stopped, and print findings as JSON lines")
+      .needs(cluster);
+  command
+      .text("--history", options.history_file,
+            "Keep the rounds in this SQLite file, and resume from it (with --forever, by default "
+            "DIR/history.sqlite)")
+      .shown_as("FILE")
+      .needs(cluster);
+  add_period(command, "--keep-rounds-hours", options.retention.rounds, 3600,
+             "How long the history keeps measurements (default 24)")
+      .needs(cluster);
+  add_period(command, "--keep-findings-days", options.retention.summaries, 86400,
+             "How long the history keeps cleared findings and baselines (default 90)")
+      .needs(cluster);
+  command
+      .text("--metrics", options.metrics_address,
+            "Serve Prometheus here; a bare port is on loopback")
+      .shown_as("[ADDRESS:]PORT")
+      .needs(cluster);
+}
+
+bool is_live(const LiveOptions& options) {
+  const bool has_cluster = !options.cluster_file.empty();
+  if (has_cluster && options.backend == "sim")
+    throw InputError(
+        "--backend sim probes no cluster; choose verbs or udp, or leave out --cluster");
+  if (!has_cluster && !options.backend.empty() && options.backend != "sim")
+    throw InputError("--backend " + options.backend +
+                     " needs --cluster FILE, which `fabricscope cluster init` writes");
+  const bool has_history = options.history_file || (options.forever && options.output);
+  if (!has_history && options.retention != Retention())
+    throw InputError("there is no history to keep anything in; add --history FILE");
+  return has_cluster;
+}
+
+}  // namespace fabricscope

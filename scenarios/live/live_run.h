@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "analysis/history/history.h"
+#include "scenarios/run/scenario.h"
+
+namespace fabricscope {
+
+struct LiveOptions {
+  std::string cluster_file;
+  /// `verbs` or `udp`. Empty: as the cluster file says.
+  std::string backend;
+  std::optional<std::string> lldp_folder;
+  /// The link to concentrate on.
+  std::optional<std::string> link;
+  /// The folder for the files that `diagnose` replays.
+  std::optional<std::string> output;
+
+  bool forever = false;
+  /// A run resumes from a history that has rounds. Endless runs default to one in `output`.
+  std::optional<std::string> history_file;
+  Retention retention;
+  /// Where Prometheus may scrape.
+  std::optional<std::string> metrics_address;
+  /// Takes a line of JSON whenever a finding opens, changes or clears.
+  std::function<void(std::string_view)> on_finding;
+};
+
+struct LiveResult {
+  Diagnosis diagnosis;
+  std::optional<LinkId> focus;
+};
+
+/// Discovers a cluster, unless the history knows it, then plans and probes until the scenario's
+/// rounds are done or SIGINT or SIGTERM comes. A fabric in the scenario is the cabling to expect.
+LiveResult run_live(Scenario scenario, const LiveOptions& options);
+
+}  // namespace fabricscope
