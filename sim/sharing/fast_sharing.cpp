@@ -13,9 +13,9 @@ namespace {
 /// late. Both were set with tests/bench/sharing_bench.py.
 constexpr double slack_per_tolerance = 0.2;
 constexpr double patience_per_tolerance = 0.5;
-/// The wait grows where a repair would gain less than the tolerance and shrinks where it would gain
-/// more, by at most this factor.
-constexpr double longest_stretch = 4;
+/// The wait grows while less than the tolerance of any link is idle, and shrinks where more is.
+constexpr double least_stretch = 0.5;
+constexpr double most_stretch = 2;
 
 constexpr Duration never = Duration::max();
 
@@ -102,13 +102,13 @@ class FastSharing final : public Sharing, EngineModel {
     while (!ends_.empty() && ends_.front().time <= now)
       if (const auto stream = pop_end()) drained_.push_back(*stream);
     for (const StreamId stream : drained_) on_drained_(stream);
-    double gain = 0;
-    for (const StreamId stream : drained_) gain = std::max(gain, drop(stream));
+    double idle = 0;
+    for (const StreamId stream : drained_) idle = std::max(idle, drop(stream));
     if (drained_.empty() || rates_.is_settled()) return;
     changed_at_ = now;
     if (repair_due_ == never) waiting_since_ = now;
-    const double stretch = std::clamp(std::sqrt(tolerance_ / std::max(gain, 1e-12)),
-                                      1 / longest_stretch, longest_stretch);
+    const double stretch =
+        std::clamp(std::sqrt(tolerance_ / std::max(idle, 1e-12)), least_stretch, most_stretch);
     repair_due_ = std::min(
         repair_due_, waiting_since_ + part_of_age(tolerance_ * patience_per_tolerance * stretch));
   }

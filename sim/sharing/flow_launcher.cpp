@@ -15,6 +15,8 @@ namespace {
 constexpr double most_shares = 1e8;
 /// Bundling would save little on routes of at most this many links.
 constexpr double short_route = 8;
+/// Hashed flows have no symmetry for bundles to keep, so they are bundled only this much later.
+constexpr double hashed_threshold_factor = 8;
 constexpr std::size_t sample_size = 64;
 
 }  // namespace
@@ -23,7 +25,9 @@ FlowLauncher::FlowLauncher(const Fabric& fabric, const FlowNetworkOptions& optio
                            Sharing& sharing, FlowTable& table)
     : resources(*fabric.topology),
       finder(fabric, resources, options.hash_seed),
-      options_(options),
+      options_(options.sharing),
+      bundling_threshold_(static_cast<double>(options.bundling_threshold) *
+                          (fabric.topology->data().routing.spray ? 1 : hashed_threshold_factor)),
       sharing_(sharing),
       table_(table),
       timing_(fabric.topology->physics(), finder) {
@@ -58,13 +62,12 @@ void FlowLauncher::launch(std::vector<FlowTable::Index> indices) {
 
 void FlowLauncher::launch_together(std::span<const FlowTable::Index> indices) {
   const auto count = static_cast<double>(indices.size());
-  const auto threshold = static_cast<double>(options_.bundling_threshold);
-  if (indices.size() >= 16 * sample_size && count * resources.count() > threshold) {
+  if (indices.size() >= 16 * sample_size && count * resources.count() > bundling_threshold_) {
     const double mean = mean_share_count(indices);
     const LiveFlow& first = table_[indices.front()];
     const bool is_limited =
         first.watcher == nullptr && !endless_groups[first.flow.tag].limits.empty();
-    if (count * mean > threshold && mean > short_route && !options_.sharing.is_exact() &&
+    if (count * mean > bundling_threshold_ && mean > short_route && !options_.is_exact() &&
         !is_limited)
       return launch_bundled(indices);
     if (count * mean > most_shares)
@@ -97,8 +100,7 @@ void FlowLauncher::launch_bundled(std::span<const FlowTable::Index> indices) {
     cargo.push_back({live.flow.src, live.flow.dst, live.flow.sport, live.bytes});
   }
   std::vector<bool> is_bundled(indices.size());
-  for (const Bundle& bundle :
-       bundle_flows(cargo, finder, arc_capacities, options_.sharing.tolerance)) {
+  for (const Bundle& bundle : bundle_flows(cargo, finder, arc_capacities, options_.tolerance)) {
     const StreamId stream = add_stream(bundle.shares, table_[indices.front()], bundle.bytes);
     for (const std::uint32_t member : bundle.members) {
       table_.board(stream, bundle.bytes, indices[member]);

@@ -51,7 +51,8 @@ class FlowLauncher {
   bool route_and_time(LiveFlow& live);
   StreamId add_stream(std::span<const Share> shares, const LiveFlow& live, double bytes);
 
-  FlowNetworkOptions options_;
+  SharingOptions options_;
+  double bundling_threshold_;
   Sharing& sharing_;
   FlowTable& table_;
   FrameTiming timing_;

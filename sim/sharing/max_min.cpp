@@ -67,7 +67,7 @@ StreamId MaxMin::add(std::span<const Share> shares) {
 }
 
 double MaxMin::remove(StreamId id) {
-  double gain = 0;
+  double idle = 0;
   Stream& stream = streams_[id];
   stream.is_live = false;
   live_share_count_ -= stream.share_count;
@@ -80,9 +80,9 @@ double MaxMin::remove(StreamId id) {
     check(resource_id);
     if (members_[resource_id].size() > 2 * std::size_t{resource.live_count})
       drop_removed_members(resource_id);
-    gain = std::max(gain, (resource.capacity - resource.load) / resource.own_load);
+    if (resource.level != unlimited) idle = std::max(idle, 1 - resource.load / resource.capacity);
   }
-  return gain;
+  return idle;
 }
 
 std::span<const StreamId> MaxMin::settle() {
@@ -184,7 +184,6 @@ double MaxMin::level_for_demands(double capacity) const {
 
 void MaxMin::set_level(Resource& resource, double level, double own_weight) const {
   resource.level = level;
-  resource.own_load = own_weight > 0 ? level * own_weight : unlimited;
   resource.low_load = level == unlimited
                           ? -unlimited
                           : resource.capacity * (1 - rounding) - slack_ * level * own_weight;

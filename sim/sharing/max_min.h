@@ -23,7 +23,7 @@ class MaxMin {
   ResourceId add_resource(double capacity);
   void set_capacity(ResourceId id, double capacity);
   StreamId add(std::span<const Share> shares);
-  /// Returns the largest fraction by which the level of one of its resources could now rise.
+  /// Returns the largest idle share among those of its resources that were full.
   double remove(StreamId id);
 
   bool is_settled() const { return unsettled_.empty() && changed_.empty(); }
@@ -61,8 +61,6 @@ class MaxMin {
     /// The load below which the level must rise.
     double low_load = -unlimited;
     double weight = 0;
-    /// The load of the streams that it held to its level when that was set.
-    double own_load = unlimited;
     std::uint32_t live_count = 0;
     bool is_unsettled = false;
   };

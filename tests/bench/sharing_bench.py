@@ -1,6 +1,6 @@
 """Runs both sharing models side by side, and measures the fast one's accuracy and speed.
 
-usage: sharing_bench.py [accuracy] [speed] [scale]
+usage: PYTHONPATH=tests/support python3 tests/bench/sharing_bench.py [accuracy] [speed] [scale]
 """
 
 import csv
@@ -86,6 +86,9 @@ def accuracy(folder: Path) -> None:
         uneven = [(src, dst, size(), 0) for dst in range(96) for src in range(96) if src != dst]
         compare_models(f"all-to-all of {name} sizes, 96 ranks", folder,
                        (RANKS_128, *flows_option(folder, uneven)), False)
+
+    for name in ("hammingmesh:board=4x4,grid=6x6", "torus:dims=8x8x6,routing=spray"):
+        compare_models(f"bundled all-to-all on {name}", folder, (name, *ALL_TO_ALL), False)
 
     torus = "torus:dims=4x4x4,routing=spray" + BARE
     sprayed = random_flows(64, 300, 4, smallest=1e7)
