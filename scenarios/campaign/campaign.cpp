@@ -32,17 +32,28 @@ std::uint64_t hash_text(std::uint64_t hash, std::string_view text) {
   return mix(hash, std::hash<std::string_view>()(text));
 }
 
-/// Of this program, and of the solver's words with the files that they name.
+/// A name that is no file's counts by itself.
+std::uint64_t hash_file(std::uint64_t hash, const std::string& name) {
+  std::ostringstream content;
+  content << std::ifstream(name, std::ios::binary).rdbuf();
+  return hash_text(hash, content.view().empty() ? std::string_view(name) : content.view());
+}
+
 std::uint64_t hash_programs(const CampaignOptions& options) {
-  std::vector<std::string> words{"/proc/self/exe"};
+  std::uint64_t hash = hash_file(0, "/proc/self/exe");
   if (options.solver)
-    words.insert(words.end(), options.solver->words().begin(), options.solver->words().end());
-  std::uint64_t hash = 0;
-  for (const std::string& word : words) {
-    std::ostringstream content;
-    content << std::ifstream(word, std::ios::binary).rdbuf();
-    hash = hash_text(hash_text(hash, word), content.view());
-  }
+    for (const std::string& word : options.solver->words()) hash = hash_file(hash, word);
+  return hash;
+}
+
+/// The plan's text stands for the fabric too.
+std::uint64_t hash_inputs(const JsonValue& json, const Plan& plan) {
+  std::uint64_t hash = hash_text(hash_text(0, json.dump()), plan_json(plan));
+  if (const auto traffic = json.find("traffic"))
+    for (const JsonValue& source : traffic->is_array() ? traffic->items() : std::vector{*traffic})
+      for (const std::string_view key : {"flows", "workload"})
+        if (const auto name = source.find(key); name && name->is_string())
+          hash = hash_file(hash, path_beside(json.file_name(), name->string()));
   return hash;
 }
 
@@ -93,8 +104,7 @@ std::vector<PreparedPoint> prepare_points(const CampaignOptions& options) {
     std::string folder;
     if (options.directory)
       folder = join_path(*options.directory,
-                         fmt::format("trials/{:016x}",
-                                     hash_text(hash_text(programs, json.dump()), plan_json(plan))));
+                         fmt::format("trials/{:016x}", mix(programs, hash_inputs(json, plan))));
     points.push_back({{swept, settings, {}}, std::move(scenario), std::move(plan), folder});
   }
   return points;

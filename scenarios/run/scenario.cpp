@@ -7,6 +7,7 @@
 
 #include "model/text.h"
 #include "sim/faults/fault_file.h"
+#include "sim/traffic/background.h"
 #include "topologies/load.h"
 
 namespace fabricscope {
@@ -145,6 +146,8 @@ void read_simulation(const JsonValue& json, Scenario& scenario) {
   }
   if (const auto entries = json.find("random_faults"))
     scenario.random_faults = read_random_faults(*entries, topology);
+  scenario.traffic = json.find("traffic");
+  if (scenario.traffic) read_background_traffic(*scenario.traffic, scenario.fabric, options.seed);
 }
 
 }  // namespace

@@ -27,6 +27,8 @@ struct Scenario {
   SimOptions simulator;
   std::vector<Fault> faults;
   std::vector<RandomFaults> random_faults;
+  /// Valid, but left as written, because each seed draws its own flows from it.
+  std::optional<JsonValue> traffic;
 
   void set_seed(std::uint64_t seed) { monitor.seed = simulator.seed = seed; }
 };

@@ -6,6 +6,7 @@
 #include "model/text.h"
 #include "sim/backend/sim_backend.h"
 #include "sim/faults/fault_parameter.h"
+#include "sim/traffic/background.h"
 
 namespace fabricscope {
 namespace {
@@ -103,7 +104,12 @@ void check_fault(const Fault& fault, const std::string& place, const Scenario& s
 
 void check_run_size(const Scenario& scenario, const Plan& plan, bool is_recorded) {
   const MonitorOptions& options = scenario.monitor;
-  const std::uint32_t round_count = planned_round_count(plan, options);
+  std::uint32_t round_count = 0;
+  try {
+    round_count = planned_round_count(plan, options);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", scenario.file_name, error.what()));
+  }
   const double row_count = static_cast<double>(plan.probes.size()) * round_count;
   const auto refuse = [&](const std::string& cause) {
     throw InputError(fmt::format("{}: rounds: {} of {} {}", scenario.file_name,
@@ -145,12 +151,17 @@ SimulatedRun simulate(const Scenario& scenario, const Plan& plan, RunFiles* file
                 index < scenario.faults.size() ? fmt::format("faults[{}]", index) : "random_faults",
                 scenario, backend);
 
-  const RunHooks hooks{.before_rounds = [&](Monitor&) { backend.inject(faults); },
-                       .after_round =
-                           [&](const RoundReport& report, const Monitor&) {
-                             if (files != nullptr) files->add(report.record);
-                             return true;
-                           }};
+  RunHooks hooks;
+  hooks.before_rounds = [&](Monitor&) {
+    backend.inject(faults);
+    if (scenario.traffic)
+      backend.start_traffic(
+          read_background_traffic(*scenario.traffic, scenario.fabric, scenario.simulator.seed));
+  };
+  hooks.after_round = [&](const RoundReport& report, const Monitor&) {
+    if (files != nullptr) files->add(report.record);
+    return true;
+  };
   SimulatedRun run{.diagnosis = probe_fabric(scenario.fabric, plan, backend, scenario, hooks)};
   run.truth = truth_of(scenario, faults, backend, run.diagnosis.round_count);
   run.score = score_findings(run.truth, run.diagnosis.findings);

@@ -102,6 +102,11 @@ void SimBackend::inject(std::span<const Fault> faults) {
   network.advance_to(network.now());
 }
 
+void SimBackend::start_traffic(const BackgroundTraffic& traffic) {
+  parts_->network.start_traffic(traffic);
+  parts_->network.advance_to(parts_->network.now());
+}
+
 std::vector<LinkId> SimBackend::congested_links() const {
   const std::set<LinkId>& links = parts_->network.congested_links();
   return {links.begin(), links.end()};

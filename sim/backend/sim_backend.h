@@ -11,6 +11,8 @@
 
 namespace fabricscope {
 
+struct BackgroundTraffic;
+
 /// Carries probes over a simulated fabric, on SimGrid's clock. Endpoints are listed in the order of
 /// Topology::endpoints(). A process may use several of these, one after the other.
 class SimBackend final : public ProbeBackend {
@@ -25,6 +27,8 @@ class SimBackend final : public ProbeBackend {
   bool can_inject(const Fault& fault) const;
   /// Schedules faults that can be injected, with round 0 starting now.
   void inject(std::span<const Fault> faults);
+  /// Runs traffic beside the probes, with its round 0 starting now.
+  void start_traffic(const BackgroundTraffic& traffic);
 
   /// The links on which traffic has held a standing queue or a pause so far, ascending. This is
   /// part of the truth, and not for the analysis.

@@ -5,13 +5,20 @@
 #include "sim/faults/congestion.h"
 
 namespace fabricscope {
+namespace {
+
+constexpr int samples_per_round = 10'000;
+
+}  // namespace
 
 SimNetwork::SimNetwork(Fabric fabric, const SimOptions& options)
     : fabric_(std::move(fabric)),
       hash_seed_(stream_seed(options.seed, SeedStream::hashes)),
       traffic_seed_(stream_seed(options.seed, SeedStream::traffic)),
+      round_interval_(options.round_interval),
+      sampling_gap_(round_interval_ / samples_per_round),
       faults_(topology(), stream_seed(options.seed, SeedStream::faults)),
-      timeline_(engine_, options.round_interval,
+      timeline_(engine_, round_interval_,
                 [this](std::uint64_t id, const Fault& fault, bool begins) {
                   on_fault(id, fault, begins);
                 }),
@@ -23,11 +30,14 @@ SimNetwork::SimNetwork(Fabric fabric, const SimOptions& options)
   Random random(stream_seed(options.seed, SeedStream::background));
   for (double& rate : background_loss_rates_)
     rate = random.uniform(0, options.background_loss_rate);
+  engine_.add_model(*this);
 }
+
+SimNetwork::~SimNetwork() { engine_.remove_model(*this); }
 
 void SimNetwork::advance_to(Duration time) {
   engine_.advance_to(time);
-  accrue_counters();
+  catch_up();
 }
 
 bool SimNetwork::can_inject(const Fault& fault) const {
@@ -36,6 +46,10 @@ bool SimNetwork::can_inject(const Fault& fault) const {
 }
 
 void SimNetwork::inject(const Fault& fault) { timeline_.schedule(fault); }
+
+void SimNetwork::start_traffic(const BackgroundTraffic& background) {
+  backgrounds_.emplace_back(engine_, traffic().network(), background, round_interval_);
+}
 
 std::uint32_t SimNetwork::cross(ArcId arc, const FlowKey& key, std::uint32_t packet_count,
                                 Random& random) {
@@ -70,7 +84,6 @@ BulkTraffic& SimNetwork::traffic() {
 }
 
 void SimNetwork::on_fault(std::uint64_t id, const Fault& fault, bool begins) {
-  accrue_counters();
   if (begins && takes_links_down(fault.kind)) count_link_downs(fault);
   if (begins && fault.kind == FaultKind::agent_restart) ++restart_counts_[fault.node.value()];
   begins ? faults_.begin(id, fault) : faults_.end(id);
@@ -84,7 +97,7 @@ void SimNetwork::on_fault(std::uint64_t id, const Fault& fault, bool begins) {
                     if (order > converged_count_) reconverge(failed);
                     converged_count_ = std::max(converged_count_, order);
                   });
-  queues_are_stale_ = true;
+  faults_have_changed_ = true;
 }
 
 void SimNetwork::count_link_downs(const Fault& fault) {
@@ -99,24 +112,36 @@ void SimNetwork::count_link_downs(const Fault& fault) {
 
 void SimNetwork::reconverge(const std::vector<LinkId>& failed) {
   if (failed == avoided_) return;
-  accrue_counters();
   avoided_ = failed;
   routes_ = failed.empty() ? fabric_.paths : fabric_.paths->without(failed);
   router_ = Router({fabric_.topology, routes_}, hash_seed_);
   if (traffic_) traffic_->network().set_routes(routes_);
-  queues_are_stale_ = true;
+  faults_have_changed_ = true;
 }
 
-void SimNetwork::accrue_counters() {
-  if (queues_are_stale_ || (traffic_ && traffic_->has_changed())) refresh_queues();
+std::optional<Duration> SimNetwork::next_event(Duration now) {
+  if (!are_queues_stale()) return std::nullopt;
+  if (!faults_have_changed_ && now < sampled_at_ + sampling_gap_)
+    return sampled_at_ + sampling_gap_;
+  catch_up();
+  return std::nullopt;
+}
+
+bool SimNetwork::are_queues_stale() const {
+  return faults_have_changed_ || (traffic_ && traffic_->has_changed());
+}
+
+void SimNetwork::catch_up() {
   const double seconds = to_ns(now() - accrued_until_) / 1e9;
   accrued_until_ = now();
   if (seconds > 0)
     for (const auto& [port, rates] : counter_rates_) counters_[port].add(rates, seconds);
+  if (are_queues_stale()) refresh_queues();
 }
 
 void SimNetwork::refresh_queues() {
-  queues_are_stale_ = false;
+  faults_have_changed_ = false;
+  sampled_at_ = now();
   const TrafficLoad load = traffic_ ? traffic_->load() : TrafficLoad{};
   const std::map<ArcId, ArcQueue> queues = fluid_queues(topology(), faults_, load);
   for (const ArcId arc : queued_arcs_) queues_[arc] = {};

@@ -7,6 +7,7 @@
 #include "sim/backend/port_counters.h"
 #include "sim/backend/sim_options.h"
 #include "sim/faults/fault_timeline.h"
+#include "sim/traffic/background.h"
 
 namespace fabricscope {
 
@@ -27,11 +28,12 @@ constexpr std::uint64_t stream_seed(std::uint64_t seed, SeedStream stream) {
 }
 
 /// The simulated fabric as it is at the engine's time: routes, faults, queues and counters.
-class SimNetwork {
+class SimNetwork final : private EngineModel {
  public:
   SimNetwork(Fabric fabric, const SimOptions& options);
   SimNetwork(const SimNetwork&) = delete;
   SimNetwork& operator=(const SimNetwork&) = delete;
+  ~SimNetwork() override;
 
   const Fabric& fabric() const { return fabric_; }
   const Topology& topology() const { return *fabric_.topology; }
@@ -49,6 +51,7 @@ class SimNetwork {
   bool can_inject(const Fault& fault) const;
   /// Round 0 starts now.
   void inject(const Fault& fault);
+  void start_traffic(const BackgroundTraffic& background);
   /// Says that the packets that follow are spread over this long from now.
   void begin_batch(Duration length) { faults_.cover_span(now(), length); }
 
@@ -60,23 +63,32 @@ class SimNetwork {
   PortCounters& counters() { return counters_; }
 
  private:
+  /// Looks at the rates whenever they change, but at most once in sampling_gap_.
+  std::optional<Duration> next_event(Duration now) override;
+  void advance(Duration) override {}
+
   /// Made on first use: most runs have no flows.
   BulkTraffic& traffic();
   void on_fault(std::uint64_t id, const Fault& fault, bool begins);
   void count_link_downs(const Fault& fault);
   void reconverge(const std::vector<LinkId>& failed);
-  void accrue_counters();
+  bool are_queues_stale() const;
+  /// Counts up to now at the rates last seen, and then looks at the present ones.
+  void catch_up();
   void refresh_queues();
 
   Fabric fabric_;
   std::uint64_t hash_seed_;
   std::uint64_t traffic_seed_;
+  Duration round_interval_;
+  Duration sampling_gap_;
   Engine engine_;
   FaultState faults_;
   FaultTimeline timeline_;
   std::shared_ptr<const PathSpace> routes_;
   Router router_;
   std::optional<BulkTraffic> traffic_;
+  std::deque<BackgroundRunner> backgrounds_;
   /// The failed links that the routes avoid.
   std::vector<LinkId> avoided_;
   /// Links have gone down or come up this often, and the routes reflect this many of the changes.
@@ -91,7 +103,8 @@ class SimNetwork {
   PortCounters counters_;
   PortCounters counter_rates_;
   Duration accrued_until_{};
-  bool queues_are_stale_ = false;
+  Duration sampled_at_{};
+  bool faults_have_changed_ = false;
 };
 
 }  // namespace fabricscope

@@ -149,3 +149,15 @@ def test_mpirun_prints_one_result_that_equals_a_single_runs(cli):
         env={**os.environ, "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"})
     assert json.loads(done.stdout)["trial_count"] == 12
     assert results(cli, "out") == single_run(cli)
+
+
+@pytest.mark.skipif(not shutil.which("srun") or os.geteuid() != 0,
+                    reason="needs slurmctld, slurmd and slurm-client, and root for namespaces")
+def test_srun_on_two_nodes_prints_one_result_that_equals_a_single_runs(cli, root):
+    done = subprocess.run(
+        ["unshare", "--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc",
+         root / "tests/e2e/slurm_cluster.sh", "srun", "-N", "2", "-n", "4",
+         cli.program, *COMMAND, "-o", "out", "--json"],
+        cwd=cli.folder, text=True, capture_output=True, timeout=120, check=True)
+    assert json.loads(done.stdout)["trial_count"] == 12
+    assert results(cli, "out") == single_run(cli)

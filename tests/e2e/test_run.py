@@ -126,6 +126,27 @@ def test_without_noise_a_probe_takes_the_time_of_the_link_physics(cli):
         assert row["sent"] == row["received"]
 
 
+def test_probes_and_counters_see_the_queue_of_traffic_beside_them(cli):
+    result = cli.json("run", DEMO.with_stem("busy-fabric"), "-o", "out")
+    assert blamed(result) == [("congestion", "nic0--leaf0"), ("loss", "nic13--leaf3")]
+    assert read_json(cli, "out/truth.json")["congested_links"] == ["nic0--leaf0"]
+    assert result["score"]["precision"] == 1
+    # Seven flows each draw a CNP every 50 us.
+    counted = [row for row in read_rows(cli, "out/counters.csv") if row["endpoint"] == "nic0"]
+    assert min(int(row["round"]) for row in counted) == 5
+    assert sum(int(row["cnp_sent_count"]) for row in counted) == pytest.approx(
+        14 * 7 * 20000, rel=0.05)
+
+
+def test_traffic_that_ends_between_two_rounds_is_counted(cli):
+    traffic = {"pattern": "incast", "dst": "nic0", "rank_count": 3, "bytes": "1GB",
+               "interval_ms": 1000, "until_round": 1}
+    cli.run("run", scenario(cli, traffic=traffic), "-o", "out")
+    # Two flows hold an eighth of the ramp, so 2.5% of their frames are marked.
+    marks = sum(int(row["ecn_marked_count"]) for row in read_rows(cli, "out/counters.csv"))
+    assert marks == pytest.approx(0.025 * 2e9 / 4096, rel=0.02)
+
+
 def test_random_faults_keep_to_their_ranges_and_change_with_the_seed(cli):
     path = scenario(cli, random_faults=[
         {"kind": "link_loss", "count": 8, "role": "uplink", "loss_rate": [0.01, 0.1],
