@@ -67,7 +67,8 @@ std::vector<EndClaim> end_claims(const Survey& survey, const NodePartition& node
     const Alias last = nodes.node_of(survey.hops(flows[index]).back());
     const Alias target = targets[flows[index].dst];
     if (target == none || target == last) continue;
-    ++claims.try_emplace(pair_key(last, target), last, target, index).first->second.support;
+    ++claims.try_emplace(pair_key(last, target), EndClaim{last, target, index})
+          .first->second.support;
     is_claimed[last] = true;
   }
   for (const TracedFlow& flow : flows) {

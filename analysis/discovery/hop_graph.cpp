@@ -37,13 +37,14 @@ HopGraph::HopGraph(const Survey& survey, const NodePartition& nodes) {
 }
 
 std::span<const SeenArc> HopGraph::from(Alias tail) const {
-  const auto range = std::ranges::equal_range(arcs_, tail, {}, &SeenArc::tail);
-  return {range.begin(), range.end()};
+  return {std::ranges::lower_bound(arcs_, tail, {}, &SeenArc::tail),
+          std::ranges::upper_bound(arcs_, tail, {}, &SeenArc::tail)};
 }
 
 std::span<const SeenArc> HopGraph::between(Alias tail, Alias head) const {
-  const auto range = std::ranges::equal_range(from(tail), head, {}, &SeenArc::head);
-  return {range.begin(), range.end()};
+  const auto arcs = from(tail);
+  return {std::ranges::lower_bound(arcs, head, {}, &SeenArc::head),
+          std::ranges::upper_bound(arcs, head, {}, &SeenArc::head)};
 }
 
 bool parallel_arcs_ignore_ports(const Survey& survey, const HopGraph& graph) {

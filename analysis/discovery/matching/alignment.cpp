@@ -73,8 +73,9 @@ class GreedyAlignment {
       if (map_[id] == none) continue;
       const std::vector<Wire>& images = to_.graph.wires[map_[id]];
       for (const Wire& wire : from_.graph.wires[id])
-        for (const Wire& image : std::ranges::equal_range(images, map_[wire.to], {}, &Wire::to))
-          if (image.colour == wire.colour) count += std::min(wire.count, image.count);
+        for (auto image = std::ranges::lower_bound(images, map_[wire.to], {}, &Wire::to);
+             image != images.end() && image->to == map_[wire.to]; ++image)
+          if (image->colour == wire.colour) count += std::min(wire.count, image->count);
     }
     return count;
   }
