@@ -190,6 +190,12 @@ def test_hccl_servers_are_framed_and_planes_can_be_picked(cli, page, root):
     assert sum(page.legend().values()) == planes["1"] < planes.total()
 
 
+def test_endpoints_that_are_cabled_together_share_a_frame(cli, page):
+    pairs = [("a0", "a1"), ("b0", "b1"), *((name, "hub") for name in ["a0", "a1", "b0", "b1"])]
+    open_family(cli, page, graph_file(cli, ["hub"], ["a0", "b0", "a1", "b1"], pairs))
+    assert {"a0 +1", "b0 +1"} <= set(page.texts(".map text"))
+
+
 def test_an_irregular_graph_keeps_neighbours_close(cli, page):
     graph = networkx.relabel_nodes(networkx.random_regular_graph(3, 20, seed=1), "s{}".format)
     hosts = [(f"host-{name}", name) for name in graph]

@@ -9,7 +9,7 @@ const seriesColours = [
   colours.vermilion,
   colours.green,
   colours.purple,
-  colours.orange,
+  colours.amber,
   colours.ink,
 ];
 const seriesDashes = ["none", "6 3", "2 3", "9 3 2 3", "12 4"];
@@ -210,7 +210,7 @@ export function chart(spec) {
           y: top,
           width: Math.max(2, x(to) - x(from)),
           height: plotHeight,
-          fill: colours.orange,
+          fill: colours.amber,
           opacity: 0.13,
         }),
       ),

@@ -1,13 +1,13 @@
 // Drawings carry their looks in attributes, so that a saved one needs no style sheet.
 import {svg} from "report/common/dom.js";
 
-/** Okabe and Ito's colours, which stay distinct under the common colour deficiencies. */
+/** After Okabe and Ito's colours, which stay distinct under the common colour deficiencies. */
 export const colours = {
   blue: "#0072b2",
   vermilion: "#d55e00",
   green: "#009e73",
   purple: "#cc79a7",
-  orange: "#e69f00",
+  amber: "#c28400",
   sky: "#56b4e9",
   ink: "#1b2430",
   muted: "#566272",

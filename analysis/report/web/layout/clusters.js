@@ -77,9 +77,11 @@ function placeShared(row, y) {
  * @returns {Scene}
  */
 export function clusterScene(structure, units, bundles) {
-  const members = units.filter((unit) => !unit.outside && structure.tier(unit.nodes[0]) <= 0);
-  const shared = units.filter((unit) => !members.includes(unit));
-  const clusters = [...groupBy(members, (unit) => unit.nodes[0].domain)];
+  /** @param {Unit} unit */
+  const domainOf = ({nodes: [node]}) => (node.isSwitch ? node.domain : structure.domain(node));
+  const inside = units.filter((unit) => !unit.outside && structure.tier(unit.nodes[0]) <= 0);
+  const clusters = [...groupBy(inside, domainOf)].filter(([, [first]]) => !first.nodes[0].isSwitch);
+  const shared = units.filter((unit) => !clusters.some(([, members]) => members.includes(unit)));
   const perRow = clusters.length <= 3 ? clusters.length : Math.ceil(clusters.length / 2);
   const hasTwoRows = perRow < clusters.length;
   const side = Math.min(hasTwoRows ? 220 : 350, width / perRow - 14);

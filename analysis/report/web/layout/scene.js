@@ -5,6 +5,7 @@ import {clusterScene} from "report/layout/clusters.js";
 import {endpointGroups, foldedUnits, isSmall, singleUnits} from "report/layout/fold.js";
 import {bounds} from "report/layout/grid.js";
 import {springScene} from "report/layout/springs.js";
+import {maxClusterSize} from "report/layout/structure.js";
 import {tierScene} from "report/layout/tiers.js";
 import {torusScene} from "report/layout/torus.js";
 import {bundleLinks} from "report/layout/units.js";
@@ -30,12 +31,13 @@ function fillsGrid(endpoints) {
  */
 function isClustered(structure, scope, domains) {
   const isNamed = domains.every(
-    ({label, nodes}) =>
-      !structure.fabric.nodesByName.has(label) && nodes.every((node) => node.domain !== ""),
+    ({label}) => label !== "" && !structure.fabric.nodesByName.has(label),
   );
   const isDirect = linksOf(scope.nodes).some((link) => !link.a.isSwitch && !link.b.isSwitch);
   const hasLocal = scope.nodes.some((node) => structure.tier(node) < 0 && node.domain !== "");
-  return isNamed && (isDirect || hasLocal) && domains.every(({nodes}) => nodes.length <= 64);
+  return (
+    isNamed && (isDirect || hasLocal) && domains.every(({nodes}) => nodes.length <= maxClusterSize)
+  );
 }
 
 /** @param {Structure} structure @param {Scope} scope @returns {Scene} */
@@ -51,7 +53,8 @@ function graphScene(structure, scope) {
   const level = between.filter(
     ({a, b}) => structure.tier(a.nodes[0]) === structure.tier(b.nodes[0]),
   );
-  const isTiered = 2 * level.length <= between.length || 8 * level.length <= bundles.length;
+  const isTiered =
+    2 * level.length <= Math.max(6, between.length) || 8 * level.length <= bundles.length;
   return isTiered ? tierScene(structure, units, bundles) : springScene(units, bundles);
 }
 

@@ -3,7 +3,10 @@ import {letterWidth} from "report/common/drawing.js";
 import {shorten} from "report/common/format.js";
 import {joiningEdge} from "report/layout/units.js";
 
-const [width, height, margin] = [960, 600, 44];
+const [width, height, margin] = [960, 600, 56];
+
+/** @param {import("report/layout/units.js").Bundle} bundle */
+const isManagement = ({links}) => links.every((link) => link.role === "management");
 
 /**
  * @param {Unit[]} units @param {import("report/layout/units.js").Bundle[]} bundles @returns {Scene}
@@ -18,7 +21,14 @@ export function springScene(units, bundles) {
   /** @param {Unit} unit */
   const bodyOf = (unit) => bodies[places.get(unit) ?? 0];
   d3.forceSimulation(bodies)
-    .force("links", d3.forceLink(bundles.map(({a, b}) => ({source: bodyOf(a), target: bodyOf(b)}))))
+    .force(
+      "links",
+      d3.forceLink(
+        bundles
+          .filter((bundle) => !isManagement(bundle))
+          .map(({a, b}) => ({source: bodyOf(a), target: bodyOf(b)})),
+      ),
+    )
     .force("charge", d3.forceManyBody().strength(-90))
     .force("x", d3.forceX().strength(0.02))
     .force("y", d3.forceY().strength(0.04))
@@ -56,6 +66,6 @@ export function springScene(units, bundles) {
   const captions = units
     .filter((unit) => isRoomy && unit.width === unit.height)
     .map((unit) => ({x: unit.x, y: unit.y + 16, text: shorten(unit.label, 14)}));
-  const edges = bundles.map((bundle) => joiningEdge(bundle));
+  const edges = bundles.map((bundle) => ({...joiningEdge(bundle), faint: isManagement(bundle)}));
   return {width, height, units, edges, frames: [], captions, guides: []};
 }

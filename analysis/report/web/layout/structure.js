@@ -1,6 +1,9 @@
 // The tiers and groups of a fabric: as its file states them, or else as its wiring shows them.
 import {farEnd} from "report/common/fabric.js";
 
+/** The most endpoints that fit on the ring of one frame. */
+export const maxClusterSize = 64;
+
 /**
  * Management cables carry no traffic, and would pull every switch down to the first tier.
  * @param {FabricNode} node
@@ -43,11 +46,30 @@ function findTiers(nodes) {
   return tiers.map((tier) => (tier === Infinity ? -1 : tier));
 }
 
+/**
+ * Names the groups of endpoints that are cabled to each other, as in a server with no stated name.
+ * @param {FabricNode[]} nodes
+ */
+function findMeshes(nodes) {
+  /** @type {Map<FabricNode, string>} */
+  const names = new Map();
+  for (const first of nodes) {
+    if (first.isSwitch || first.domain || names.has(first)) continue;
+    const mesh = new Set([first]);
+    for (const node of mesh)
+      for (const next of neighbours(node)) if (!next.isSwitch) mesh.add(next);
+    const isPart = mesh.size > 1 && mesh.size < nodes.length && mesh.size <= maxClusterSize;
+    for (const node of mesh) names.set(node, isPart ? `${first.name} +${mesh.size - 1}` : "");
+  }
+  return names;
+}
+
 export class Structure {
   /** @param {Fabric} fabric */
   constructor(fabric) {
     this.fabric = fabric;
     this.tiers = findTiers(fabric.nodes);
+    this.meshes = findMeshes(fabric.nodes);
     this.topTier = d3.max(this.tiers) ?? 0;
   }
 
@@ -70,7 +92,12 @@ export class Structure {
    * @param {FabricNode} endpoint
    */
   domain(endpoint) {
-    return endpoint.domain || this.firstParent(endpoint)?.name || endpoint.server;
+    return (
+      endpoint.domain ||
+      this.meshes.get(endpoint) ||
+      this.firstParent(endpoint)?.name ||
+      endpoint.server
+    );
   }
 
   /**

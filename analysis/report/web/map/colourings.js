@@ -11,7 +11,7 @@ export function coverageColouring(coverage) {
       {label: "covered, value not determined", colour: colours.sky, width: 2},
       {label: "in an ambiguous group", colour: colours.blue, width: 2.2, dash: "8 4"},
       {label: "one direction only", colour: colours.green, width: 2.2, dash: "9 3 2 3"},
-      {label: "unverified", colour: colours.orange, width: 2.4, dash: "2 3"},
+      {label: "unverified", colour: colours.amber, width: 2.4, dash: "2 3"},
       {label: "uncovered", colour: colours.vermilion, width: 3.4},
     ],
     rank: (link) => coverage.state[link.id],
@@ -35,7 +35,7 @@ function stepped(name, column, top, describe) {
       ...shades.map((colour, step) => ({
         label: describe((top * step) / 4, (top * (step + 1)) / 4),
         colour,
-        width: 0.9 + 0.7 * step,
+        width: 0.9 + 0.55 * step,
       })),
     ],
     rank: (link) => Math.min(4, Math.ceil((4 * column.value(link)) / top)),

@@ -2,7 +2,7 @@
 import {groupBy} from "report/common/collections.js";
 import {svg} from "report/common/dom.js";
 import {canvas, colours, legend, letterWidth} from "report/common/drawing.js";
-import {whole} from "report/common/format.js";
+import {shorten, whole} from "report/common/format.js";
 
 /** @param {LineStyle} style @param {number} [scale] */
 function stroke(style, scale = 1) {
@@ -75,7 +75,8 @@ function drawUnit(unit, index, colouring) {
     fill: unit.outside ? "#fff" : isSwitch ? "#e3ebf5" : isFolded ? "#c5cdd8" : colours.muted,
   };
   const members = `${whole(unit.nodes.length)} ${isSwitch ? "switches" : "endpoints"}`;
-  const fitsName = unit.width > unit.height && unit.label.length * letterWidth < unit.width;
+  const room = Math.floor(unit.width / letterWidth);
+  const fitsName = unit.width > unit.height && room >= Math.min(9, unit.label.length);
   return [
     isFolded &&
       svg("rect", {
@@ -100,7 +101,7 @@ function drawUnit(unit, index, colouring) {
       svg(
         "text",
         {x: unit.x, y: unit.y + 4, "text-anchor": "middle", fill: colours.ink},
-        unit.label,
+        shorten(unit.label, room),
       ),
   ];
 }

@@ -9,8 +9,8 @@ const styles = [
   {label: "cleared", colour: colours.green, width: 2.2, dash: "4 4"},
   {
     label: "at a faulty node",
-    colour: colours.orange,
-    width: 2,
+    colour: colours.amber,
+    width: 2.6,
     kinds: ["switch", "endpoint", "slow_host", "agent_down"],
   },
   {

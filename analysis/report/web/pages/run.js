@@ -24,7 +24,7 @@ function badge({text, colour}) {
 function evidenceList({evidence}) {
   return html(
     "ul",
-    {},
+    {class: "note"},
     evidence.map((sentence) => html("li", {}, sentence)),
   );
 }
@@ -180,7 +180,7 @@ export function runPage(data) {
             "div",
             {},
             html("h3", {}, incident.finding.headline),
-            note(incident.finding.evidence.join(" ")),
+            evidenceList(incident.finding),
           ),
         ),
       );
@@ -211,6 +211,10 @@ export function runPage(data) {
         "div",
         {class: "cards"},
         incidents.slice(0, maxCardCount).map((incident) => findingCard(incident, explorer)),
+      ),
+    incidents.length > maxCardCount &&
+      note(
+        `${countOf(incidents.length - maxCardCount, "more finding")} in the table below the map.`,
       ),
     explorer.view(
       incidents.length > 0 && card(findingTable(incidents, explorer)),

@@ -98,9 +98,9 @@ export class Evidence {
         own,
       ),
       this.roundChart(
-        `Probes routed away from ${name}`,
+        `Paths lost across ${name}`,
         {label: "Probes", column: "diverted_count", format: whole, whole: true},
-        [{name: plainName, points: history.diversions(probes)}].filter(isAboveZero),
+        lines((members) => history.diversions(members)).filter(isAboveZero),
         own,
       ),
     ];
