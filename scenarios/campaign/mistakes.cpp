@@ -2,26 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
-
+#include "hw/cluster/ssh.h"
 #include "scenarios/score/score_file.h"
 
 namespace fabricscope {
-namespace {
-
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-+./=:,@").find(static_cast<char>(letter)) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(text, is_plain)) return std::string(text);
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return word + "'";
-}
-
-}  // namespace
 
 Mistakes mistakes_of(const Trial& trial) {
   Mistakes mistakes{.false_blames = trial.score.false_blames};
@@ -34,10 +18,10 @@ Mistakes mistakes_of(const Trial& trial) {
 
 std::string replay_command(const Campaign& campaign, const CampaignPoint& point,
                            const Trial& trial) {
-  std::string command =
-      fmt::format("fabricscope run {} --seed {}", shell_word(campaign.scenario_file), trial.seed);
+  std::string command = fmt::format("fabricscope run {} --seed {}",
+                                    hw::shell_word(campaign.scenario_file), trial.seed);
   for (const auto& [key, value] : point.settings)
-    command += " --set " + shell_word(fmt::format("{}={}", key, value));
+    command += " --set " + hw::shell_word(fmt::format("{}={}", key, value));
   return command;
 }
 

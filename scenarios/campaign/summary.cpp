@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
@@ -42,6 +43,8 @@ DetectionSummary summarise_detection(const OutcomesByTrial& trials) {
                            .recall = found.share(),
                            .right_cause = right_cause.share(),
                            .rounds_to_detect = rounds.mean()};
+  if (summary.rounds_to_detect)
+    summary.rounds_to_detect->low = std::max(summary.rounds_to_detect->low, 1.0);
   double so_far = 0;
   for (const auto& [round_count, count] : found_in) {
     so_far += count;

@@ -151,8 +151,11 @@ SimulatedRun simulate(const Scenario& scenario, const Plan& plan, RunFiles* file
                 index < scenario.faults.size() ? fmt::format("faults[{}]", index) : "random_faults",
                 scenario, backend);
 
+  Instant round_end{};
+  std::uint32_t overrun_count = 0;
   RunHooks hooks;
   hooks.before_rounds = [&](Monitor&) {
+    round_end = backend.now();
     backend.inject(faults);
     if (scenario.traffic)
       backend.start_traffic(
@@ -160,9 +163,14 @@ SimulatedRun simulate(const Scenario& scenario, const Plan& plan, RunFiles* file
   };
   hooks.after_round = [&](const RoundReport& report, const Monitor&) {
     if (files != nullptr) files->add(report.record);
+    round_end += scenario.simulator.round_interval;
+    overrun_count += backend.now() > round_end ? 1 : 0;
     return true;
   };
   SimulatedRun run{.diagnosis = probe_fabric(scenario.fabric, plan, backend, scenario, hooks)};
+  if (overrun_count > 0 && !faults.empty())
+    log_warning(fmt::format("{} ended late, so faults may show in earlier rounds than their own",
+                            count_of(overrun_count, "round")));
   run.truth = truth_of(scenario, faults, backend, run.diagnosis.round_count);
   run.score = score_findings(run.truth, run.diagnosis.findings);
   run.peak_utilisations = backend.peak_utilisations();
