@@ -27,17 +27,32 @@ Verdict silence_of(NodeId endpoint, std::vector<ProbeId> probes, Tick now) {
                        count_of(probes.size(), "probe") + ", which count against no link"}};
 }
 
-/// Heavy or bursty loss kills a whole train now and then, which is no second fault.
-void drop_chance_outages(std::vector<Verdict>& verdicts) {
+bool share_node(const Topology& topology, const Verdict& a, const Verdict& b) {
+  return std::ranges::any_of(a.links, [&](LinkId first) {
+    return std::ranges::any_of(b.links, [&](LinkId second) {
+      const Link& one = topology.link(first);
+      const Link& other = topology.link(second);
+      return one.a == other.a || one.a == other.b || one.b == other.a || one.b == other.b;
+    });
+  });
+}
+
+/// A few dead flows are no second fault beside heavy or bursty loss, which kills a whole train now
+/// and then, or beside a dead link, onto which they may have been rehashed with no trace to show
+/// it.
+void drop_chance_outages(const Topology& topology, std::vector<Verdict>& verdicts) {
   std::vector<Verdict> heavy;
   std::ranges::copy_if(verdicts, std::back_inserter(heavy), [](const Verdict& verdict) {
+    if (verdict.symptom == Symptom::outage)
+      return !verdict.is_patchy && verdict.no_route_count < verdict.failures;
     return verdict.symptom == Symptom::loss && verdict.is_current && verdict.existence > 0.99 &&
            (verdict.is_patchy || verdict.loss_rate > 0.2);
   });
   std::erase_if(verdicts, [&](const Verdict& verdict) {
     return verdict.symptom == Symptom::outage && verdict.is_patchy &&
-           std::ranges::any_of(heavy, [&](const Verdict& loss) {
-             return share_place(loss, verdict) || covers_probes(loss, verdict);
+           std::ranges::any_of(heavy, [&](const Verdict& other) {
+             return share_place(other, verdict) || covers_probes(other, verdict) ||
+                    (other.symptom == Symptom::outage && share_node(topology, other, verdict));
            });
   });
 }
@@ -91,7 +106,7 @@ std::vector<Verdict> Diagnoser::reach_verdicts() {
       verdicts.push_back(std::move(verdict));
     }
   }
-  drop_chance_outages(verdicts);
+  drop_chance_outages(*topology_, verdicts);
   for (const auto& [endpoint, probes] : silent_)
     verdicts.push_back(silence_of(endpoint, probes, round_count_));
   return verdicts;

@@ -28,6 +28,11 @@ constexpr double least_follow_up_packet_count = 8000;
 /// With one, no round but the last may spend more than this share of the reserve.
 constexpr double early_reserve_share = 0.05;
 constexpr double least_stage_packet_count = 1000;
+/// Probes through relays are as long as standing ones, within this share of a budget's reserve.
+constexpr std::uint32_t patrol_packet_count = 100;
+constexpr double patrol_reserve_share = 0.4;
+/// No stage starts once a round's follow-ups have taken this many traces to bind.
+constexpr std::uint64_t follow_up_trace_limit = 200'000;
 /// An agent that is silent for this many rounds is planned around.
 constexpr std::uint32_t absence_rounds = 3;
 
@@ -83,6 +88,8 @@ class Monitor::Rounds {
       nodes_.push_back(plan.topology->find_node(endpoint.name));
     // Counters are increases since the last reading, and what came before is not this run's.
     backend.read_counters();
+    if (options.follow_ups && !options.focus)
+      patrols_ = diagnosing::probes_through_relays(plan, prober_);
   }
 
   void resume(const Plan& stored, std::span<const RoundRecord> rounds,
@@ -112,6 +119,7 @@ class Monitor::Rounds {
     record.measurements = batch.measurements;
     diagnoser_.begin_round({record.round, batch.measurements.front().time},
                            diagnosing::observations_of(batch));
+    if (!patrols_.empty()) patrol();
     if (options_.follow_ups) follow_up();
     record.counters = read_counters();
     diagnosing::IncidentChanges changes = diagnoser_.end_round(record.counters);
@@ -133,18 +141,37 @@ class Monitor::Rounds {
     next_start_ = start + interval;
   }
 
+  /// The packets that the standing probes of the later rounds leave over.
+  double reserve() const {
+    return std::max(
+        0.0, static_cast<double>(prober_.packets_left()) - standing_.round_cost() * rounds_left_);
+  }
+
+  void take_in(const diagnosing::Batch& batch) {
+    std::ranges::copy(batch.measurements, std::back_inserter(prober_.record().measurements));
+    diagnoser_.add_follow_ups(diagnosing::observations_of(batch));
+  }
+
+  void patrol() {
+    const double affordable = diagnosing::patrol_reserve_share * reserve() / (rounds_left_ + 1.0) /
+                              static_cast<double>(patrols_.size());
+    const double wanted = options_.packets_per_probe.value_or(diagnosing::patrol_packet_count);
+    const auto count = static_cast<std::uint32_t>(std::min(wanted, affordable));
+    if (count > 0)
+      take_in(follow_ups_.patrol(
+          patrols_, {.longest_train = count, .has_lost_paths = standing_.has_lost_paths()}));
+  }
+
   /// Under a budget, screening goes on anyway and tests several links with each packet. So only
   /// strong suspects are followed at once, and the faint ones when the screening is over.
   diagnosing::Pace pace() const {
     using namespace diagnosing;
-    const double round_cost = standing_.round_cost();
+
     if (!options_.packet_budget)
-      return {std::max(follow_up_share * round_cost, least_follow_up_packet_count),
+      return {std::max(follow_up_share * standing_.round_cost(), least_follow_up_packet_count),
               usual_stage_count, usual_least_probability};
-    const double reserve =
-        std::max(0.0, static_cast<double>(prober_.packets_left()) - round_cost * rounds_left_);
-    if (rounds_left_ == 0) return {reserve, closing_stage_count, closing_least_probability};
-    return {early_reserve_share * reserve, usual_stage_count, 5 * usual_least_probability};
+    if (rounds_left_ == 0) return {reserve(), closing_stage_count, closing_least_probability};
+    return {early_reserve_share * reserve(), usual_stage_count, 5 * usual_least_probability};
   }
 
   void follow_up() {
@@ -152,7 +179,9 @@ class Monitor::Rounds {
     const std::uint64_t left_before = prober_.packets_left();
     const std::uint32_t longest_train =
         options_.packets_per_probe ? 4 * std::min(*options_.packets_per_probe, 1000U) : 400;
-    for (std::uint32_t stage = 0; stage < round.stage_count; ++stage) {
+    const std::uint64_t trace_limit = prober_.trace_count() + diagnosing::follow_up_trace_limit;
+    for (std::uint32_t stage = 0; stage < round.stage_count && prober_.trace_count() < trace_limit;
+         ++stage) {
       const double left =
           round.packet_count - static_cast<double>(left_before - prober_.packets_left());
       // The last stages settle what the others turned up, and need less.
@@ -162,8 +191,7 @@ class Monitor::Rounds {
           follow_ups_.run_stage({static_cast<std::uint64_t>(allowed), round.least_probability,
                                  longest_train, stage == 0, standing_.has_lost_paths()});
       if (batch.measurements.empty()) return;
-      std::ranges::copy(batch.measurements, std::back_inserter(prober_.record().measurements));
-      diagnoser_.add_follow_ups(diagnosing::observations_of(batch));
+      take_in(batch);
     }
   }
 
@@ -186,6 +214,7 @@ class Monitor::Rounds {
   diagnosing::Prober prober_;
   diagnosing::StandingProbes standing_;
   diagnosing::FollowUps follow_ups_;
+  std::vector<PlannedProbe> patrols_;
 };
 
 Monitor::Monitor(Fabric fabric, const Plan& plan, ProbeBackend& backend,

@@ -46,7 +46,9 @@ std::string direction_words(const Finding& finding) {
 }
 
 std::string size_words(const Finding& finding) {
-  if (finding.extra_delay_ns) return ": " + delay_words(*finding.extra_delay_ns) + " extra delay";
+  if (finding.extra_delay_ns)
+    return ": " + delay_words(*finding.extra_delay_ns) +
+           (finding.kind == FindingKind::slow_link ? "" : " extra delay");
   if (!finding.loss_rate || finding.kind == FindingKind::down || finding.kind == FindingKind::flap)
     return {};
   return ": " + format_percent(*finding.loss_rate) + " of packets lost";
@@ -74,8 +76,9 @@ std::string cable_lines(const Cable& cable) {
 
 std::string headline(const Finding& finding) {
   static constexpr std::array<std::string_view, finding_kind_names.size()> openings = {
-      "Packet loss on", "Link down:",    "Flapping link:",        "Slow link:", "Congestion on",
-      "PFC pauses on",  "Faulty switch", "Drops inside endpoint", "Slow host",  "Agent down on"};
+      "Packet loss on", "Link down at",  "Flapping on",   "Extra delay on",
+      "Congestion on",  "PFC pauses on", "Faulty switch", "Drops inside endpoint",
+      "Slow host",      "Agent down on"};
   return fmt::format("{} {}{}{}", openings.at(static_cast<std::size_t>(finding.kind)),
                      place_words(finding), size_words(finding), direction_words(finding));
 }

@@ -14,6 +14,8 @@ namespace {
 /// alike. A queue swings, and pauses and a busy host make some packets wait far longer than most.
 constexpr double queue_tail = 0.15;
 constexpr double waiting_tail = 1.5;
+/// A healthy host's P99 swings by this much.
+constexpr double least_waiting_ns = 5000;
 
 struct Reading {
   NodeId endpoint = 0;
@@ -67,7 +69,8 @@ class Attribution {
   void of_delay() {
     note(fmt::format("{:.0f} of {:.0f} probes across it take {} longer than their baseline",
                      verdict_.failures, verdict_.trials, time_text(verdict_.extra_rtt_ns)));
-    const bool has_waits = verdict_.extra_tail_ns > waiting_tail * verdict_.extra_rtt_ns;
+    const bool has_waits =
+        verdict_.extra_tail_ns > std::max(waiting_tail * verdict_.extra_rtt_ns, least_waiting_ns);
     if (has_waits) note(fmt::format("P99 rose by a further {}", time_text(verdict_.extra_tail_ns)));
     const std::optional<NodeId> host = lone_endpoint();
     // Too short a run cannot tell a frozen host from its link, and hosts freeze far more often.

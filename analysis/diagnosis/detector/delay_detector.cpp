@@ -38,6 +38,16 @@ double steadying(const Observation& observation) {
   return steadying(observation.measurement->result.received);
 }
 
+/// A P99 rests on a packet or two, so a wide tail counts only if every slow round had one.
+double least_slow_tail_ns(const PathTrack& track) {
+  double least_ns = std::numeric_limits<double>::infinity();
+  for (std::uint32_t age = 1; age <= std::min(track.slow_count, 3U); ++age) {
+    const auto& sample = track.samples[(track.sample_count - age) % track.samples.size()];
+    least_ns = std::min<double>(least_ns, sample.p99_ns - sample.p50_ns);
+  }
+  return least_ns;
+}
+
 std::uint32_t link_count_of(const PlannedProbe& probe) {
   return static_cast<std::uint32_t>(probe.path.size() + probe.reply_path.size());
 }
@@ -140,12 +150,15 @@ void DelayDetector::judge_standing(const Observation& observation, std::uint32_t
   }
   if (track.slow_count++ == 0) track.slow_since = evidence().now();
   if (track.slow_count < 2 && evidence().now() > 0) return;
-  const bool may_be_hosts =
-      extra_ns > host_stall_ns || observation.measurement->result.received < steady_train_count;
+  // A stall over part of a train lifts its median a little and its tail a lot.
+  const bool may_be_hosts = extra_ns > host_stall_ns ||
+                            tail_of(observation) > std::max(host_stall_ns, 10 * extra_ns) ||
+                            observation.measurement->result.received < steady_train_count;
   Hit hit = hit_of(observation, extra_ns);
   hit.has_lasted = track.slow_count >= (may_be_hosts ? 3U : 2U);
   hit.is_standing = true;
   hit.since = track.slow_since;
+  hit.extra_tail_ns = least_slow_tail_ns(track) - tail_ns_;
   least_slow_excess_ns_ = std::min(least_slow_excess_ns_, extra_ns);
   record(crossings(probe.path, probe.reply_path), std::move(hit));
 }
@@ -158,7 +171,7 @@ void DelayDetector::judge_follow_up(const Observation& observation) {
   const double extra_ns = p50_ns(observation) - expected.rtt_ns;
   if (extra_ns > std::max(expected.margin_ns, least_slow_excess_ns_ / 4))
     record(crossings(probe.path, probe.reply_path), hit_of(observation, extra_ns));
-  else if (extra_ns < least_slow_excess_ns_ / 4 && expected.margin_ns < 2 * least_slow_excess_ns_)
+  else if (std::max(extra_ns, 0.0) + expected.margin_ns < least_slow_excess_ns_ / 2)
     record_clean(crossings(probe.path, probe.reply_path), 1, link_count_of(probe));
 }
 

@@ -42,6 +42,8 @@ Finding describe_verdict(const Topology& topology, const Verdict& verdict) {
     finding.links.push_back(topology.link(link).name);
     finding.cables.push_back(cable_of(topology, link));
   }
+  if (links.size() == 1 && !topology.link(links[0]).bundle.empty())
+    finding.evidence.emplace_back("it may stand for several cables that traces cannot tell apart");
   if (verdict.node) {
     finding.node = topology.node(*verdict.node).name;
     finding.location = topology.node(*verdict.node).location;

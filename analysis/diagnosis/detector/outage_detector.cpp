@@ -34,7 +34,10 @@ void OutageDetector::observe(const Observation& observation) {
     if (!leg.is_dead()) return;
     if (const auto traced = observation.measurement->traced_link_count; traced && leg.more.empty())
       sites().mark_trace_end(leg.path, *traced, crossed);
-    record(crossed, hit_of(probe, leg.path, leg.link_count()));
+    Hit hit = hit_of(probe, leg.path, leg.link_count());
+    constexpr std::uint32_t telling_train = 50;
+    hit.has_lasted = hit.has_lasted || leg.sent >= telling_train;
+    record(crossed, std::move(hit));
   });
 }
 

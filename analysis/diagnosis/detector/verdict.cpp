@@ -77,8 +77,9 @@ void measure_delay(const Sites& sites, const Evidence& evidence, const Cause& ca
     const auto crossing = std::ranges::find(hit.crossings, site, &Crossing::site);
     per_crossing.push_back(hit.extra_ns / crossing->count);
     per_probe.push_back(hit.extra_ns);
+    if (!hit.is_standing) continue;
     tails.push_back(hit.extra_tail_ns);
-    if (hit.is_standing) onsets.push_back(hit.since);
+    onsets.push_back(hit.since);
     lasting_count += hit.has_lasted ? 1 : 0;
   }
   verdict.extra_delay_ns = median(per_crossing);

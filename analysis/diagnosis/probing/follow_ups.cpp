@@ -9,23 +9,19 @@ namespace {
 constexpr std::uint32_t options_per_arc = 6;
 constexpr std::size_t suspect_limit = 512;
 constexpr std::size_t verified_cause_limit = 64;
-constexpr std::size_t verifying_probe_count = 4;
+/// An outage is tried along this many other paths, and from this many ports along its own.
+constexpr std::size_t verifying_path_count = 4;
+constexpr std::size_t verifying_port_count = 8;
 constexpr std::size_t cache_limit = 1 << 16;
 /// A site this likely, or a rival this unlikely, needs no more probes.
 constexpr double settled_doubt = 0.002;
 /// Enough to tell dead from alive, and for a steady median.
+constexpr std::uint32_t verifying_train = 6;
 constexpr std::uint32_t short_train = 16;
 /// A train that looks for loss expects to lose this many packets if its suspect is guilty.
 constexpr double expected_loss_count = 1;
 
 double doubt_of(double probability) { return std::max(0.0, probability * (1 - probability)); }
-
-PlannedProbe one_way_along(const Topology& topology, Path path) {
-  return {.src = topology.tail(path.front()),
-          .dst = topology.head(path.back()),
-          .path = std::move(path),
-          .role = ProbeRole::follow_up};
-}
 
 }  // namespace
 
@@ -92,16 +88,32 @@ bool FollowUps::afford(Wish wish, std::vector<Wish>& wishes) {
 /// Fresh flows tell a dead link from one that swallows only some.
 void FollowUps::verify_outages(std::vector<Wish>& wishes) {
   Detector& detector = diagnoser_.detector(Symptom::outage);
-  const std::vector<Cause>& causes = detector.explanation().causes;
-  for (const Cause& cause :
-       std::span(causes).first(std::min(causes.size(), verified_cause_limit))) {
+  std::vector<Cause> causes = detector.explanation().causes;
+  std::erase_if(causes, [&](const Cause& cause) {
+    return std::ranges::all_of(cause.hits, [&](std::uint32_t hit) {
+      return detector.evidence().hits()[hit].has_no_route;
+    });
+  });
+  causes.resize(std::min(causes.size(), verified_cause_limit));
+  // Binding anew finds the flows that still pass, where memory would offer the dead ones.
+  if (!causes.empty()) prober_.forget_routes();
+  for (const Cause& cause : causes) {
     const Suspect& top = cause.rivals.front();
     const Sites& sites = diagnoser_.sites();
     const SiteId site = sites.is_node(top.site) ? top.site : sites.of_link(sites.link(top.site));
-    const std::vector<PlannedProbe> probes = across(site, detector.evidence().hits()[top.hit].path);
-    // Where there are few paths, the same ones are taken again from other source ports.
-    for (std::size_t at = 0; at < verifying_probe_count && !probes.empty(); ++at)
-      afford({probes[at % probes.size()], short_train, Symptom::outage}, wishes);
+    const Path& failed = detector.evidence().hits()[top.hit].path;
+    const std::vector<PlannedProbe> probes = across(site, failed);
+    std::vector<Path> ways;
+    if (!sites.is_node(site)) ways = {failed, mirrored(failed)};
+    for (const Path& way : ways) {
+      if (!is_routable(prober_.fabric(), way)) continue;
+      for (std::size_t port = 0; port < verifying_port_count; ++port)
+        afford({one_way_along(sites.topology(), way), verifying_train, Symptom::outage, port},
+               wishes);
+    }
+    for (std::size_t at = 0; at < verifying_path_count && at < probes.size(); ++at)
+      if (std::ranges::count(ways, probes[at].path) == 0)
+        afford({probes[at], verifying_train, Symptom::outage}, wishes);
   }
 }
 
@@ -165,21 +177,21 @@ Batch FollowUps::send(std::vector<Wish> wishes, const StageLimits& limits) {
   Batch batch;
   std::vector<std::uint32_t> counts;
   std::vector<PlannedProbe> unrouted;
-  const auto vary = [&](const Path& path, std::optional<SourcePort>& port) {
-    const std::vector<SourcePort> ports = binder.spare_ports(path);
-    if (!ports.empty()) port = ports[random_.below(ports.size())];
-  };
+
   for (std::size_t at = 0; at < probes.size(); ++at) {
     PlannedProbe& probe = probes[at];
     const bool is_outage = wishes[at].symptom == Symptom::outage;
     if (!has_ports(probe)) {
       spent_.insert(path_key(probe));
-      if (is_outage && prober_.backend().capabilities().can_steer) unrouted.push_back(probe);
+      // Some routable paths have no source port, so this counts only where routes have moved.
+      if (is_outage && limits.has_lost_paths && wishes[at].port_index == 0)
+        unrouted.push_back(probe);
       continue;
     }
-    if (is_outage) {
-      vary(probe.path, probe.sport);
-      vary(probe.reply_path, probe.reply_sport);
+    if (const std::size_t index = wishes[at].port_index; index > 0) {
+      const std::vector<SourcePort> ports = binder.spare_ports(probe.path);
+      if (index >= ports.size()) continue;
+      probe.sport = ports[index];
     }
     identify(probe);
     batch.probes.push_back(std::move(probe));
@@ -197,6 +209,12 @@ Batch FollowUps::send(std::vector<Wish> wishes, const StageLimits& limits) {
     batch.probes.push_back(std::move(probe));
   }
   return batch;
+}
+
+Batch FollowUps::patrol(std::span<const PlannedProbe> probes, const StageLimits& limits) {
+  std::vector<Wish> wishes;
+  for (const PlannedProbe& probe : probes) wishes.push_back({probe, limits.longest_train});
+  return send(std::move(wishes), limits);
 }
 
 Batch FollowUps::run_stage(const StageLimits& limits) {

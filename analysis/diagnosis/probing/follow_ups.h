@@ -31,12 +31,16 @@ class FollowUps {
 
   /// Empty when there is nothing worth probing.
   Batch run_stage(const StageLimits& limits);
+  /// Sends trains of `longest_train` packets along these one-way probes.
+  Batch patrol(std::span<const PlannedProbe> probes, const StageLimits& limits);
 
  private:
   struct Wish {
     PlannedProbe probe;
     std::uint32_t packet_count = 0;
     Symptom symptom = Symptom::loss;
+    /// Which of the source ports that are known for its path to take.
+    std::size_t port_index = 0;
   };
   using Probabilities = std::unordered_map<SiteId, double>;
 

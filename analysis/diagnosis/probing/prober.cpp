@@ -22,6 +22,11 @@ std::unique_ptr<Binder> Prober::make_binder() {
   return std::make_unique<Binder>(fabric_, backend_, PlanOptions{.seed = seed_});
 }
 
+void Prober::forget_routes() {
+  earlier_trace_count_ = trace_count();
+  binder_ = make_binder();
+}
+
 void Prober::bind_and_verify(std::span<PlannedProbe> probes) {
   binder_->bind(probes);
   // A pair with one path binds without a trace, even where routing has left that path.

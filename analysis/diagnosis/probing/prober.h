@@ -20,7 +20,8 @@ class Prober {
   Binder& binder() { return *binder_; }
   std::unique_ptr<Binder> make_binder();
   /// Drops all that earlier traces showed, and reads the endpoints' source ports again.
-  void forget_routes() { binder_ = make_binder(); }
+  void forget_routes();
+  std::uint64_t trace_count() const { return earlier_trace_count_ + binder_->trace_count(); }
   /// Binds probes, and makes sure by a fresh trace. Those that fail are left without ports.
   void bind_and_verify(std::span<PlannedProbe> probes);
 
@@ -46,11 +47,20 @@ class Prober {
   std::uint64_t packets_left_;
   ProbeId next_id_;
   std::unique_ptr<Binder> binder_;
+  std::uint64_t earlier_trace_count_ = 0;
   RoundRecord record_;
 };
 
 inline bool has_ports(const PlannedProbe& probe) {
   return probe.sport && (probe.reply_path.empty() || probe.reply_sport);
+}
+
+/// An unbound follow-up.
+inline PlannedProbe one_way_along(const Topology& topology, Path path) {
+  return {.src = topology.tail(path.front()),
+          .dst = topology.head(path.back()),
+          .path = std::move(path),
+          .role = ProbeRole::follow_up};
 }
 
 /// Whether the network lost a whole train.

@@ -29,7 +29,47 @@ std::vector<PlannedProbe> bind_across(LinkId link, Prober& prober) {
   return probes;
 }
 
+std::optional<Path> path_through(NodeId relay, Prober& prober) {
+  const Topology& topology = *prober.fabric().topology;
+  const auto arcs = topology.arcs_from(relay);
+  for (const ArcId back : arcs) {
+    for (const ArcId on : arcs) {
+      const NodeId src = topology.head(back);
+      const NodeId dst = topology.head(on);
+      const Path path = {opposite(back), on};
+      if (src != dst && topology.is_endpoint(src) && topology.is_endpoint(dst) &&
+          is_routable(prober.fabric(), path))
+        return path;
+    }
+  }
+  for (const ArcId arc : arcs)
+    for (PlannedProbe& probe : prober.binder().probes_across(arc, probes_per_direction))
+      if (probe.src != relay) return std::move(probe.path);
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::vector<PlannedProbe> probes_through_relays(const Plan& plan, Prober& prober) {
+  const Topology& topology = *prober.fabric().topology;
+  std::vector<bool> is_passed(topology.node_count());
+  const auto pass = [&](const Path& path) {
+    for (std::size_t hop = 1; hop < path.size(); ++hop) is_passed[topology.tail(path[hop])] = true;
+  };
+  for (const PlannedProbe& probe : plan.probes) {
+    pass(probe.path);
+    pass(probe.reply_path);
+  }
+  std::vector<PlannedProbe> probes;
+  for (const NodeId node : topology.endpoints()) {
+    if (!topology.forwards(node) || is_passed[node]) continue;
+    if (std::optional<Path> path = path_through(node, prober)) {
+      pass(*path);
+      probes.push_back(one_way_along(topology, std::move(*path)));
+    }
+  }
+  return probes;
+}
 
 std::vector<PlannedProbe> probes_for_focus(const Plan& plan, LinkId link, Prober& prober) {
   const Topology& topology = *prober.fabric().topology;

@@ -15,4 +15,8 @@ std::vector<PlannedProbe> probes_for_focus(const Plan& plan, LinkId link, Prober
 /// across: links that were down before the plan was bound.
 std::vector<PlannedProbe> probes_across_lost_links(const Plan& plan, Prober& prober);
 
+/// Unbound one-way follow-ups through each forwarding endpoint that the plan never passes through.
+/// A minimal plan sees every link from its two ends, and would miss drops in transit.
+std::vector<PlannedProbe> probes_through_relays(const Plan& plan, Prober& prober);
+
 }  // namespace fabricscope::diagnosing

@@ -182,14 +182,23 @@ void StandingProbes::check_routes(std::vector<Outcome>& outcomes) {
 void StandingProbes::rebind(const std::vector<Outcome>& outcomes, Batch& batch) {
   std::vector<PlannedProbe> probes;
   std::vector<Slot*> owners;
+  const auto report_lost = [&](Slot& slot) {
+    slot.route = Route::lost;
+    batch.probes.push_back(slot.probe);
+    batch.measurements.push_back(prober_.unrouted(slot.probe));
+  };
   for (std::size_t at = 0; at < slots_.size(); ++at) {
+    Slot& slot = slots_[at];
     if (!outcomes[at].needs_ports) continue;
-    if (slots_[at].is_substitute) {
-      slots_[at].route = Route::portless;
-      continue;
+    if (slot.is_substitute) {
+      slot.route = Route::portless;
+    } else if (slot.route == Route::lost && round_count_ % route_memory_rounds != 0) {
+      // A search in vain costs the most traces, and the old ports will show the path's return.
+      report_lost(slot);
+    } else {
+      probes.push_back(slot.probe);
+      owners.push_back(&slot);
     }
-    probes.push_back(slots_[at].probe);
-    owners.push_back(&slots_[at]);
   }
   if (probes.empty()) return;
   prober_.bind_and_verify(probes);
@@ -199,9 +208,7 @@ void StandingProbes::rebind(const std::vector<Outcome>& outcomes, Batch& batch) 
       prober_.enlist(probes[at]);
       slot = {std::move(probes[at]), slot.packets, slot.credit};
     } else if (slot.route != Route::portless) {
-      slot.route = Route::lost;
-      batch.probes.push_back(slot.probe);
-      batch.measurements.push_back(prober_.unrouted(slot.probe));
+      report_lost(slot);
     }
   }
 }

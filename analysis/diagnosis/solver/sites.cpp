@@ -77,7 +77,8 @@ void Sites::add_hop(const Path& path, std::size_t hop, std::vector<Crossing>& cr
   const NodeId head = topology_.head(arc);
   add_crossing(arcs_[arc], crossings);
   add_crossing(of_link(link_of(arc)), crossings);
-  if (has_transit_[head] != 0) add_crossing(of_node(head, SiteKind::transit), crossings);
+  if (has_transit_[head] != 0 && hop + 1 < path.size())
+    add_crossing(of_node(head, SiteKind::transit), crossings);
   if (hop == 0 && topology_.arcs_from(topology_.tail(arc)).size() > 1)
     add_crossing(of_node(topology_.tail(arc), SiteKind::sender), crossings);
   if (hop + 1 == path.size() && topology_.arcs_from(head).size() > 1)

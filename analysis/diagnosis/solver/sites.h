@@ -15,7 +15,7 @@ enum class SiteKind {
   arc,
   /// Both directions at once.
   link,
-  /// All that enters a forwarding node.
+  /// All that a node forwards.
   transit,
   /// What an endpoint with several links receives for itself, and what it sends.
   receiver,

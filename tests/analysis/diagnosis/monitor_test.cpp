@@ -1,0 +1,65 @@
+#include "analysis/diagnosis/monitor.h"
+
+#include <gtest/gtest.h>
+
+#include "analysis/planning/binder.h"
+#include "model/io/diagnosis_file.h"
+#include "sim/backend/sim_backend.h"
+#include "topologies/load.h"
+
+namespace fabricscope {
+namespace {
+
+Fabric monitored_fabric() { return load_fabric({"spine-leaf:leaves=4,spines=2,nics_per_leaf=4"}); }
+
+Plan bound_plan_of(SimBackend& backend) {
+  const Fabric& fabric = backend.fabric();
+  return {fabric.topology, Binder(fabric, backend).bind_plan(make_plan(fabric).plan).probes};
+}
+
+TEST(Monitor, ResumesAnIncidentWithItsIdAndStartFromTheLatestRounds) {
+  SimBackend backend(monitored_fabric());
+  const Plan plan = bound_plan_of(backend);
+  const LinkId link = plan.topology->link_named("leaf0--spine1");
+  Plan stored{plan.topology};
+  std::vector<RoundRecord> rounds;
+  Monitor first(backend.fabric(), plan, backend, {.forever = true});
+  backend.inject(std::vector<Fault>{
+      {.kind = FaultKind::agent_restart, .node = plan.probes[0].src},
+      {.kind = FaultKind::link_loss, .link = link, .from_round = 2, .loss_rate = 0.1}});
+  for (int round = 0; round < 12; ++round) {
+    rounds.push_back(first.run_round().record);
+    std::ranges::copy(rounds.back().probes, std::back_inserter(stored.probes));
+  }
+
+  Monitor second(backend.fabric(), plan, backend, {.forever = true});
+  second.resume(stored, std::span(rounds).last(4), first.diagnosis().findings);
+  const RoundReport report = second.run_round();
+  EXPECT_EQ(report.record.round, 12);
+  EXPECT_GT(report.record.probes.front().id, stored.probes.back().id);
+  EXPECT_TRUE(report.opened.empty());
+  const Diagnosis diagnosis = second.diagnosis();
+  ASSERT_EQ(diagnosis.findings.size(), 2);
+  const Finding& finding = diagnosis.findings[1];
+  EXPECT_EQ(finding.links, std::vector<std::string>{"leaf0--spine1"});
+  EXPECT_EQ(std::tuple(finding.id, finding.first_round, finding.last_round), std::tuple(1, 2, 12));
+
+  const std::string text = diagnosis_json(diagnosis);
+  EXPECT_EQ(diagnosis_json(read_diagnosis(JsonValue::parse({"diagnosis.json", text}))), text);
+}
+
+TEST(Monitor, FindsALinkThatWasDownBeforeThePlanWasBound) {
+  SimBackend backend(monitored_fabric());
+  const LinkId link = backend.fabric().topology->link_named("leaf2--spine0");
+  backend.inject(std::vector<Fault>{{.kind = FaultKind::link_down, .link = link}});
+  backend.wait_until(backend.now() + std::chrono::seconds(2));
+  Monitor monitor(backend.fabric(), bound_plan_of(backend), backend, {.rounds = 3});
+  while (!monitor.finished()) monitor.run_round();
+  const std::vector<Finding> findings = monitor.diagnosis().findings;
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].kind, FindingKind::down);
+  EXPECT_EQ(findings[0].links, std::vector<std::string>{"leaf2--spine0"});
+}
+
+}  // namespace
+}  // namespace fabricscope
