@@ -50,6 +50,8 @@ std::uint64_t parse_size_bytes(std::string_view text) {
     if (bytes > 0x1p50) throw InputError(quote(text) + " is beyond the limit of 1024 TiB");
     if (unit.bytes == 1 && bytes != std::floor(bytes))
       throw InputError(quote(text) + " is not a whole number of bytes");
+    if (unit.bytes == 1 && bytes < 1000 && lower.substr(0, unit_start).ends_with(".000"))
+      throw InputError(quote(text) + " may have a point between thousands; write only the digits");
     return static_cast<std::uint64_t>(std::llround(bytes));
   }
   throw InputError(quote(text) + " is not a size; write it like 4096, 2MB or 1GiB");

@@ -15,9 +15,11 @@ constexpr std::uint32_t in_no_bundle = UINT32_MAX;
 /// Bundles times arcs, which bounds their memory and the cost of sharing among them.
 constexpr std::size_t bundle_budget = std::size_t{1} << 21;
 
-/// Gives each arc the bit of its class. Busier classes have higher bits.
+/// Gives each arc the bit of its class. Busier classes have higher bits. Empty where the classes
+/// would be too coarse.
 std::vector<std::uint64_t> marks_by_load(const ResourceTally& load,
-                                         std::span<const double> capacities, double tolerance) {
+                                         std::span<const double> capacities, double tolerance,
+                                         bool may_coarsen) {
   std::vector<std::uint64_t> marks(capacities.size(), down_mark);
   std::vector<std::pair<double, ArcId>> arcs;
   for (ArcId arc = 0; arc < capacities.size(); ++arc)
@@ -34,6 +36,7 @@ std::vector<std::uint64_t> marks_by_load(const ResourceTally& load,
       marks[arc] = std::uint64_t{1} << bit;
     }
     if (bit >= 0) return marks;
+    if (!may_coarsen) return {};
   }
 }
 
@@ -42,9 +45,10 @@ std::uint64_t highest_bits(std::uint64_t marks, int count) {
   return marks;
 }
 
-/// Numbers the bundles, as finely as the budget allows. Returns their count.
+/// Numbers the bundles, as finely as the budget allows. Returns their count: 0 where they would be
+/// too coarse.
 std::size_t number_bundles(std::span<const Cargo> cargo, std::span<const std::uint64_t> marks,
-                           std::size_t most_bundles, double tolerance,
+                           std::size_t most_bundles, double tolerance, bool may_coarsen,
                            std::vector<std::uint32_t>& numbers) {
   numbers.assign(cargo.size(), in_no_bundle);
   int bit_count = 32;
@@ -58,6 +62,7 @@ std::size_t number_bundles(std::span<const Cargo> cargo, std::span<const std::ui
       numbers[i] = known.try_emplace(key, known.size()).first->second;
     }
     if (known.size() <= most_bundles) return known.size();
+    if (!may_coarsen) return 0;
     if (bit_count > 1)
       bit_count /= 2;
     else
@@ -95,14 +100,17 @@ void load_bundles(std::span<const Cargo> cargo, std::span<const std::uint32_t> n
 }  // namespace
 
 std::vector<Bundle> bundle_flows(std::span<const Cargo> cargo, RouteFinder& finder,
-                                 std::span<const double> arc_capacities, double tolerance) {
+                                 std::span<const double> arc_capacities, double tolerance,
+                                 bool may_coarsen) {
   Route route;
   ResourceTally load;
   for (const Cargo& flow : cargo)
     if (finder.find(flow.src, flow.dst, flow.sport, route)) finder.spread(route, flow.bytes);
   finder.collect(load);
 
-  finder.set_marks(marks_by_load(load, arc_capacities, tolerance));
+  const auto arc_marks = marks_by_load(load, arc_capacities, tolerance, may_coarsen);
+  if (arc_marks.empty()) return {};
+  finder.set_marks(arc_marks);
   std::vector<std::uint64_t> marks;
   marks.reserve(cargo.size());
   for (const Cargo& flow : cargo)
@@ -112,8 +120,9 @@ std::vector<Bundle> bundle_flows(std::span<const Cargo> cargo, RouteFinder& find
   const std::size_t most_bundles =
       std::max<std::size_t>(bundle_budget / arc_capacities.size(), 2 * most_link_classes);
   std::vector<std::uint32_t> numbers;
-  std::vector<Bundle> bundles(number_bundles(cargo, marks, most_bundles, tolerance, numbers));
-  load_bundles(cargo, numbers, finder, bundles);
+  std::vector<Bundle> bundles(
+      number_bundles(cargo, marks, most_bundles, tolerance, may_coarsen, numbers));
+  if (!bundles.empty()) load_bundles(cargo, numbers, finder, bundles);
   return bundles;
 }
 

@@ -29,8 +29,10 @@ struct Bundle {
 /// in a symmetric fabric such flows have equal rates at all times. Load is pushed down one graph
 /// per destination, so the cargo should be sorted by destination.
 ///
-/// Flows that have no route, or that cross an arc of no capacity, are in no bundle.
+/// Flows that have no route, or that cross an arc of no capacity, are in no bundle. Where the
+/// classes would have to be coarser than the tolerance, there are no bundles unless `may_coarsen`.
 std::vector<Bundle> bundle_flows(std::span<const Cargo> cargo, RouteFinder& finder,
-                                 std::span<const double> arc_capacities, double tolerance);
+                                 std::span<const double> arc_capacities, double tolerance,
+                                 bool may_coarsen);
 
 }  // namespace fabricscope::sharing

@@ -15,8 +15,8 @@ namespace {
 constexpr double most_shares = 1e8;
 /// Bundling would save little on routes of at most this many links.
 constexpr double short_route = 8;
-/// Hashed flows have no symmetry for bundles to keep, so they are bundled only this much later.
-constexpr double hashed_threshold_factor = 8;
+/// Bundles that blur the times of their flows are made only at this many times the threshold.
+constexpr double coarse_threshold_factor = 8;
 constexpr std::size_t sample_size = 64;
 
 }  // namespace
@@ -26,8 +26,7 @@ FlowLauncher::FlowLauncher(const Fabric& fabric, const FlowNetworkOptions& optio
     : resources(*fabric.topology),
       finder(fabric, resources, options.hash_seed),
       options_(options.sharing),
-      bundling_threshold_(static_cast<double>(options.bundling_threshold) *
-                          (fabric.topology->data().routing.spray ? 1 : hashed_threshold_factor)),
+      bundling_threshold_(static_cast<double>(options.bundling_threshold)),
       sharing_(sharing),
       table_(table),
       timing_(fabric.topology->physics(), finder) {
@@ -69,7 +68,7 @@ void FlowLauncher::launch_together(std::span<const FlowTable::Index> indices) {
         first.watcher == nullptr && !endless_groups[first.flow.tag].limits.empty();
     if (count * mean > bundling_threshold_ && mean > short_route && !options_.is_exact() &&
         !is_limited)
-      return launch_bundled(indices);
+      return launch_bundled(indices, count * mean > coarse_threshold_factor * bundling_threshold_);
     if (count * mean > most_shares)
       throw InputError(fmt::format(
           "{} flows over about {:.0f} links each are too many to share one by one; use fewer "
@@ -90,8 +89,7 @@ double FlowLauncher::mean_share_count(std::span<const FlowTable::Index> indices)
   return static_cast<double>(sum) / sample_size;
 }
 
-void FlowLauncher::launch_bundled(std::span<const FlowTable::Index> indices) {
-  has_bundled = true;
+void FlowLauncher::launch_bundled(std::span<const FlowTable::Index> indices, bool may_coarsen) {
   std::vector<Cargo> cargo;
   cargo.reserve(indices.size());
   for (const FlowTable::Index index : indices) {
@@ -100,7 +98,9 @@ void FlowLauncher::launch_bundled(std::span<const FlowTable::Index> indices) {
     cargo.push_back({live.flow.src, live.flow.dst, live.flow.sport, live.bytes});
   }
   std::vector<bool> is_bundled(indices.size());
-  for (const Bundle& bundle : bundle_flows(cargo, finder, arc_capacities, options_.tolerance)) {
+  for (const Bundle& bundle :
+       bundle_flows(cargo, finder, arc_capacities, options_.tolerance, may_coarsen)) {
+    has_bundled = true;
     const StreamId stream = add_stream(bundle.shares, table_[indices.front()], bundle.bytes);
     for (const std::uint32_t member : bundle.members) {
       table_.board(stream, bundle.bytes, indices[member]);

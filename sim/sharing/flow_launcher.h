@@ -45,7 +45,7 @@ class FlowLauncher {
   void launch_together(std::span<const FlowTable::Index> indices);
   /// Estimated from a sample.
   double mean_share_count(std::span<const FlowTable::Index> indices);
-  void launch_bundled(std::span<const FlowTable::Index> indices);
+  void launch_bundled(std::span<const FlowTable::Index> indices, bool may_coarsen);
   void launch_alone(FlowTable::Index index);
   /// Leaves the flow's route in route_. False where it has none.
   bool route_and_time(LiveFlow& live);

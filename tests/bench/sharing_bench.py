@@ -8,6 +8,7 @@ import json
 import random
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from flow_oracle import finish_times_ns
@@ -69,7 +70,8 @@ def compare_models(name: str, folder: Path, args: tuple[str, ...], with_stock: b
 
 def accuracy(folder: Path) -> None:
     for model in (EXACT, STOCK):
-        [(_, end)], _ = flow_times(folder, RANKS_128, "--pattern", "pair", "--bytes", "4MiB", *model)
+        pair = ("--pattern", "pair", "--bytes", "4MiB")
+        [(_, end)], _ = flow_times(folder, RANKS_128, *pair, *model)
         print(f"lone flow, {' '.join(model)}: {end / (1027 * 83.56 + 3760) - 1:+.6%}")
     compare_models("all-to-all, 128 ranks", folder, (RANKS_128, *ALL_TO_ALL), True)
     for fabric, rank_count, flow_count, load, with_stock in (
@@ -81,19 +83,22 @@ def accuracy(folder: Path) -> None:
                        (fabric, *flows), with_stock)
 
     draw = random.Random(2024)
-    for name, size in (("log-uniform", lambda: int(1e5 * 1000 ** draw.random())),
-                       ("uniform", lambda: draw.randrange(10**5, 10**7))):
+    sizes: dict[str, Callable[[], int]] = {"log-uniform": lambda: int(1e5 * 1000 ** draw.random()),
+                                           "uniform": lambda: draw.randrange(10**5, 10**7)}
+    for name, size in sizes.items():
         uneven = [(src, dst, size(), 0) for dst in range(96) for src in range(96) if src != dst]
         compare_models(f"all-to-all of {name} sizes, 96 ranks", folder,
                        (RANKS_128, *flows_option(folder, uneven)), False)
 
     for name in ("hammingmesh:board=4x4,grid=6x6", "torus:dims=8x8x6,routing=spray"):
         compare_models(f"bundled all-to-all on {name}", folder, (name, *ALL_TO_ALL), False)
+    compare_models("all-to-all on that torus with a failed link", folder,
+                   ("torus:dims=8x8x6,routing=spray", *ALL_TO_ALL, "--fail", "node0--node1"), False)
 
     torus = "torus:dims=4x4x4,routing=spray" + BARE
     sprayed = random_flows(64, 300, 4, smallest=1e7)
     ends = finish_times_ns(json.loads(measure("topo", "export", torus).stdout),
-                           [(f"node{src}", f"node{dst}", *rest) for src, dst, *rest in sprayed])
+                           [(f"node{flow[0]}", f"node{flow[1]}", *flow[2:]) for flow in sprayed])
     for model in (EXACT, STOCK):
         times, _ = flow_times(folder, torus, *flows_option(folder, sprayed), *model)
         print(f"sprayed flows, {' '.join(model)}, against the oracle:",
@@ -118,7 +123,7 @@ def scale(_: Path) -> None:
         print(f"1 GiB all-reduce on {fabric} ({json.loads(used.stdout)['algorithm']}): "
               f"{used.cpu_s:.1f} s, {used.peak_mb:.0f} MB", flush=True)
     for study in ("1024-accelerators", "sg2262"):
-        used = measure("compare", "--study", ROOT / f"scenarios/studies/{study}.json", "--jobs", "1")
+        used = measure("compare", "--study", ROOT / f"scenarios/studies/{study}.json", "-j", "1")
         print(f"study {study}: {used.cpu_s:.1f} s, {used.peak_mb:.0f} MB", flush=True)
 
 

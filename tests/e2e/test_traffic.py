@@ -168,8 +168,9 @@ def test_flows_that_cannot_finish_are_reported_with_their_cause(cli):
     assert static["unfinished"] == [
         {"src": "chip0", "dst": "chip1", "bytes": 1_000_000, "cause": "link_down", "link": link}]
 
-    cli.write("faults.json", [{"kind": "link_flap", "link": "nic5--leaf0", "down_ms": 1, "up_ms": 1},
-                              {"kind": "link_loss", "link": "nic0--leaf0", "loss_rate": 1}])
+    cli.write("faults.json", [
+        {"kind": "link_flap", "link": "nic5--leaf0", "down_ms": 1, "up_ms": 1},
+        {"kind": "link_loss", "link": "nic0--leaf0", "loss_rate": 1}])
     [row] = flows_out(cli, SWITCH, "--pattern", "pair", "--bytes", 1, "--faults", "faults.json",
                       code=3)
     assert row["finish_ns"] == ""
@@ -278,6 +279,7 @@ PHASE = {"name": "a", "pattern": "incast", "bytes": 1}
     ("--pattern incast --bytes 1 --job-count 3", None, "use 15 ranks"),
     ("--pattern incast --bytes 1 --sharing simgrid --tolerance 0.1", None, "always exact"),
     ("--flows f", "src,dst,bytes\nnic0,nic99,1\n", "f:2: column 'dst'"),
+    ("--flows f", "src;dst;bytes\n0;1;2.000\n", "point between thousands"),
     ("--flows f", "src,dst,bytes\n", "holds no flows"),
     ("--flows f", "Nodes 16\nConnections 2\n0->1 start 0 size 5\n", "says 2 connections"),
     ("--flows f", "Nodes 16\n0->1 start 0 size\n", "f:2: 'size' must be"),

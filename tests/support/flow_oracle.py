@@ -3,16 +3,23 @@
 It splits each flow evenly over the next links of all shortest paths, as networkx finds them.
 """
 
-import networkx as nx
+from typing import Any
+
+import networkx as nx  # type: ignore[import]
 import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.float64]
+# A link direction: from, to, and the link's name.
+Arc = tuple[str, str, str]
 
 
-def spray_weights(graph, arcs, src, dst):
+def spray_weights(graph: Any, arcs: dict[Arc, int], src: str, dst: str) -> Numbers:
     distance = nx.single_source_shortest_path_length(graph, dst)
     weights = np.zeros(len(arcs))
     level = {src: 1.0}
     while dst not in level:
-        onward = {}
+        onward: dict[str, float] = {}
         for node, amount in level.items():
             ways = [(node, to, link) for _, to, link in graph.edges(node, keys=True)
                     if distance[to] < distance[node]]
@@ -23,7 +30,7 @@ def spray_weights(graph, arcs, src, dst):
     return weights
 
 
-def max_min_rates(weights, capacities):
+def max_min_rates(weights: Numbers, capacities: Numbers) -> Numbers:
     rates = np.zeros(len(weights))
     rising = np.ones(len(weights), dtype=bool)
     while rising.any():
@@ -36,10 +43,11 @@ def max_min_rates(weights, capacities):
     return rates
 
 
-def finish_times_ns(topology, flows):
+def finish_times_ns(topology: Any, flows: list[tuple[str, str, int, int]]) -> Numbers:
     """Takes an exported topology and (src, dst, bytes, start_ns) rows. Leaves latency out."""
     graph = nx.MultiGraph()
-    arcs, capacities = {}, []
+    arcs: dict[Arc, int] = {}
+    capacities: list[float] = []
     for link in topology["links"]:
         graph.add_edge(link["a"], link["b"], key=link["name"])
         for way in ((link["a"], link["b"], link["name"]), (link["b"], link["a"], link["name"])):

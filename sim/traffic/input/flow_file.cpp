@@ -18,15 +18,12 @@ constexpr SourcePort unset_port = 0;
 FlowList read_flow_table(const TextFile& file, const Topology& topology,
                          std::span<const NodeId> ranks) {
   const auto endpoint = [&](std::string_view text) { return endpoint_of(text, topology, ranks); };
-  const auto size = [](std::string_view text) {
-    const std::uint64_t size_bytes = parse_size_bytes(text);
-    return size_bytes == 0 ? 0 : checked_message_bytes(size_bytes);
-  };
   FlowList list;
   read_csv(file, {"src", "dst", "bytes"}, [&](const CsvRow& row) {
     FlowList::Entry& entry = list.entries.emplace_back();
     entry.flow = {
-        row.parse("src", endpoint), row.parse("dst", endpoint), row.parse("bytes", size), 0,
+        row.parse("src", endpoint), row.parse("dst", endpoint),
+        row.parse("bytes", parse_size_bytes), 0,
         row.has("sport") ? static_cast<SourcePort>(row.integer("sport", 1, 65535)) : unset_port};
     if (entry.flow.src == entry.flow.dst)
       row.fail("dst", "is the same as src; a flow needs two different endpoints");

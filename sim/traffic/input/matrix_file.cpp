@@ -10,11 +10,6 @@
 namespace fabricscope {
 namespace {
 
-std::uint64_t matrix_cell_bytes(std::string_view text) {
-  const std::uint64_t size_bytes = parse_size_bytes(text);
-  return size_bytes == 0 ? 0 : checked_message_bytes(size_bytes);
-}
-
 void read_matrix_row(std::string line, NodeId src, std::uint32_t rank_count,
                      std::vector<Flow>& flows) {
   std::ranges::replace_if(
@@ -26,7 +21,7 @@ void read_matrix_row(std::string line, NodeId src, std::uint32_t rank_count,
         "src, dst and bytes",
         rank_count));
   for (NodeId dst = 0; dst < rank_count; ++dst)
-    flows.push_back({src, dst, matrix_cell_bytes(cells[dst])});
+    flows.push_back({src, dst, parse_size_bytes(cells[dst])});
 }
 
 std::vector<Flow> read_square(const TextFile& file, std::uint32_t rank_count) {
@@ -58,7 +53,7 @@ std::vector<Flow> read_matrix_file(const TextFile& file, std::uint32_t rank_coun
     read_csv(file, {"src", "dst", "bytes"}, [&](const CsvRow& row) {
       flows.push_back({static_cast<NodeId>(row.integer("src", 0, rank_count - 1)),
                        static_cast<NodeId>(row.integer("dst", 0, rank_count - 1)),
-                       row.parse("bytes", matrix_cell_bytes)});
+                       row.parse("bytes", parse_size_bytes)});
     });
   }
   std::erase_if(flows,

@@ -90,6 +90,18 @@ TEST(Bundling, KeepsCompletionAndOnASymmetricFabricEveryFlowTime) {
   }
 }
 
+TEST(Bundling, WaitsWithCoarseBundlesUntilFlowsAreMany) {
+  const Fabric fabric = load_fabric({"torus:dims=8x8,routing=spray"});
+  OperationScheduler scheduler(fabric, 1);
+  const TrafficProgram program = build_program({Pattern::all_to_all, 1'000'000}, scheduler);
+  TrafficOptions options{{.bundling_threshold = 50'000}};
+  EXPECT_TRUE(simulate_traffic(fabric, program, options).has_bundled);
+  options.faults.push_back({{.kind = FaultKind::link_degrade, .link = 0}});
+  for (const LinkId link : {5, 22, 47})
+    options.faults.push_back({{.kind = FaultKind::link_down, .link = link}});
+  EXPECT_FALSE(simulate_traffic(fabric, program, options).has_bundled);
+}
+
 TEST(Bundling, SurvivesALinkThatFailsMidFlow) {
   const Fabric fabric = load_fabric({"torus:dims=8x8,routing=spray"});
   OperationScheduler scheduler(fabric, 1);
