@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <unordered_map>
 
 namespace fabricscope::planning {
 namespace {
@@ -21,6 +22,19 @@ std::size_t cycle_length(std::size_t spoke_count) {
   return spoke_count % 3 == 2 || (spoke_count % 3 == 1 && spoke_count >= 10) ? 5 : 3;
 }
 
+/// Orders nodes by domain, and within one by id. A node without a domain is one of its own.
+std::vector<std::uint64_t> places_by_domain(const Topology& topology) {
+  std::unordered_map<std::string_view, NodeId> first_nodes;
+  std::vector<std::uint64_t> places(topology.node_count());
+  for (NodeId node = 0; node < topology.node_count(); ++node) {
+    const std::string& domain = topology.node(node).domain;
+    const NodeId first =
+        domain.empty() ? node : first_nodes.try_emplace(domain, node).first->second;
+    places[node] = std::uint64_t{first} << 32 | node;
+  }
+  return places;
+}
+
 Path joined(const Path& up, const Path& down) {
   Path path = up;
   for (auto arc = down.rbegin(); arc != down.rend(); ++arc) path.push_back(opposite(*arc));
@@ -34,6 +48,7 @@ LayeredSearch::LayeredSearch(const ProbeSpace& space, Draft& draft, Legs& legs, 
       draft_(draft),
       legs_(legs),
       random_(seed),
+      places_(places_by_domain(space.topology())),
       leg_starts_(space.topology().link_count()) {}
 
 void LayeredSearch::extend(RowSpace& basis) {
@@ -46,14 +61,15 @@ void LayeredSearch::extend(RowSpace& basis) {
     std::vector<LinkId> links;
   };
   std::map<std::uint32_t, Layer> layers;
+  const auto layers_of = [&](LinkId link) -> std::pair<std::uint32_t, std::uint32_t> {
+    const ArcId arc = forward_arc(link);
+    return std::minmax(legs_.layer(topology.tail(arc)), legs_.layer(topology.head(arc)));
+  };
   for (NodeId node = 0; node < topology.node_count(); ++node)
     if (legs_.layer(node) != 0) layers[legs_.layer(node)].hubs.push_back(node);
-  for (LinkId link = 0; link < topology.link_count(); ++link) {
-    if (!space_.is_usable(link) || basis.is_determined(link)) continue;
-    const ArcId arc = forward_arc(link);
-    const auto top = std::max(legs_.layer(topology.tail(arc)), legs_.layer(topology.head(arc)));
-    layers[top].links.push_back(link);
-  }
+  for (LinkId link = 0; link < topology.link_count(); ++link)
+    if (space_.is_usable(link) && !basis.is_determined(link))
+      layers[layers_of(link).second].links.push_back(link);
   layers.erase(Legs::no_layer);
 
   // A link that its own layer cannot determine, as below a switch with two endpoints, gets
@@ -66,6 +82,8 @@ void LayeredSearch::extend(RowSpace& basis) {
     for (const NodeId hub : layer.hubs)
       for (std::vector<Spoke>& spokes : untouched_spokes(hub)) close_cycles(std::move(spokes));
     open_links.insert(open_links.end(), layer.links.begin(), layer.links.end());
+    std::stable_sort(open_links.begin(), open_links.end(),
+                     [&](LinkId a, LinkId b) { return layers_of(a) < layers_of(b); });
     const std::uint32_t top_layer = number;
     std::erase_if(open_links, [&](LinkId link) {
       while (!basis.is_determined(link))
@@ -88,7 +106,7 @@ void LayeredSearch::probe_directly(LinkId link) {
 }
 
 /// One list for each plane, to be taken from the back. Parallel links are kept apart, since no
-/// route turns back. The first basis keeps the order of the nodes, so that all hubs join the same
+/// route turns back. The first basis keeps the order of the domains, so that all hubs join the same
 /// few leaves or pods with each other, and whatever depends on a probe is near it.
 auto LayeredSearch::untouched_spokes(NodeId hub) -> std::vector<std::vector<Spoke>> {
   const Topology& topology = space_.topology();
@@ -99,7 +117,7 @@ auto LayeredSearch::untouched_spokes(NodeId hub) -> std::vector<std::vector<Spok
     if (!space_.is_usable(link) || basis_->is_mentioned(link) ||
         legs_.layer(below) >= legs_.layer(hub))
       continue;
-    const std::uint64_t place = basis_count_ == 0 ? below : mix(basis_count_, below);
+    const std::uint64_t place = basis_count_ == 0 ? places_[below] : mix(basis_count_, below);
     order.emplace_back(topology.plane(arc), 0, place, opposite(arc));
   }
   std::sort(order.begin(), order.end());

@@ -43,6 +43,7 @@ class LayeredSearch {
   Draft& draft_;
   Legs& legs_;
   Random random_;
+  std::vector<std::uint64_t> places_;
   RowSpace* basis_ = nullptr;
   std::uint32_t basis_count_ = 0;
   /// Roughly the variance of a link's estimate, to choose between ways to tie another to it.

@@ -25,10 +25,26 @@ class Planner {
         legs_(space, draft_, random_.next()),
         layered_(space, draft_, legs_, random_.next()) {}
 
+  /// Under a cap, takes what fits of a basis that was planned without one. To see every link
+  /// matters more than to determine some, so probes that cross new links go first, from the top
+  /// layer down: those cross the lower links on their way.
+  void adopt(std::span<const PlannedProbe> basis) {
+    const auto is_new = [&](ArcId arc) { return draft_.crossing_count(arc) == 0; };
+    std::vector<bool> is_taken(basis.size());
+    for (std::size_t index = basis.size(); index-- > 0;) {
+      const PlannedProbe& probe = basis[index];
+      if (std::any_of(probe.path.begin(), probe.path.end(), is_new) ||
+          std::any_of(probe.reply_path.begin(), probe.reply_path.end(), is_new))
+        is_taken[index] = draft_.add({probe.path, probe.reply_path});
+    }
+    for (std::size_t index = 0; index < basis.size(); ++index)
+      if (!is_taken[index]) draft_.add({basis[index].path, basis[index].reply_path});
+  }
+
   /// Disjoint bases, one for each degree of redundancy, leave a whole one after any fewer losses.
   PlanResult plan(std::uint32_t redundancy, ProbeId next_id) && {
     std::vector<RowSpace> bases = kept_bases(redundancy);
-    PlanResult result;
+    PlanResult result{.plan = {.topology = space_.shared_topology()}};
     complete(bases.front());
     result.reachable_rank = bases.front().rank();
     result.redundant_probe_count = count_added([&] {
@@ -135,15 +151,18 @@ bool exceeds_cap(const Plan& plan, std::uint32_t cap) {
 PlanResult complete_plan(const ProbeSpace& space, std::span<const PlannedProbe> kept,
                          ProbeId next_id, const PlanOptions& options) {
   FABRICSCOPE_CHECK(options.redundancy >= 1 && options.redundancy <= max_redundancy);
-  const auto plan_within = [&](std::uint32_t cap) {
-    PlanResult result = Planner(space, kept, cap, options.seed).plan(options.redundancy, next_id);
-    result.plan.topology = space.shared_topology();
-    return result;
-  };
-  PlanResult free = plan_within(UINT32_MAX);
+  PlanResult free =
+      Planner(space, kept, UINT32_MAX, options.seed).plan(options.redundancy, next_id);
   const std::uint32_t cap = options.max_sends_per_endpoint.value_or(UINT32_MAX);
   if (!exceeds_cap(free.plan, cap)) return free;
-  PlanResult capped = plan_within(cap);
+
+  const auto last = free.plan.probes.end() - free.redundant_probe_count -
+                    free.direction_probe_count - free.bundle_probe_count;
+  const auto first = std::find_if(free.plan.probes.begin(), last,
+                                  [&](const PlannedProbe& probe) { return probe.id >= next_id; });
+  Planner planner(space, kept, cap, options.seed);
+  planner.adopt({first, last});
+  PlanResult capped = std::move(planner).plan(options.redundancy, next_id);
   capped.is_capped = capped.reachable_rank < free.reachable_rank ||
                      capped.plan.probes.size() < free.plan.probes.size();
   capped.reachable_rank = free.reachable_rank;

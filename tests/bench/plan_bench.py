@@ -27,29 +27,34 @@ SERIES = [
 ]
 
 
-def fastest(spec: str, output: Path) -> Usage:
-    runs = [measure("plan", spec, "-o", output, "--json") for _ in range(REPEAT_COUNT)]
-    return min(runs, key=lambda used: used.cpu_s)
+def fastest_runs() -> dict[str, Usage]:
+    """The repeats take turns, so that a busy spell of the machine does not fall on one fabric."""
+    specs = [spec for series in SERIES for spec, _ in series]
+    with tempfile.TemporaryDirectory() as folder:
+        turns = [{spec: measure("plan", spec, "-o", Path(folder, "plan.json")) for spec in specs}
+                 for _ in range(REPEAT_COUNT)]
+    return {spec: min((turn[spec] for turn in turns), key=lambda used: used.cpu_s)
+            for spec in specs}
 
 
 def main() -> int:
     missed = False
     print("| Fabric | Links | Probes | Most sends | Noise gain | CPU s | Growth | MB |")
-    with tempfile.TemporaryDirectory() as folder:
-        for series in SERIES:
-            previous_s = None
-            for spec, limit_s in series:
-                used = fastest(spec, Path(folder, "plan.json"))
-                coverage = json.loads(used.stdout)["coverage"]
-                growth = used.cpu_s / previous_s if previous_s else 0
-                previous_s = used.cpu_s
-                is_met = (used.cpu_s < limit_s and growth <= MAX_GROWTH and used.peak_mb < MAX_MB
-                          and coverage["probe_count"] == coverage["rank"] == coverage["max_rank"])
-                missed = missed or not is_met
-                print(f"| `{spec}` | {coverage['link_count']:,} | {coverage['probe_count']:,} | "
-                      f"{coverage['max_sends_per_endpoint']} | {coverage['noise_gain']:.2f} | "
-                      f"{used.cpu_s:.2f} | {f'{growth:.1f}' if growth else ''} | "
-                      f"{used.peak_mb:.0f} |{'' if is_met else ' MISSED'}")
+    runs = fastest_runs()
+    for series in SERIES:
+        previous_s = None
+        for spec, limit_s in series:
+            used = runs[spec]
+            coverage = json.loads(measure("plan", spec, "--json").stdout)["coverage"]
+            growth = used.cpu_s / previous_s if previous_s else 0
+            previous_s = used.cpu_s
+            is_met = (used.cpu_s < limit_s and growth <= MAX_GROWTH and used.peak_mb < MAX_MB
+                      and coverage["probe_count"] == coverage["rank"] == coverage["max_rank"])
+            missed = missed or not is_met
+            print(f"| `{spec}` | {coverage['link_count']:,} | {coverage['probe_count']:,} | "
+                  f"{coverage['max_sends_per_endpoint']} | {coverage['noise_gain']:.2f} | "
+                  f"{used.cpu_s:.2f} | {f'{growth:.1f}' if growth else ''} | "
+                  f"{used.peak_mb:.0f} |{'' if is_met else ' MISSED'}")
     return int(missed)
 
 

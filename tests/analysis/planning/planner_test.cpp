@@ -96,7 +96,7 @@ TEST(Planner, MatchesBruteForceOnEveryFamily) {
            "sg2262-clos-clos:clusters=2,chips_per_cluster=2",
            "sg2262-lowcost-all2all-clos:clusters=2,chips_per_cluster=4",
            "sg2262-lowcost-all2all-clos:clusters=3,chips_per_cluster=4",
-           "sg2262-lowcost-clos-clos:clusters=2,chips_per_cluster=4",
+           "sg2262-lowcost-clos-clos:clusters=2,chips_per_cluster=3,l1_links=2",
        }) {
     SCOPED_TRACE(spec);
     const Fabric fabric = load_fabric({spec});
@@ -176,6 +176,10 @@ TEST(Planner, UsesAllTheRoomThatACapLeaves) {
     EXPECT_EQ(most_sends(result.plan), cap);
     EXPECT_EQ(span_of(*fabric.topology, result.plan.probes).rank(), 16 * cap);
     EXPECT_EQ(result.reachable_rank, 48);
+    // Two probes cross three uplinks, and the fourth leaf's needs a third: 24 see every link.
+    if (cap > 1) {
+      EXPECT_EQ(span_of(*fabric.topology, result.plan.probes).arcs().size(), 96);
+    }
     EXPECT_EQ(result.is_capped, cap < 3);
   }
 }
