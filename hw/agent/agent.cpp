@@ -15,8 +15,6 @@
 namespace fabricscope::hw {
 namespace {
 
-/// After this long, a request gets only the routes that need no waiting for a next hop.
-constexpr auto route_budget = std::chrono::milliseconds(1500);
 constexpr std::uint64_t longest_wait_ms = 3'600'000;
 
 struct OpenNic {
@@ -141,7 +139,7 @@ class Agent::Service {
         within<std::uint8_t>("traffic_class", order.marking().traffic_class(), 0, 255);
     const auto level =
         within<std::uint8_t>("service_level", order.marking().service_level(), 0, 15);
-    const auto deadline = AgentClock::now() + route_budget;
+    const auto deadline = AgentClock::now() + std::chrono::milliseconds(order.setup_ms());
     std::vector<ReadyTrain> trains;
     trains.reserve(order.trains_size());
     for (const rpc::Train& train : order.trains()) {

@@ -14,20 +14,6 @@
 namespace fabricscope::hw {
 namespace {
 
-/// A syntax error quotes the text before it, which may be a password.
-JsonValue parse_without_quoting(const TextFile& file) {
-  try {
-    return JsonValue::parse(file);
-  } catch (const InputError& error) {
-    const std::string message = error.what();
-    const std::size_t quoting = message.find(": invalid JSON at ");
-    if (quoting == std::string::npos) throw;
-    throw InputError(message.substr(0, quoting) +
-                     ": invalid JSON; look for a missing quote, comma or bracket, and write \\\\ "
-                     "and \\\" within a password");
-  }
-}
-
 std::uint16_t port_or(const JsonValue& object, std::string_view key, std::uint16_t fallback) {
   const auto port = object.find(key);
   return port ? static_cast<std::uint16_t>(port->count(1, UINT16_MAX)) : fallback;
@@ -266,7 +252,7 @@ class HostReader {
 }  // namespace
 
 Cluster read_cluster(const TextFile& file) {
-  const JsonValue root = parse_without_quoting(file);
+  const JsonValue root = JsonValue::parse(file);
   root.check_format("fabricscope.cluster");
   root.allow_keys({"format", "version", "schema_version", "backend", "tls", "agent_port", "devices",
                    "hosts", "control_topo", "controller", "deploy", "probe", "host_to_user_pair",

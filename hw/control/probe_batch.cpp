@@ -1,8 +1,11 @@
 #include "hw/control/probe_batch.h"
 
+#include <fmt/core.h>
+
 #include <map>
 
 #include "model/error.h"
+#include "model/log.h"
 
 namespace fabricscope::hw {
 namespace {
@@ -28,12 +31,26 @@ class ProbeBatch {
     arm(responders, work);
     fire(shares(&Probe::src), work);
     collect(responders);
+    log_summary();
     return std::move(results_);
   }
 
  private:
   const RosterNic& nic(const InterfaceRef& end) const { return roster_.nics()[end.endpoint]; }
   bool is_open(std::uint32_t probe) const { return results_[probe].status == ProbeStatus::ok; }
+
+  void log_summary() const {
+    const auto count = [&](ProbeStatus status) {
+      return std::count_if(results_.begin(), results_.end(),
+                           [&](const ProbeResult& result) { return result.status == status; });
+    };
+    if (count(ProbeStatus::ok) == std::ssize(results_)) return;
+    log_debug(
+        fmt::format("of {} probes, {} had no sound source, {} no sound destination, and {} "
+                    "were unsupported",
+                    results_.size(), count(ProbeStatus::source_down),
+                    count(ProbeStatus::destination_down), count(ProbeStatus::unsupported)));
+  }
 
   ProbeStatus status_before_sending(const Probe& probe) const {
     const std::size_t nic_count = roster_.nics().size();
@@ -81,6 +98,7 @@ class ProbeBatch {
   template <typename Order>
   void fill(Order& order, const std::vector<std::uint32_t>& share, bool is_responder) const {
     order.set_token(token_);
+    order.set_setup_ms(static_cast<std::uint32_t>(settings_.agent_timeout.count() / 3));
     *order.mutable_marking() = make_marking(settings_);
     for (const std::uint32_t i : share) {
       const Probe& probe = probes_[i];

@@ -42,8 +42,10 @@ class RealPort : public VerbsPort {
  public:
   RealPort(DeviceContext context, std::uint8_t port) : context_(std::move(context)), port_(port) {
     ibv_device_attr_ex device{};
-    if (ibv_query_device_ex(context_.get(), nullptr, &device) == 0)
-      clock_ = {device.completion_timestamp_mask, device.hca_core_clock};
+    if (const int code = ibv_query_device_ex(context_.get(), nullptr, &device))
+      throw_errno("ibv_query_device_ex", code);
+    clock_ = {device.completion_timestamp_mask, device.hca_core_clock};
+    port_count_ = device.orig_attr.phys_port_cnt;
   }
 
   PortFacts facts() override {
@@ -56,15 +58,15 @@ class RealPort : public VerbsPort {
 
   std::vector<GidEntry> gids() override {
     std::vector<GidEntry> entries;
-    const auto length = static_cast<std::uint32_t>(query_port().gid_tbl_len);
-    // Tables have up to 1,024 places and fill from the front, with gaps where addresses have left.
-    for (std::uint32_t index = 0, gap = 0; index < length && gap < 64; ++index, ++gap) {
-      ibv_gid_entry entry{};
-      if (ibv_query_gid_ex(context_.get(), port_, index, &entry, 0) != 0) continue;
-      gap = 0;
+    std::vector<ibv_gid_entry> table(port_count_ * query_port().gid_tbl_len);
+    const ssize_t count = ibv_query_gid_table(context_.get(), table.data(), table.size(), 0);
+    if (count < 0) throw_errno("ibv_query_gid_table", static_cast<int>(-count));
+    for (ibv_gid_entry& entry : std::span(table).first(count)) {
+      if (entry.port_num != port_) continue;
       std::array<char, IF_NAMESIZE> netdev{};
       if_indextoname(entry.ndev_ifindex, netdev.data());
-      entries.push_back({index, IpAddress::from_bytes({reinterpret_cast<char*>(entry.gid.raw), 16}),
+      entries.push_back({entry.gid_index,
+                         IpAddress::from_bytes({reinterpret_cast<char*>(entry.gid.raw), 16}),
                          entry.gid_type == IBV_GID_TYPE_ROCE_V2, netdev.data()});
     }
     return entries;
@@ -212,6 +214,7 @@ class RealPort : public VerbsPort {
 
   DeviceContext context_;
   std::uint8_t port_;
+  std::size_t port_count_ = 1;
   NicClock clock_;
   std::vector<std::uint8_t> buffer_;
   Owned<ibv_pd, ibv_dealloc_pd> domain_;

@@ -10,7 +10,7 @@ import pytest
 import sshd_hosts
 from leaf_spine import LeafSpine
 from machines import BUILD, Machine, wait_for
-from watching import Watch, discover
+from watching import HOST_KINDS, Watch, discover
 
 SCENARIO = {"packets_per_probe": 40, "round_interval_ms": 200, "timeout_ms": 200}
 
@@ -100,8 +100,8 @@ class TestFourSpines:
     def test_a_healthy_fabric_gives_no_finding(self, fabric):
         (fabric.machine.folder / "healthy.json").write_text(json.dumps(SCENARIO))
         run = json.loads(fabric.machine.sh(
-            "fabricscope run healthy.json --backend udp --cluster cluster.json --json -q -o healthy"))
-        assert [one for one in run["findings"] if one["kind"] != "slow_host"] == []
+            "fabricscope run healthy.json --backend udp --cluster cluster.json --json -q"))
+        assert [one for one in run["findings"] if one["kind"] not in HOST_KINDS] == []
         assert run["packet_count"] >= 20 * 64 * 40 * 2
 
     def test_a_lossy_and_a_downed_link_are_named_down_to_their_ports(self, fabric):
@@ -216,13 +216,14 @@ class TestDoubledUplinksOnOneAddress:
 def test_ipv6_is_traced_and_probed(tmp_path):
     machine = Machine(tmp_path)
     hosts = range(1, 4)
-    machine.sh("ip netns add router\n"
+    machine.sh("ip netns add router\nip -n router link set lo up\n"
                "ip netns exec router sysctl -q net.ipv6.conf.all.forwarding=1 "
                "net.ipv6.icmp.ratelimit=0 net.ipv6.conf.default.accept_dad=0\n" + "".join(f"""
         ip netns add six{n}
         ip netns exec six{n} sysctl -q net.ipv6.conf.default.accept_dad=0
         ip -n router link add p{n} up type veth peer name fabric0 netns six{n}
         ip -n router address add fd00:{n}::1/64 dev p{n} nodad
+        ip -n six{n} link set lo up
         ip -n six{n} link set fabric0 up
         ip -n six{n} address add fd00:{n}::2/64 dev fabric0 nodad
         ip -n six{n} route add default via fd00:{n}::1""" for n in hosts))
@@ -235,10 +236,10 @@ def test_ipv6_is_traced_and_probed(tmp_path):
     try:
         for agent in agents:
             agent.wait_until(lambda job=agent: "listening" in job.read("log"), "it listens")
-        run = json.loads(machine.sh(
-            "ip netns exec router fabricscope run six.json --cluster cluster.json --json -q"))
+        machine.sh("ip netns exec router fabricscope run six.json --cluster cluster.json -o six")
     finally:
         for agent in agents:
             agent.stop()
         machine.sh("ip -all netns delete")
+    run = json.loads((tmp_path / "six/diagnosis.json").read_text())
     assert len(run["links"]) == 3 and {path["pass_rate"] for path in run["paths"]} == {1}

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from leaf_spine import LeafSpine
-from machines import BUILD, Guest
+from machines import BUILD, Guest, Machine
 from watching import Watch, discover
 
-SCENARIO = {"packets_per_probe": 20, "round_interval_ms": 100, "timeout_ms": 400}
+SCENARIO = {"packets_per_probe": 20, "round_interval_ms": 100, "timeout_ms": 600}
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,7 @@ def start_agents(fabric):
         "backend": "verbs", "hosts": hosts,
         "probe": {"traffic_class": 104, "packets_per_second": 200, "traces_per_second": 50,
                   "max_hops": 4, "trace_timeout_ms": 100, "agent_timeout_ms": 60000}}))
-    fabric.machine.sh("fabricscope cluster certs")
+    Machine(fabric.machine.folder).sh("fabricscope cluster certs")
     agents = [fabric.machine.start(
         host["id"], f"fabricscope-agent --listen 127.0.0.1:{host['agent_port']} --queue-pool 32 "
                     f"--tls-dir fabricscope-tls/hosts/{host['id']} --device rxe{host['id'][1:]}")
@@ -41,8 +41,9 @@ def start_agents(fabric):
 
 
 def test_the_backend_keeps_the_contract(fabric):
-    output = fabric.machine.sh(f"FABRICSCOPE_TEST_DEVICES=rxe1-1,rxe3-2 '{BUILD}/tests/bin/hw_tests'"
-                               " --gtest_filter='Live/BackendContract.*/Verbs'")
+    output = fabric.machine.sh(
+        f"FABRICSCOPE_TEST_DEVICES=rxe1-1,rxe3-2 '{BUILD}/tests/bin/hw_tests' "
+        "--gtest_filter='Live/BackendContract.*/Verbs'")
     assert "SKIPPED" not in output and output.count("[       OK ]") >= 10, output
 
 

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
+BIN = os.environ.get("FABRICSCOPE_BIN", str(BUILD / "bin"))
 PATIENCE_S = 300
 
 
@@ -27,7 +28,7 @@ class Machine:
     def __init__(self, folder):
         assert os.environ.get("FABRICSCOPE_LAB"), "start the labs through tests/lab/run"
         self.folder = folder
-        self.numbers = itertools.count()
+        self.scripts = (folder / f"{type(self).__name__}{n}.sh" for n in itertools.count())
 
     def execute(self, script):
         with open(f"{script}.out", "w") as output:
@@ -36,10 +37,13 @@ class Machine:
 
     def sh(self, text, code=0):
         """Returns stdout and stderr together."""
-        script = self.folder / f"script{next(self.numbers)}"
-        script.write_text(f"cd {self.folder}\nPATH={shlex.quote(str(BUILD))}/bin:$PATH\n{text}\n")
+        script = next(self.scripts)
+        script.write_text(f"cd {self.folder}\nPATH={shlex.quote(BIN)}:$PATH\n{text}\n")
+        start = time.monotonic()
         status = self.execute(script)
         output = Path(f"{script}.out").read_text()
+        print(f"{time.monotonic() - start:5.1f} s: {text.splitlines()[0][:80]}\n{output[:3000]}",
+              end="")
         assert status == code, f"{text[-500:]}\nexited with {status}:\n{output}"
         return output
 

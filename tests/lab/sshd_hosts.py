@@ -48,10 +48,12 @@ def start_sshds(fabric):
     machine = fabric.machine
     make_user(machine)
     script = "ip netns add hidden\nip -n hidden link add bridge0 up type bridge\n"
-    script += batch("", ["link add bridge0 up type bridge", "address add 10.250.0.1/16 dev bridge0"])
+    script += batch("", ["link add bridge0 up type bridge",
+                         "address add 10.250.0.1/16 dev bridge0"])
     for leaf, host in fabric.hosts:
         address = management_address(fabric, leaf, host)
-        script += plug(f"h{leaf}-{host}", "manage0", "hidden" if ".251." in address else "", address)
+        bridge_namespace = "hidden" if ".251." in address else ""
+        script += plug(f"h{leaf}-{host}", "manage0", bridge_namespace, address)
     machine.sh(script + plug(RELAY, "manage1", "hidden", "10.251.0.1"))
     jobs = [machine.start(f"sshd{leaf}-{host}", f"ip netns exec h{leaf}-{host} /usr/sbin/sshd -De "
                                                 f"-f {machine.folder}/sshd_config")

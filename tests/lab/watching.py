@@ -6,6 +6,9 @@ import time
 
 from machines import PATIENCE_S
 
+# A busy machine may well have slow hosts, which are no fault of the fabric.
+HOST_KINDS = ("slow_host", "agent_down")
+
 
 def wiring(fabric, topology):
     """For each link of a topology file, the two lab nodes that its addresses belong to."""
@@ -24,7 +27,8 @@ def wiring(fabric, topology):
 def discover(fabric, options=""):
     """The summary, and the cables as the lab names them."""
     machine = fabric.machine
-    machine.sh(f"fabricscope discover --cluster cluster.json -o found.json --json {options} >found")
+    machine.sh(f"fabricscope discover --cluster cluster.json -o found.json {options} "
+               "--json -v >found")
     topology = json.loads((machine.folder / "found.json").read_text())
     summary = json.loads((machine.folder / "found").read_text())
     return summary, sorted(wiring(fabric, topology).values())
@@ -59,8 +63,7 @@ class Watch:
         return [json.loads(line) for line in self.job.read("out").split("\n")[:-1]]
 
     def link_events(self):
-        """A busy machine may well have slow hosts, which are no fault of the fabric."""
-        return [event for event in self.events() if event["kind"] not in ("slow_host", "agent_down")]
+        return [event for event in self.events() if event["kind"] not in HOST_KINDS]
 
     def expect(self, kind, round_limit=30):
         """Waits for a finding of this kind to open, and returns it as it stands two rounds on."""
@@ -77,9 +80,10 @@ class Watch:
         assert self.job.stop() == 0
         if findings is None:
             findings = json.loads((self.folder / "diagnosis.json").read_text())["findings"]
-        cables = wiring(self.fabric, json.loads((self.folder / "plan.json").read_text())["topology"])
+        plan = json.loads((self.folder / "plan.json").read_text())
+        cables = wiring(self.fabric, plan["topology"])
         return [(finding["kind"], [cables[link] for link in finding["links"]] or finding["node"])
-                for finding in findings if finding["kind"] not in ("slow_host", "agent_down")]
+                for finding in findings if finding["kind"] not in HOST_KINDS]
 
     def replayed_verdicts(self):
         self.job.stop()
