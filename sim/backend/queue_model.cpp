@@ -66,10 +66,11 @@ void spread_pauses(const FaultState& faults, const TrafficLoad& traffic,
                    const std::vector<ArcFlows>& arcs, std::map<ArcId, ArcQueue>& queues) {
   for (const FlowView& flow : traffic.flows) {
     double pause = 0;
-    for (auto arc = flow.path.rbegin(); arc != flow.path.rend(); ++arc) {
-      if (pause > 0) queues[*arc].pause_fraction = std::max(queues[*arc].pause_fraction, pause);
-      const double excess = 1 - flows_at_full_queue / std::max(arcs[*arc].held_count, 1.0);
-      pause = pause_spread * std::max({pause, faults.arc(*arc).pause_fraction, excess});
+    for (std::size_t hop = flow.path.size(); hop-- > 0;) {
+      const ArcId arc = flow.path[hop];
+      if (pause > 0) queues[arc].pause_fraction = std::max(queues[arc].pause_fraction, pause);
+      const double excess = 1 - flows_at_full_queue / std::max(arcs[arc].held_count, 1.0);
+      pause = pause_spread * std::max({pause, faults.arc(arc).pause_fraction, excess});
     }
   }
 }

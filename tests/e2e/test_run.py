@@ -104,10 +104,11 @@ def test_fail_on_finding_sets_the_exit_code(cli):
     cli.run("run", scenario(cli, faults=[LOSS]), "--fail-on-finding", code=1)
 
 
-def test_one_link_is_checked_with_fewer_packets(cli):
+def test_one_link_is_checked_before_and_after_its_repair(cli):
     path = scenario(cli, faults=[LOSS])
     result = cli.json("run", path, "--link", "spine1--leaf0")
     assert blamed(result) == [("loss", "leaf0--spine1")]
+    assert blamed(cli.json("run", scenario(cli), "--link", "spine1--leaf0")) == []
     assert "leaf0--spine1" in cli.error("run", path, "--link", "leaf0--spine11")
 
 
@@ -164,6 +165,23 @@ def test_random_faults_keep_to_their_ranges_and_change_with_the_seed(cli):
             assert 1 <= fault["from_round"] == fault["until_round"] - 9 <= 3
         assert [event["event"] for event in events] == [True, True]
     assert drawn[0] != drawn[1]
+
+
+@pytest.mark.parametrize("fabric", [
+    "fat-tree:k=4", "spine-leaf:leaves=3,spines=2,nics_per_leaf=4,planes=2,routing=spray",
+    "torus:dims=4x4", "hammingmesh:board=2x2,grid=2x2", "sg2262-cube",
+    "sg2262-all2all-clos:clusters=4,chips_per_cluster=4"])
+def test_any_mix_of_overlapping_faults_and_traffic_runs_on_every_family(cli, fabric):
+    kinds = ["link_down", "link_flap", "link_loss", "link_delay", "link_degrade", "switch_down",
+             "switch_loss", "blackhole", "endpoint_loss", "congestion", "pfc_storm", "host_slow",
+             "agent_restart"]
+    path = scenario(cli, fabric=fabric, packets_per_probe=10,
+                    traffic={"pattern": "permutation", "bytes": "1MB"},
+                    random_faults={"kind": kinds, "count": 6, "loss_rate": [0.01, 1],
+                                   "extra_delay_ns": [1e3, 1e9], "from_round": [0, 3],
+                                   "round_count": 2, "offset_ms": [0, 999]})
+    result = cli.json("campaign", path, "--trials", 8, "-j", 1)
+    assert sum(kind["fault_count"] for kind in result["kinds"]) == 8 * 6
 
 
 def test_a_fault_after_the_last_round_is_warned_of_and_not_scored(cli):
