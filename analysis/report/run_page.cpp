@@ -145,9 +145,11 @@ std::string run_data(const RunResults& results) {
 
 std::string run_basis(const std::optional<JsonValue>& run) {
   if (!run) return "Recorded data, simulated or measured";
-  const std::string backend = run->at("backend").string();
-  if (backend == "sim") return "Simulated, seed " + run->at("seed").text();
-  return "Measured live over " + backend;
+  constexpr std::array<std::string_view, 3> backends{"sim", "verbs", "udp"};
+  const std::string_view backend = backends.at(run->at("backend").choice(backends));
+  if (backend == "sim")
+    return fmt::format("Simulated, seed {}", run->at("seed").integer(0, INT64_MAX));
+  return fmt::format("Measured live over {}", backend);
 }
 
 std::string run_headline(const RunResults& results) {

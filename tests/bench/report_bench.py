@@ -15,7 +15,9 @@ FAULTS = [{"kind": "link_loss", "loss_rate": 0.1, "from_round": 2},
 
 def report_size_mb(fabric: str, folder: Path) -> float:
     scenario = folder / "scenario.json"
-    scenario.write_text(json.dumps({"fabric": fabric, "rounds": 20, "random_faults": FAULTS}))
+    # Tracing again would take most of the time, and adds nothing to the report.
+    scenario.write_text(json.dumps(
+        {"fabric": fabric, "rounds": 20, "retrace_rounds": 0, "random_faults": FAULTS}))
     measure("run", scenario, "-o", folder)
     usage = measure("report", folder)
     size_mb = (folder / "report.html").stat().st_size / 1e6

@@ -80,9 +80,11 @@ class ReportPage:
     def places(self):
         """The centre of each box of the map, by name."""
         return self.browser.execute_script(
-            """return Object.fromEntries([...document.querySelectorAll(".map [data-unit]")].map(
-                 (unit) => [unit.textContent.split(/[:.] /)[0], unit.getBBox()]).map(([name, box]) =>
-                 [name, [box.x + box.width / 2, box.y + box.height / 2].map(Math.round)]))""")
+            """return Object.fromEntries([...arguments[0]].map((unit) => {
+                 const {x, y, width, height} = unit.getBBox();
+                 const centre = [x + width / 2, y + height / 2].map(Math.round);
+                 return [unit.textContent.split(/[:.] /)[0], centre];
+               }))""", self.all("[data-unit]"))
 
     def legend(self):
         """The number of drawn links in each style."""
@@ -93,8 +95,8 @@ class ReportPage:
         """Presses SVG or CSV beside a title, or on the map for none, and returns the file."""
         bar = f"*[h3[starts-with(., '{title}')]]" if title else "figure[contains(@class, 'map')]"
         self.browser.find_element(By.XPATH, f"//{bar}//button[. = '{kind}']").click()
-        saved = self.wait(lambda: next(
-            (path for path in self.downloads.glob(f"*.{kind.lower()}") if path.stat().st_size), None))
+        saved, = self.wait(lambda: [path for path in self.downloads.glob(f"*.{kind.lower()}")
+                                    if path.stat().st_size])
         text = saved.read_text(encoding="utf-8")
         saved.unlink()
         return text

@@ -87,7 +87,18 @@ def test_a_clicked_link_shows_what_its_probes_measured(cli, page):
     errors = sum(int(row["crc_error_count"]) for row in table(folder / "counters.csv")
                  if row["endpoint"] == "nic5")
     assert errors > 0
-    assert sum(int(row["count"]) for row in page.rows("Counters") if "crc" in row["series"]) == errors
+    counted = [row for row in page.rows("Counters") if "crc" in row["series"]]
+    assert sum(int(row["count"]) for row in counted) == errors
+
+
+def test_the_map_zooms_and_marks_a_probes_path(cli, page):
+    page.open(run(cli))
+    link_count = len(page.rows("Probes behind")[0]["links"].split(";"))
+    page.all(".inspector td button")[0].click()
+    assert page.all(".overlay path")[0].get_attribute("d").count("M") == link_count
+    width = page.shape("leaf1").rect["width"]
+    page.press("+")
+    assert page.shape("leaf1").rect["width"] == pytest.approx(2 * width, rel=0.1)
 
 
 def test_a_healthy_neighbour_is_not_charged_with_a_faults_loss(cli, page):
@@ -226,6 +237,22 @@ def test_a_large_fabric_folds_and_opens(cli, page, spec, link, part):
     assert page.text(".map nav").startswith("Whole fabric › ")
 
 
+def test_a_page_that_cannot_hold_every_probe_keeps_the_cited_ones(cli, page):
+    folder = run(cli, faults=[], rounds=1)
+    plan = json.loads((folder / "plan.json").read_text())
+    probe = {"src": "nic0", "dst": "nic1", "path": ["nic0--leaf0", "nic1--leaf0"], "reply_path": []}
+    cli.write("out/plan.json", {"topology": plan["topology"],
+                                "probes": [{"id": index, **probe} for index in range(150_100)]})
+    cli.write("out/measurements.csv",
+              "round,probe,sent,received,rtt_p50_ns,rtt_p99_ns\n0,150099,10,3,,\n")
+    cli.write("out/diagnosis.json",
+              {"findings": [{"kind": "loss", "links": ["nic0--leaf0"], "probes": [150_099]}]})
+    cli.run("report", "out")
+    page.open(folder)
+    assert "holds 150,000 of its 150,100 probes" in page.text(".inspector")
+    assert page.texts(".inspector td")[:4] == ["nic0 → nic1", "cited", "10", "7"]
+
+
 def test_names_stay_text(cli, page):
     switch = "</script><img src=x onerror=console.error(1)>{headline}&amp;"
     hosts = ["=1+1", "@SUM(A1)", '"quoted", été']
@@ -314,6 +341,8 @@ def test_report_rebuilds_the_same_bytes_anywhere(cli):
 
 def test_a_report_says_when_figures_are_measured_or_of_unknown_origin(cli, page):
     folder = run(cli)
+    cli.write("out/run.json", {"backend": "simulator"})
+    assert "run.json: backend" in cli.error("report", "out")
     cli.write("out/run.json", {"backend": "verbs", "scenario": "live.json"})
     cli.run("report", "out")
     page.open(folder)

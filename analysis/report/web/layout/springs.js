@@ -21,14 +21,7 @@ export function springScene(units, bundles) {
   /** @param {Unit} unit */
   const bodyOf = (unit) => bodies[places.get(unit) ?? 0];
   d3.forceSimulation(bodies)
-    .force(
-      "links",
-      d3.forceLink(
-        bundles
-          .filter((bundle) => !isManagement(bundle))
-          .map(({a, b}) => ({source: bodyOf(a), target: bodyOf(b)})),
-      ),
-    )
+    .force("links", d3.forceLink(bundles.map(({a, b}) => ({source: bodyOf(a), target: bodyOf(b)}))))
     .force("charge", d3.forceManyBody().strength(-90))
     .force("x", d3.forceX().strength(0.02))
     .force("y", d3.forceY().strength(0.04))

@@ -76,7 +76,8 @@ function drawUnit(unit, index, colouring) {
   };
   const members = `${whole(unit.nodes.length)} ${isSwitch ? "switches" : "endpoints"}`;
   const room = Math.floor(unit.width / letterWidth);
-  const fitsName = unit.width > unit.height && room >= Math.min(9, unit.label.length);
+  const fitsName =
+    unit.width > unit.height && room >= (isFolded ? 9 : Math.min(9, unit.label.length));
   return [
     isFolded &&
       svg("rect", {
@@ -208,7 +209,17 @@ export function drawScene(scene, colouring, title) {
     halos,
     drawEdges(scene.edges, colouring),
     scene.units.map((unit, index) => drawUnit(unit, index, colouring)),
-    scene.captions.map(drawCaption),
+    svg(
+      "g",
+      {
+        stroke: "#fff",
+        "stroke-opacity": 0.8,
+        "stroke-width": 2.5,
+        "stroke-linejoin": "round",
+        "paint-order": "stroke",
+      },
+      scene.captions.map(drawCaption),
+    ),
     svg("g", {class: "overlay badges"}, drawBadges(scene, colouring.badges ?? [])),
   );
   key.element.setAttribute("transform", `translate(0,${scene.height + 6})`);
