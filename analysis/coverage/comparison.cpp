@@ -15,6 +15,8 @@ namespace {
 
 /// A longer ping list is evaluated only this far.
 constexpr std::uint64_t max_evaluated_ping_count = 1 << 20;
+/// Random paths can make the elimination dense. This is a few seconds of it.
+constexpr std::uint64_t max_elimination_work = 100'000'000;
 
 /// Endpoints that ping each other in one plane.
 struct PingGroup {
@@ -85,7 +87,7 @@ class PingPattern {
 
   PlanComparison evaluate(std::string name, const ProbeSchedule& schedule, Random& random) const {
     const Topology& topology = space_.topology();
-    Tally tally(space_);
+    Tally tally(space_, max_elimination_work);
     bool is_cut_short = false;
     std::uint64_t evaluated_count = 0;
     std::uint64_t next_check = topology.link_count();
@@ -105,7 +107,7 @@ class PingPattern {
         static_cast<std::uint32_t>(*std::max_element(send_counts_.begin(), send_counts_.end()));
     row.total_bandwidth_bps = 2 * static_cast<double>(row.probe_count) *
                               train_bandwidth_bps(topology.physics(), schedule);
-    row.is_lower_bound = is_cut_short;
+    row.is_lower_bound = is_cut_short || tally.rows().is_exhausted();
     return row;
   }
 

@@ -22,7 +22,7 @@ std::optional<double> noise_gain(std::span<const Row> basis, std::uint32_t colum
   for (Row row : basis) {
     row.push_back(error_column++);
     if (!elimination.add(row)) return std::nullopt;
-    if (elimination.work() > base_work_limit + work_limit_per_row * basis.size())
+    if (elimination.written_count() > base_work_limit + work_limit_per_row * basis.size())
       return std::nullopt;
   }
   double largest_variance = 0;

@@ -32,7 +32,7 @@ double train_bandwidth_bps(const Physics& physics, const ProbeSchedule& schedule
          schedule.round_interval_ms;
 }
 
-Tally::Tally(const ProbeSpace& space)
+Tally::Tally(const ProbeSpace& space, std::uint64_t work_limit)
     : space_(space),
       spread_(space),
       rows_(space.topology().link_count(), 0),
@@ -41,7 +41,9 @@ Tally::Tally(const ProbeSpace& space)
       hosts_(hosts_of(space.topology())),
       link_companions_(space.topology().link_count(), space.topology().link_count()),
       host_companions_(space.topology().link_count(), space.topology().node_count()),
-      loads_(space.topology().node_count()) {}
+      loads_(space.topology().node_count()) {
+  rows_.limit_work(work_limit);
+}
 
 void Tally::add(NodeId src, NodeId dst, const Path& request, const Path& reply) {
   Crossings crossings;

@@ -19,7 +19,8 @@ double train_bandwidth_bps(const Physics& physics, const ProbeSchedule& schedule
 /// Works out coverage from probes that come one at a time and are not kept.
 class Tally {
  public:
-  explicit Tally(const ProbeSpace& space);
+  /// Past `work_limit`, as in RowSpace, the rank and what is identifiable are lower bounds.
+  explicit Tally(const ProbeSpace& space, std::uint64_t work_limit = UINT64_MAX);
 
   void add(NodeId src, NodeId dst, const Path& request, const Path& reply);
   /// A round trip that may take any routable paths.

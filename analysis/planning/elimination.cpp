@@ -37,6 +37,7 @@ auto Elimination<Number>::reduce(std::span<const Column> row) -> const Terms& {
       count(column, Number(1));
       continue;
     }
+    read_count_ += solutions_[column].size();
     for (const Term& term : solutions_[column]) count(term.column, term.factor);
   }
   std::sort(touched_.begin(), touched_.end());
@@ -82,7 +83,7 @@ bool Elimination<Number>::add(std::span<const Column> row) {
   const Number value_change = value - std::exchange(values_[pivot], value);
   for (const Column user : std::exchange(users_[pivot], {})) substitute(user, pivot, value_change);
   solved_[pivot] = 1;
-  work_ += reduced_.size();
+  written_count_ += reduced_.size();
   ++rank_;
   return true;
 }
@@ -110,7 +111,7 @@ void Elimination<Number>::substitute(Column user, Column pivot, Number value_cha
   }
   merged_.insert(merged_.end(), old, terms.cend());
   terms = merged_;
-  work_ += terms.size();
+  written_count_ += terms.size();
 }
 
 template <typename Number>

@@ -41,8 +41,10 @@ class Elimination {
   bool is_mentioned(Column column) const { return is_solved(column) || !users_[column].empty(); }
   const Terms& solution(Column column) const { return solutions_[column]; }
   std::uint32_t rank() const { return rank_; }
-  /// The terms written so far: a measure of both time and memory.
-  std::uint64_t work() const { return work_; }
+  /// The terms written so far, which bound the memory.
+  std::uint64_t written_count() const { return written_count_; }
+  /// The terms read or written so far, a measure of time.
+  std::uint64_t work() const { return read_count_ + written_count_; }
 
  private:
   const Term* choose_pivot() const;
@@ -56,7 +58,8 @@ class Elimination {
   /// For a free unknown, at least all the columns whose solutions mention it.
   std::vector<std::vector<Column>> users_;
   std::uint32_t rank_ = 0;
-  std::uint64_t work_ = 0;
+  std::uint64_t read_count_ = 0;
+  std::uint64_t written_count_ = 0;
 
   std::vector<Number> sums_;
   std::vector<Column> touched_;

@@ -32,6 +32,7 @@ std::vector<std::size_t> RowSpace::add_all(std::span<const Row> rows, std::size_
   for (std::size_t widest = first_width; !waiting.empty();) {
     std::vector<std::size_t> put_off;
     for (const std::size_t index : waiting) {
+      if (is_exhausted()) return added;
       if (width(rows[index]) > widest)
         put_off.push_back(index);
       else if (add(rows[index]))

@@ -28,10 +28,14 @@ class RowSpace {
   /// Adds rows in order, but puts off those wider than `first_width` for as long as narrower ones
   /// are to be had, which keeps the elimination sparse. Returns the indices that raised the rank.
   std::vector<std::size_t> add_all(std::span<const Row> rows, std::size_t first_width = 2);
+  /// add_all leaves out the rows that it has not come to once this much work is done.
+  void limit_work(std::uint64_t term_count) { work_limit_ = term_count; }
+  bool is_exhausted() const { return elimination_.work() > work_limit_; }
   std::uint32_t rank() const { return elimination_.rank(); }
 
  private:
   Elimination<Residue> elimination_;
+  std::uint64_t work_limit_ = UINT64_MAX;
 };
 
 /// Deals rows to `count` spaces, each row to the first one whose rank it raises.

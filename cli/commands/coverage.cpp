@@ -142,11 +142,11 @@ std::string coverage_outcome_text(const Topology& topology, const CoverageOutcom
   }
   if (!outcome.comparison.empty()) text += "\n" + comparison_text(outcome.comparison);
   if (const auto& repair = outcome.repair) {
-    text +=
-        fmt::format("\nRepair: {} more bring the rank to {} and make {} identifiable.\nWrote {}\n",
-                    count_of(repair->added_count, "probe"), repair->coverage.rank,
-                    count_of(repair->coverage.identifiable_count, "link"),
-                    arguments.repaired_plan.value_or(""));
+    text += fmt::format(
+        "\nRepair: adding {} brings the rank to {} and makes {} identifiable.\nWrote {}\n",
+        count_of(repair->added_count, "probe"), repair->coverage.rank,
+        count_of(repair->coverage.identifiable_count, "link"),
+        arguments.repaired_plan.value_or(""));
   }
   return text;
 }
