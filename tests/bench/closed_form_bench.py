@@ -1,4 +1,7 @@
-"""Prints the errors of `traffic` against closed forms, with default framing and latencies."""
+"""Prints the errors of `traffic` against closed forms, with default framing and latencies.
+
+usage: PYTHONPATH=tests/support python3 tests/bench/closed_form_bench.py
+"""
 
 import json
 

@@ -27,7 +27,8 @@ def test_a_row_agrees_with_arithmetic_and_with_traffic(cli):
     assert row["all_reduce_gbps"] == pytest.approx(8 * ring["busbw_gbytes_per_s"])
 
 
-@pytest.mark.parametrize("fabric", ["fat-tree:endpoints=288", "torus:dims=18x15"])
+@pytest.mark.parametrize("fabric", ["fat-tree:endpoints=288", "fat-tree:k=12,routing=spray",
+                                    "torus:dims=18x15"])
 def test_the_busiest_link_times_a_large_all_to_all_as_sharing_does(cli, fabric):
     [row] = rows(cli, fabric, "--skip", "all-reduce", "--skip", "plan", "--seed-count", 1)
     shared = cli.json("traffic", fabric, "--pattern", "all-to-all", "--bytes", "1MB")

@@ -46,10 +46,7 @@ void RouteFinder::set_marks(std::span<const std::uint64_t> marks) {
 
 SprayGraph& RouteFinder::graph_of(const Leg& leg) {
   SprayGraph& graph = graphs_.try_emplace(leg.plane, fabric_, leg.plane, facts_).first->second;
-  if (graph.destination() != leg.dst) {
-    graph.push(waiting_);
-    graph.aim_at(leg.dst);
-  }
+  if (graph.destination() != leg.dst) graph.aim_at(leg.dst, waiting_);
   return graph;
 }
 

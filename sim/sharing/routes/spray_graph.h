@@ -25,8 +25,8 @@ class SprayGraph {
   std::optional<NodeId> destination() const {
     return vertices_.empty() ? std::nullopt : std::optional(vertices_.front().node);
   }
-  /// Starts afresh. Nothing may be waiting for a push.
-  void aim_at(NodeId destination);
+  /// Changes the destination. What waits for the old one reaches the tally by the next push.
+  void aim_at(NodeId destination, ResourceTally& per_arc);
   /// Nothing where the node has no route.
   std::optional<VertexId> vertex_of(NodeId node);
 
@@ -52,12 +52,21 @@ class SprayGraph {
     std::uint32_t done_count = 0;
   };
 
+  std::optional<NodeId> gateway_of(NodeId endpoint) const;
+  bool swap_last_hop(NodeId destination, ResourceTally& per_arc);
+  void push_last_hop(ResourceTally& per_arc);
+  void hold(VertexId id, double amount);
   bool begin_visit(NodeId node);
   void add_vertex(const Vertex& vertex);
 
   Fabric fabric_;
   PlaneId plane_;
   std::span<const ArcFacts> facts_;
+  /// The one switch through which all shortest paths reach the destination, if there is one. It is
+  /// vertex 1, and the graph up to it serves every endpoint behind it.
+  std::optional<NodeId> gateway_;
+  /// All that was injected for the destination since the last push.
+  double injected_ = 0;
   std::vector<VertexId> vertex_ids_;
   std::vector<Vertex> vertices_;
   std::vector<Slot> slots_;

@@ -28,12 +28,12 @@ void Schedule::append(Schedule later) {
 }
 
 void Schedule::append_reversed() {
-  const std::vector<Run> forward = runs;
-  for (auto run = forward.rbegin(); run != forward.rend(); ++run) {
-    if (runs.back().step == run->step)
-      runs.back().repeat_count += run->repeat_count;
+  const std::vector<Run> backward(runs.rbegin(), runs.rend());
+  for (const Run& run : backward) {
+    if (runs.back().step == run.step)
+      runs.back().repeat_count += run.repeat_count;
     else
-      runs.push_back(*run);
+      runs.push_back(run);
   }
 }
 

@@ -17,7 +17,9 @@ void StepEstimator::set_failed(std::span<const LinkId> links) {
   finder_.set_marks(marks);
 }
 
-void StepEstimator::add(std::span<const Flow> flows) {
+void StepEstimator::add(std::vector<Flow> flows) {
+  if (!std::ranges::is_sorted(flows, {}, &Flow::dst))
+    std::ranges::stable_sort(flows, {}, &Flow::dst);
   for (const Flow& flow : flows) {
     if (!finder_.find(flow.src, flow.dst, flow.sport, route_) || route_.reach.marks != 0) {
       ++estimate_.unroutable_count;

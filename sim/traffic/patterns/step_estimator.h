@@ -16,8 +16,8 @@ class StepEstimator {
 
   /// Flows whose routes cross one of these links then count as unroutable.
   void set_failed(std::span<const LinkId> links);
-  /// Fastest where flows to one destination follow each other.
-  void add(std::span<const Flow> flows);
+  /// Fastest where all flows to one destination come in one call.
+  void add(std::vector<Flow> flows);
 
   struct Estimate {
     FabricResources::Busiest busiest;
