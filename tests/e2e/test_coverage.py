@@ -22,7 +22,8 @@ def ping_list(cli, pairs, header="src,dst"):
 
 def test_our_plan_passes_and_the_stored_coverage_is_not_trusted(cli, plan):
     checks = ["--min-identifiable", 1, "--min-localizable", 1]
-    assert cli.json("coverage", FABRIC, "--plan", "plan.json", *checks)["coverage"] == plan["coverage"]
+    result = cli.json("coverage", FABRIC, "--plan", "plan.json", *checks)
+    assert result["coverage"] == plan["coverage"]
     del plan["probes"][-1]
     result = cli.json("coverage", FABRIC, "--plan", cli.write("short.json", plan), *checks, code=1)
     assert result["coverage"]["rank"] == 23
@@ -51,14 +52,16 @@ def test_a_one_way_probe_leaves_the_other_direction_uncovered(cli):
              "reply_path": []}
     path = cli.write("one.json", {"probes": [probe]})
     coverage = cli.json("coverage", FABRIC, "--plan", path)["coverage"]
-    assert {"link": "nic0--leaf0", "from": "leaf0", "to": "nic0"} in coverage["uncovered_directions"]
+    way_back = {"link": "nic0--leaf0", "from": "leaf0", "to": "nic0"}
+    assert way_back in coverage["uncovered_directions"]
     assert len(coverage["uncovered_directions"]) == 46
     assert coverage["ambiguous_groups"] == [["nic0--leaf0", "nic1--leaf0"]]
 
 
 def test_repair_adds_exactly_the_missing_rank(cli, plan):
     plan["probes"] = plan["probes"][::2]
-    result = cli.json("coverage", FABRIC, "--plan", cli.write("half.json", plan), "--repair", "new.json")
+    half = cli.write("half.json", plan)
+    result = cli.json("coverage", FABRIC, "--plan", half, "--repair", "new.json")
     assert result["repair"]["added_count"] == 12
     repaired = json.loads((cli.folder / "new.json").read_text())
     assert repaired["probes"][:12] == plan["probes"]
@@ -103,14 +106,16 @@ def test_costs_follow_from_the_schedule(cli):
     assert coverage["endpoint_loads"][:2] == [
         {"endpoint": "nic0", "send_count": 2, "answer_count": 0},
         {"endpoint": "nic1", "send_count": 0, "answer_count": 1}]
-    assert coverage["blind_spots"][0] == {"host": "server0", "links": ["nic1--leaf0", "nic2--leaf0"]}
+    assert coverage["blind_spots"][0] == {"host": "server0",
+                                          "links": ["nic1--leaf0", "nic2--leaf0"]}
 
 
 def test_a_ping_list_may_name_endpoints_by_address(cli, plan):
     for number, node in enumerate(plan["topology"]["nodes"]):
         node["addresses"] = [f"192.0.2.{number}"]
     pings = cli.write("pings.csv", "SRC;Dst\n192.0.2.0;192.0.2.1\n")
-    coverage = cli.json("coverage", cli.write("fabric.json", plan["topology"]), "--plan", pings)["coverage"]
+    fabric = cli.write("fabric.json", plan["topology"])
+    coverage = cli.json("coverage", fabric, "--plan", pings)["coverage"]
     assert coverage["ambiguous_groups"] == [["nic0--leaf0", "nic1--leaf0"]]
 
 
@@ -121,7 +126,7 @@ def test_comparison_counts_the_customary_lists(cli, plan):
     # Rings of four are even, so they cannot reach the full rank.
     assert [row["rank"] == 24 for row in rows] == [True, True, True, True, False]
     saved = json.loads((cli.folder / "out" / "coverage.json").read_text())
-    assert saved["comparison"] == rows and saved["topology"] == plan["topology"]
+    assert saved["comparison"] == rows and saved["coverage"] == plan["coverage"]
 
 
 @pytest.mark.parametrize("content, message", [
@@ -137,5 +142,6 @@ def test_comparison_counts_the_customary_lists(cli, plan):
     (json.dumps({"probes": [{"id": 0, "src": "a", "dst": "b", "path": [], "reply_path": []}] * 2}),
      "probes[1]: id 0 is used twice")])
 def test_bad_files_are_refused_with_their_place(cli, content, message):
-    assert message in cli.error("coverage", FABRIC, "--plan", cli.write("given", content), "-o", "out")
+    given = cli.write("given", content)
+    assert message in cli.error("coverage", FABRIC, "--plan", given, "-o", "out")
     assert not (cli.folder / "out").exists()
