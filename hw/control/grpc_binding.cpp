@@ -15,6 +15,9 @@ namespace fabricscope::hw {
 namespace {
 
 constexpr int max_message_bytes = 256 << 20;
+/// A connection costs milliseconds of CPU, so thousands begun at once would all miss their
+/// deadline.
+constexpr int max_open_handshakes = 128;
 
 /// gRPC would print each refused connection itself; the caller's error says the same.
 void route_grpc_log() {
@@ -40,35 +43,60 @@ class GrpcDialer : public Dialer {
                               : grpc::InsecureChannelCredentials()) {}
 
   void call(std::vector<AgentCall>& calls) override {
-    struct Pending {
-      std::shared_ptr<rpc::Agent::Stub> stub;
-      grpc::ClientContext context;
-      std::unique_ptr<grpc::ClientAsyncResponseReader<rpc::Answers>> reader;
-      grpc::Status status;
-    };
     grpc::CompletionQueue queue;
     std::vector<Pending> pending(calls.size());
+    std::vector<Pending*> unconnected;
     for (std::size_t i = 0; i < calls.size(); ++i) {
-      Pending& one = pending[i];
-      one.stub = stub_for(calls[i].target);
-      one.context.set_deadline(std::chrono::system_clock::now() +
-                               std::chrono::milliseconds(calls[i].bundle.deadline_ms()));
-      one.reader = one.stub->AsyncExchange(&one.context, calls[i].bundle, &queue);
-      one.reader->Finish(&calls[i].answers, &one.status, &one);
+      pending[i].call = &calls[i];
+      pending[i].must_connect = !has_stub(calls[i].target);
+      if (pending[i].must_connect)
+        unconnected.push_back(&pending[i]);
+      else
+        start(pending[i], queue);
     }
-    void* tag = nullptr;
-    bool unused = false;
-    for (std::size_t count = 0; count < calls.size(); ++count) queue.Next(&tag, &unused);
-    for (std::size_t i = 0; i < calls.size(); ++i) {
-      if (pending[i].status.ok()) continue;
-      calls[i].error = explain(pending[i].status);
-      // A fresh channel connects at once, where this one would back off or stay half open.
-      const std::scoped_lock lock(mutex_);
-      stubs_.erase(calls[i].target);
+    auto next = unconnected.begin();
+    while (next != unconnected.end() && next - unconnected.begin() < max_open_handshakes)
+      start(**next++, queue);
+    for (std::size_t count = 0; count < calls.size(); ++count) {
+      void* tag = nullptr;
+      bool unused = false;
+      queue.Next(&tag, &unused);
+      const auto& ended = *static_cast<Pending*>(tag);
+      if (!ended.status.ok()) fail(ended);
+      if (ended.must_connect && next != unconnected.end()) start(**next++, queue);
     }
   }
 
  private:
+  struct Pending {
+    AgentCall* call = nullptr;
+    bool must_connect = false;
+    std::shared_ptr<rpc::Agent::Stub> stub;
+    grpc::ClientContext context;
+    std::unique_ptr<grpc::ClientAsyncResponseReader<rpc::Answers>> reader;
+    grpc::Status status;
+  };
+
+  void start(Pending& one, grpc::CompletionQueue& queue) {
+    one.stub = stub_for(one.call->target);
+    one.context.set_deadline(std::chrono::system_clock::now() +
+                             std::chrono::milliseconds(one.call->bundle.deadline_ms()));
+    one.reader = one.stub->AsyncExchange(&one.context, one.call->bundle, &queue);
+    one.reader->Finish(&one.call->answers, &one.status, &one);
+  }
+
+  void fail(const Pending& one) {
+    one.call->error = explain(one.status);
+    // A fresh channel connects at once, where this one would back off or stay half open.
+    const std::scoped_lock lock(mutex_);
+    stubs_.erase(one.call->target);
+  }
+
+  bool has_stub(const std::string& target) {
+    const std::scoped_lock lock(mutex_);
+    return stubs_.contains(target);
+  }
+
   std::shared_ptr<rpc::Agent::Stub> stub_for(const std::string& target) {
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<rpc::Agent::Stub>& stub = stubs_[target];

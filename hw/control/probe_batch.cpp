@@ -229,15 +229,19 @@ ProbeResult judge_probe(const rpc::Tally& prober, const rpc::Tally& responder, b
   if (withheld > 0 && seen < prober.request_count())
     return {.status = ProbeStatus::destination_down};
 
-  const bool has_loss = result.received < result.sent;
-  const auto spoils = [&](const rpc::Tally& end) {
-    const bool was_held_up = timeout >= shortest_guarded_timeout &&
-                             static_cast<double>(end.stall_ns()) > to_ns(timeout) / 4;
-    return has_loss ? was_held_up || end.overflowed() : was_held_up && !has_exact_times;
+  // One-way packets wait in the responder's buffers, however late it looks.
+  const auto was_held_up = [&](const rpc::Tally& end) {
+    return !one_way && timeout >= shortest_guarded_timeout &&
+           static_cast<double>(end.stall_ns()) > to_ns(timeout) / 4;
   };
-  if (spoils(prober)) return {.status = ProbeStatus::source_down};
-  if (spoils(responder)) return {.status = ProbeStatus::destination_down};
-  if (result.received > 0 && prober.has_rtt_p50_ns()) {
+  if (result.received < result.sent) {
+    if (was_held_up(prober) || (!one_way && prober.overflowed()))
+      return {.status = ProbeStatus::source_down};
+    if (was_held_up(responder) || responder.overflowed())
+      return {.status = ProbeStatus::destination_down};
+  }
+  const bool are_times_sound = has_exact_times || !(was_held_up(prober) || was_held_up(responder));
+  if (result.received > 0 && prober.has_rtt_p50_ns() && are_times_sound) {
     result.rtt_p50 = std::chrono::nanoseconds(prober.rtt_p50_ns());
     result.rtt_p99 = std::chrono::nanoseconds(prober.rtt_p99_ns());
   }

@@ -131,6 +131,8 @@ struct BenchCluster {
 void controller_round(benchmark::State& state) {
   // Never destroyed: shutting 2,048 servers down one by one would take longer than the benchmark.
   static auto* const cluster = new BenchCluster();
+  if (cluster->controller.endpoints().size() != nic_count)
+    return state.SkipWithError("some agents did not answer");
   const std::vector<Probe> probes = standing_probes(static_cast<std::uint32_t>(state.range(0)));
   for ([[maybe_unused]] auto round : state) {
     const auto results = cluster->controller.run(probes, std::chrono::seconds(10));

@@ -153,17 +153,25 @@ rpc::Tally tally(std::uint32_t requests, std::uint32_t replies, std::chrono::nan
 }
 
 TEST(JudgeProbe, BlamesTheNetworkOnlyWhereBothHostsKeptUp) {
-  const auto status = [](const rpc::Tally& prober, const rpc::Tally& responder, bool exact = true) {
-    return judge_probe(prober, responder, false, exact, 200ms).status;
+  const auto status = [](const rpc::Tally& prober, const rpc::Tally& responder) {
+    return judge_probe(prober, responder, false, true, 200ms).status;
   };
   EXPECT_EQ(status(tally(10, 6, 49ms), tally(8, 8, 49ms)), ProbeStatus::ok);
   EXPECT_EQ(status(tally(10, 6, 51ms), tally(8, 8)), ProbeStatus::source_down);
   EXPECT_EQ(status(tally(10, 6), tally(10, 10, 51ms)), ProbeStatus::destination_down);
   EXPECT_EQ(status(tally(10, 6), tally(6, 6, 0ms, true)), ProbeStatus::destination_down);
   EXPECT_EQ(status(tally(10, 0), tally(10, 0)), ProbeStatus::destination_down);
-  // Without loss, a stall harms only times that an agent took itself.
-  EXPECT_EQ(status(tally(10, 10), tally(10, 10, 1s)), ProbeStatus::ok);
-  EXPECT_EQ(status(tally(10, 10), tally(10, 10, 1s), false), ProbeStatus::destination_down);
+}
+
+TEST(JudgeProbe, AStallWithoutLossCostsOnlyTimesThatAnAgentTookItself) {
+  rpc::Tally prober = tally(10, 10);
+  prober.set_rtt_p50_ns(900);
+  for (const bool exact : {true, false}) {
+    const ProbeResult result = judge_probe(prober, tally(10, 10, 1s), false, exact, 200ms);
+    EXPECT_EQ(std::tuple(result.status, result.received, result.rtt_p50.has_value()),
+              std::tuple(ProbeStatus::ok, 10, exact));
+  }
+  EXPECT_EQ(judge_probe(tally(10, 0, 1s), tally(7, 0, 1s), true, false, 200ms).received, 7U);
 }
 
 }  // namespace
