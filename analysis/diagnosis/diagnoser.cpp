@@ -24,7 +24,7 @@ Verdict silence_of(NodeId endpoint, std::vector<ProbeId> probes, Tick now) {
           .last = now,
           .probes = probes,
           .evidence = {"its agent was absent or restarting for " +
-                       count_of(probes.size(), "probe") + ", which count against no link"}};
+                       count_of(probes.size(), "probe") + "; no link is blamed for that"}};
 }
 
 bool share_node(const Topology& topology, const Verdict& a, const Verdict& b) {
@@ -35,6 +35,24 @@ bool share_node(const Topology& topology, const Verdict& a, const Verdict& b) {
       return one.a == other.a || one.a == other.b || one.b == other.a || one.b == other.b;
     });
   });
+}
+
+/// An agent that misses a few of its probes is only busy.
+std::map<NodeId, std::vector<ProbeId>> silent_agents(std::span<const Observation> standing) {
+  std::map<NodeId, std::vector<ProbeId>> silent;
+  for (const auto& [probe, measurement] : standing) {
+    const ProbeStatus status = measurement->result.status;
+    if (status == ProbeStatus::source_down) silent[probe->src].push_back(probe->id);
+    if (status == ProbeStatus::destination_down) silent[probe->dst].push_back(probe->id);
+  }
+  if (silent.empty()) return silent;
+  std::map<NodeId, std::size_t> answered;
+  for (const auto& [probe, measurement] : standing)
+    for (const NodeId end : {probe->src, probe->dst})
+      if (measurement->result.status == ProbeStatus::ok && silent.contains(end)) ++answered[end];
+  std::erase_if(silent,
+                [&](const auto& entry) { return answered[entry.first] >= entry.second.size(); });
+  return silent;
 }
 
 /// A few dead flows are no second fault beside heavy or bursty loss, which kills a whole train now
@@ -76,17 +94,13 @@ Detector& Diagnoser::detector(Symptom symptom) {
 }
 
 void Diagnoser::take_stock(std::span<const Observation> observations) {
-  for (const auto& [probe, measurement] : observations) {
-    const ProbeResult& result = measurement->result;
-    packet_count_ += packet_cost(*probe, result.sent);
-    if (result.status == ProbeStatus::source_down) silent_[probe->src].push_back(probe->id);
-    if (result.status == ProbeStatus::destination_down) silent_[probe->dst].push_back(probe->id);
-  }
+  for (const auto& [probe, measurement] : observations)
+    packet_count_ += packet_cost(*probe, measurement->result.sent);
 }
 
 void Diagnoser::begin_round(RoundStamp stamp, std::span<const Observation> standing) {
   stamp_ = stamp;
-  silent_.clear();
+  silent_ = silent_agents(standing);
   take_stock(standing);
   for (const Symptom symptom : probed_symptoms)
     detector(symptom).begin_round(round_count_, standing);

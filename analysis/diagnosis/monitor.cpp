@@ -158,7 +158,7 @@ class Monitor::Rounds {
     const double wanted = options_.packets_per_probe.value_or(diagnosing::patrol_packet_count);
     const auto count = static_cast<std::uint32_t>(std::min(wanted, affordable));
     if (count > 0)
-      take_in(follow_ups_.patrol(
+      take_in(follow_ups_.send_all(
           patrols_, {.longest_train = count, .has_lost_paths = standing_.has_lost_paths()}));
   }
 
@@ -177,6 +177,9 @@ class Monitor::Rounds {
   void follow_up() {
     const diagnosing::Pace round = pace();
     const std::uint64_t left_before = prober_.packets_left();
+    if (const std::vector<PlannedProbe> twins = standing_.twins_of_dead_flows();
+        static_cast<double>(twins.size() * diagnosing::verifying_train) <= round.packet_count)
+      take_in(follow_ups_.send_all(twins, {.longest_train = diagnosing::verifying_train}));
     const std::uint32_t longest_train =
         options_.packets_per_probe ? 4 * std::min(*options_.packets_per_probe, 1000U) : 400;
     const std::uint64_t trace_limit = prober_.trace_count() + diagnosing::follow_up_trace_limit;

@@ -42,6 +42,19 @@ std::vector<Fault> draw_faults(const Topology& topology, bool is_log_uniform, Ra
   return faults;
 }
 
+/// Over the first spine. It only tells the binder which pair to trace.
+Path any_path(const Topology& topology, NodeId src, NodeId dst) {
+  const ArcId up = topology.arcs_from(src).front();
+  const ArcId down = opposite(topology.arcs_from(dst).front());
+  if (topology.head(up) == topology.tail(down)) return {up, down};
+  const auto uplink = [&](NodeId leaf) {
+    return *std::ranges::find_if(topology.arcs_from(leaf), [&](ArcId arc) {
+      return !topology.is_endpoint(topology.head(arc));
+    });
+  };
+  return {up, uplink(topology.head(up)), opposite(uplink(topology.tail(down))), down};
+}
+
 /// Sends to random peers from random source ports, and learns the paths by tracing.
 Trial run_trial(std::uint64_t seed, bool is_log_uniform) {
   static const Fabric fabric = load_fabric({"spine-leaf:leaves=128,spines=32,nics_per_leaf=32"});
@@ -57,7 +70,7 @@ Trial run_trial(std::uint64_t seed, bool is_log_uniform) {
         {.id = static_cast<ProbeId>(at),
          .src = nics[src],
          .dst = dst,
-         .path = routable_paths(backend.fabric(), nics[src], dst, 1).front(),
+         .path = any_path(topology, nics[src], dst),
          .sport = static_cast<SourcePort>(first_source_port + random.below(source_port_count))});
   }
   Binder binder(backend.fabric(), backend);
@@ -101,7 +114,7 @@ void diagnose_alone(benchmark::State& state) {
   const std::array<std::string, 3> bands = {"0.5", "0.8", "0.99"};
   const auto first_seed = static_cast<std::uint64_t>(state.range(1));
   Tally tally;
-  for (auto _ : state) {
+  while (state.KeepRunning()) {
     for (std::uint64_t seed = first_seed; seed < first_seed + reported_seed_count; ++seed) {
       const Trial trial = run_trial(seed, state.range(0) != 0);
       std::set<LinkId> blamed;
@@ -159,7 +172,7 @@ std::set<LinkId> above(const std::vector<double>& scores, double threshold) {
 /// Picks the variant and the threshold with the best F1 on the tuning seeds, and reports on others.
 void tune_and_report(benchmark::State& state, const std::vector<Variant>& variants,
                      const std::vector<double>& thresholds) {
-  for (auto _ : state) {
+  while (state.KeepRunning()) {
     std::vector<Tally> tallies(variants.size() * thresholds.size());
     for (std::uint64_t seed = 0; seed < tuning_seed_count; ++seed) {
       const Trial trial = run_trial(first_tuning_seed + seed, state.range(0) != 0);

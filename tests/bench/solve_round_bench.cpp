@@ -52,7 +52,7 @@ void solve_round(benchmark::State& state) {
   };
   while (round->round < diagnosing::max_window_rounds) solve_next();
   state.counters["finding_count"] = static_cast<double>(diagnoser.diagnosis().findings.size());
-  for (auto _ : state) {
+  while (state.KeepRunning()) {
     solve_next();
     if (state.range(0) != 0) benchmark::DoNotOptimize(diagnoser.diagnosis());
   }

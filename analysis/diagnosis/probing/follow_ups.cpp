@@ -11,12 +11,12 @@ constexpr std::size_t suspect_limit = 512;
 constexpr std::size_t verified_cause_limit = 64;
 /// An outage is tried along this many other paths, and from this many ports along its own.
 constexpr std::size_t verifying_path_count = 4;
-constexpr std::size_t verifying_port_count = 8;
+constexpr std::size_t verifying_port_count = 4;
 constexpr std::size_t cache_limit = 1 << 16;
 /// A site this likely, or a rival this unlikely, needs no more probes.
 constexpr double settled_doubt = 0.002;
-/// Enough to tell dead from alive, and for a steady median.
-constexpr std::uint32_t verifying_train = 6;
+/// Enough for a steady median.
+
 constexpr std::uint32_t short_train = 16;
 /// A train that looks for loss expects to lose this many packets if its suspect is guilty.
 constexpr double expected_loss_count = 1;
@@ -167,12 +167,17 @@ void FollowUps::identify(PlannedProbe& probe) {
   probe.id = known->second;
 }
 
+void FollowUps::bind(std::span<PlannedProbe> probes, const StageLimits& limits) {
+  if (std::ranges::all_of(probes, has_ports)) return;
+  limits.has_lost_paths ? prober_.bind_and_verify(probes) : prober_.binder().bind(probes);
+}
+
 Batch FollowUps::send(std::vector<Wish> wishes, const StageLimits& limits) {
   Binder& binder = prober_.binder();
   std::vector<PlannedProbe> probes;
   probes.reserve(wishes.size());
   for (Wish& wish : wishes) probes.push_back(std::move(wish.probe));
-  limits.has_lost_paths ? prober_.bind_and_verify(probes) : binder.bind(probes);
+  bind(probes, limits);
 
   Batch batch;
   std::vector<std::uint32_t> counts;
@@ -211,7 +216,7 @@ Batch FollowUps::send(std::vector<Wish> wishes, const StageLimits& limits) {
   return batch;
 }
 
-Batch FollowUps::patrol(std::span<const PlannedProbe> probes, const StageLimits& limits) {
+Batch FollowUps::send_all(std::span<const PlannedProbe> probes, const StageLimits& limits) {
   std::vector<Wish> wishes;
   for (const PlannedProbe& probe : probes) wishes.push_back({probe, limits.longest_train});
   return send(std::move(wishes), limits);

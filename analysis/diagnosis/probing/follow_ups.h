@@ -11,6 +11,9 @@
 
 namespace fabricscope::diagnosing {
 
+/// Enough packets to tell a dead flow from a live one.
+inline constexpr std::uint32_t verifying_train = 6;
+
 /// What one stage of follow-ups may do.
 struct StageLimits {
   std::uint64_t packet_count = 0;
@@ -31,8 +34,8 @@ class FollowUps {
 
   /// Empty when there is nothing worth probing.
   Batch run_stage(const StageLimits& limits);
-  /// Sends trains of `longest_train` packets along these one-way probes.
-  Batch patrol(std::span<const PlannedProbe> probes, const StageLimits& limits);
+  /// Sends trains of `longest_train` packets along these probes, binding those without ports.
+  Batch send_all(std::span<const PlannedProbe> probes, const StageLimits& limits);
 
  private:
   struct Wish {
@@ -51,6 +54,7 @@ class FollowUps {
   const std::vector<Crossing>& crossings_of(const PlannedProbe& probe);
   bool afford(Wish wish, std::vector<Wish>& wishes);
   void identify(PlannedProbe& probe);
+  void bind(std::span<PlannedProbe> probes, const StageLimits& limits);
   Batch send(std::vector<Wish> wishes, const StageLimits& limits);
 
   Prober& prober_;

@@ -10,8 +10,10 @@ namespace fabricscope::diagnosing {
 namespace {
 
 /// The search for spare ports tries this many for each probe, and this many probes in all.
-constexpr std::size_t spare_attempt_limit = 16;
-constexpr std::size_t spare_trial_limit = 4096;
+constexpr std::size_t spare_attempt_limit = 64;
+constexpr std::size_t spare_trial_limit = 8192;
+constexpr std::size_t twins_per_way = 8;
+constexpr std::size_t twin_limit = 128;
 /// While paths are lost, what traces showed is trusted for this many rounds.
 constexpr std::uint32_t route_memory_rounds = 8;
 
@@ -79,7 +81,11 @@ void StandingProbes::find_spare_ports() {
     if (slot.ports.size() > 1) continue;
     slot.ports = {probe.sport.value_or(0)};
     slot.reply_ports = {probe.reply_sport.value_or(0)};
-    for (std::size_t attempt = 0; attempt < attempt_count; ++attempt) {
+    // The paths between two endpoints seldom outnumber the ways out of the busiest node on one.
+    std::size_t fan_out = 1;
+    for (const ArcId arc : probe.path)
+      fan_out = std::max(fan_out, topology.arcs_from(topology.tail(arc)).size());
+    for (std::size_t attempt = 0; attempt < std::min(attempt_count, 4 * fan_out); ++attempt) {
       PlannedProbe& trial = trials.emplace_back(probe);
       trial.sport = first_source_port + mix(probe.id, attempt) % source_port_count;
       if (trial.reply_sport) trial.reply_sport = trial.sport;
@@ -259,6 +265,25 @@ void StandingProbes::plan_around(const Outage& outage) {
     slots_.push_back(
         {.probe = std::move(probe), .packets = packets, .is_substitute = true, .is_witness = true});
   }
+}
+
+std::vector<PlannedProbe> StandingProbes::twins_of_dead_flows() const {
+  std::vector<PlannedProbe> twins;
+  const auto add = [&](const Path& path, std::optional<SourcePort> used,
+                       std::span<const SourcePort> ports) {
+    if (path.empty()) return;
+    for (const SourcePort port : ports.first(std::min(ports.size(), twins_per_way))) {
+      if (port == used) continue;
+      twins.push_back(one_way_along(*prober_.fabric().topology, path));
+      twins.back().sport = port;
+    }
+  };
+  for (const Slot& slot : slots_) {
+    if (!slot.was_all_lost || twins.size() >= twin_limit) continue;
+    add(slot.probe.path, slot.probe.sport, slot.ports);
+    add(slot.probe.reply_path, slot.probe.reply_sport, slot.reply_ports);
+  }
+  return twins;
 }
 
 bool StandingProbes::has_lost_paths() const {

@@ -30,6 +30,9 @@ class StandingProbes {
   /// Adds probes for what the plan no longer sees during an outage, in place of earlier ones.
   void plan_around(const Outage& outage);
 
+  /// Bound one-way follow-ups along the paths of the flows that died, from their other ports. No
+  /// new ones may bind there, since a blackhole can swallow the answers to traces.
+  std::vector<PlannedProbe> twins_of_dead_flows() const;
   bool has_lost_paths() const;
   /// In packets, with replies.
   double round_cost() const;

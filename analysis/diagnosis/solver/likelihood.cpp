@@ -13,8 +13,9 @@ namespace {
 // round inside the window, and of its having ended in a given one.
 constexpr float log_prior_of_onset = -3.5F;
 constexpr float log_prior_of_end = -5.0F;
-/// A trace that dies at a site speaks a thousand to one for it, but cannot outweigh other probes.
-constexpr float trace_end_gain = 7.0F;
+/// Traces that die at a site decide among rivals. They often die early, for want of an answer, so
+/// they count once, and for less than a further fault costs.
+constexpr float trace_end_gain = 5.5F;
 constexpr float impossible = -std::numeric_limits<float>::infinity();
 
 /// A struck train of n loses k with a chance proportional to 1/k, in any of C(n, k) patterns.
@@ -90,6 +91,7 @@ Fit Likelihood::fit(SiteId site) {
   Gains stretch{};
   Gains best;
   best.fill(impossible);
+  float unused_bonus = trace_end_gain;
   for (Tick tick = oldest; tick <= now; ++tick) {
     const Exposure exposure = evidence_.exposure(site, tick);
     for (std::size_t at = 0; at < max_level_count; ++at)
@@ -98,7 +100,7 @@ Fit Likelihood::fit(SiteId site) {
     for (; touch != all.end() && evidence_.hits()[touch->hit].tick == tick; ++touch) {
       const Gains& gain = gains(*touch);
       const bool is_pointed_at = touch->ends_trace && states_[touch->hit].fault_count == 0;
-      const float bonus = is_pointed_at ? trace_end_gain : 0;
+      const float bonus = is_pointed_at ? std::exchange(unused_bonus, 0.0F) : 0;
       for (std::size_t at = 0; at < max_level_count; ++at) stretch[at] += gain[at] + bonus;
     }
     const float end = tick == now ? 0 : log_prior_of_end;
