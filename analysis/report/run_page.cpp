@@ -166,8 +166,7 @@ std::string run_headline(const RunResults& results) {
     if (measured_count == link_count) return "No fault found on " + links;
     return fmt::format("No fault found; {} of {} measured", measured_count, links);
   }
-  const std::string found =
-      fmt::format("{} found among {}", count_of(findings.size(), "fault"), links);
+  std::string found = fmt::format("{} found among {}", count_of(findings.size(), "fault"), links);
   if (open_count == findings.size()) return found;
   return open_count == 0 ? found + ", now cleared"
                          : fmt::format("{}, {} still open", found, open_count);

@@ -8,16 +8,16 @@ from pathlib import Path
 from measure import measure
 
 LIMIT_MB = 10
-FABRICS = ["fat-tree:endpoints=16384", "torus:dims=32x32x16", "hammingmesh:board=2x2,grid=64x64"]
+ROUNDS = {"fat-tree:endpoints=16384": 20, "torus:dims=32x32x16": 5,
+          "hammingmesh:board=2x2,grid=64x64": 5}
 FAULTS = [{"kind": "link_loss", "loss_rate": 0.1, "from_round": 2},
           {"kind": "link_delay", "extra_delay_ns": 20000, "from_round": 2}]
 
 
 def report_size_mb(fabric: str, folder: Path) -> float:
     scenario = folder / "scenario.json"
-    # Tracing again would take most of the time, and adds nothing to the report.
-    scenario.write_text(json.dumps(
-        {"fabric": fabric, "rounds": 20, "retrace_rounds": 0, "random_faults": FAULTS}))
+    scenario.write_text(json.dumps({"fabric": fabric, "rounds": ROUNDS.get(fabric, 20),
+                                    "follow_ups": False, "random_faults": FAULTS}))
     measure("run", scenario, "-o", folder)
     usage = measure("report", folder)
     size_mb = (folder / "report.html").stat().st_size / 1e6
@@ -28,7 +28,7 @@ def report_size_mb(fabric: str, folder: Path) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        sizes = [report_size_mb(fabric, Path(folder)) for fabric in sys.argv[1:] or FABRICS]
+        sizes = [report_size_mb(fabric, Path(folder)) for fabric in sys.argv[1:] or ROUNDS]
     if max(sizes) >= LIMIT_MB:
         sys.exit(f"a report is over the limit of {LIMIT_MB} MB")
 

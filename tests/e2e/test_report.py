@@ -54,7 +54,7 @@ def test_the_demo_leads_with_its_faults(cli, page, root):
     lossy, slow = page.texts("article h2")
     assert "leaf2--spine1" in lossy and "nic77--leaf4" in slow
     assert page.legend() == {"no fault found": 158, "slow": 1, "losing packets": 1}
-    page.press("Slow link")
+    page.all("article button")[1].click()
     assert page.facts()["Health"] == "slow"
     assert [row["outcome"] for row in page.rows("Injected faults")] == ["found", "found"]
     assert page.browser.execute_script("return performance.getEntriesByType('resource')") == []
@@ -229,7 +229,7 @@ def test_a_large_fabric_folds_and_opens(cli, page, spec, link, part):
     assert len(page.places()) < counts["endpoint_count"]
     assert sum(page.legend().values()) == counts["link_count"]
     assert page.texts(".badges text") == ["1"]
-    page.press("Packet loss")
+    page.all("article button")[0].click()
     assert page.text(".map nav") == f"Whole fabric › {part}"
     assert page.shape(link).get_attribute("textContent") == f"{link}: losing packets"
     page.press("Whole fabric")
@@ -336,7 +336,7 @@ def test_report_rebuilds_the_same_bytes_anywhere(cli):
     folder.rename(cli.folder / "moved")
     assert cli.json("report", "moved") == {"kind": "run", "report": "moved/report.html"}
     assert (cli.folder / "moved/report.html").read_bytes() == written
-    assert re.search(rb"<pre>[^<]*Packet loss on leaf0--spine1", written)
+    assert re.search(rb"<pre>[^<]*leaf0--spine1", written)
 
 
 def test_a_report_says_when_figures_are_measured_or_of_unknown_origin(cli, page):
