@@ -1,6 +1,7 @@
 #include "analysis/planning/layered_search.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <tuple>
 #include <unordered_map>
@@ -37,7 +38,7 @@ std::vector<std::uint64_t> places_by_domain(const Topology& topology) {
 
 Path joined(const Path& up, const Path& down) {
   Path path = up;
-  for (auto arc = down.rbegin(); arc != down.rend(); ++arc) path.push_back(opposite(*arc));
+  std::transform(down.rbegin(), down.rend(), std::back_inserter(path), opposite);
   return path;
 }
 

@@ -16,6 +16,7 @@ struct Pair {
   NodeId src = 0;
   NodeId dst = 0;
   PlaneId plane = 0;
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
   friend auto operator<=>(const Pair&, const Pair&) = default;
 };
 
