@@ -20,7 +20,13 @@ endfunction()
 
 fabricscope_install_program(fabricscope cli)
 install(FILES README.md packaging/prometheus-alerts.yml TYPE DOC COMPONENT cli)
-install(DIRECTORY docs TYPE DOC COMPONENT cli)
+install(DIRECTORY docs TYPE DOC COMPONENT cli PATTERN "*.py" EXCLUDE)
+# The program holds D3 for its reports, and so must carry D3's licences.
+foreach(notice ${FABRICSCOPE_D3_NOTICES})
+  cmake_path(GET notice PARENT_PATH folder)
+  cmake_path(GET folder FILENAME name)
+  install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences/${name} COMPONENT cli)
+endforeach()
 # The manual's commands name the examples by these paths.
 foreach(folder topologies scenarios)
   install(DIRECTORY ${folder}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/${folder} COMPONENT cli)

@@ -66,8 +66,8 @@ def test_a_table_as_people_write_it_gives_the_same_graph(cli):
     ranks = two_rails()[::-1]
     for entry in ranks:
         entry.update(rank_id=str(entry["rank_id"]), local_id=str(entry["local_id"]), note="x")
-    text = json.dumps(rank_table(ranks), indent=1).replace("EID", "eid").replace(",\n", ", // x\r\n")
-    cli.write("ranks.json", "\ufeff" + text)
+    text = json.dumps(rank_table(ranks), indent=1).replace("EID", "eid")
+    cli.write("ranks.json", "\ufeff" + text.replace(",\n", ", // x\r\n"))
     cli.write("server.json", json.dumps(mesh_server(2)).replace("PEER2NET", "Peer2Net"))
     assert cli.run("topo", "export", *FILES).stdout == clean
 
@@ -117,7 +117,7 @@ def test_a_bad_table_is_refused_with_its_path(cli, damage, message):
 def test_a_table_with_no_links_is_summarised_but_not_planned(cli):
     devices = [{"device_id": "0", "device_ip": "-.-.-.-", "rank_id": "7"},
                {"device_id": 4, "device_ip": ["192.0.2.1", "192.0.2.2"], "rank_id": 2}]
-    cli.write("old.json", {"version": "1.0", "server_list": [{"server_id": "s", "device": devices}]})
+    cli.write("old.json", {"server_list": [{"server_id": "s", "device": devices}]})
     assert cli.json("topo", "show", "old.json")["endpoint_count"] == 2
     assert "holds no links" in cli.error("plan", "old.json", "-o", "plan.json")
     write(cli, two_rails())
@@ -129,4 +129,4 @@ def test_a_lossy_link_of_a_factory_super_pod_is_named(cli, samples, link):
     cli.write("scenario.json", {
         "fabric": str(samples / "hccl_topo_factory" / "atlas_950_1.json"),
         "faults": [{"kind": "link_loss", "link": link, "loss_rate": 0.02, "from_round": 8}]})
-    assert [finding["links"] for finding in cli.json("run", "scenario.json")["findings"]] == [[link]]
+    assert [found["links"] for found in cli.json("run", "scenario.json")["findings"]] == [[link]]

@@ -6,8 +6,6 @@ import subprocess
 import pytest
 from conftest import BIN
 
-pytestmark = pytest.mark.xdist_group("install")
-
 DEMO = "share/doc/fabricscope/scenarios/examples/demo.json"
 
 
@@ -52,7 +50,8 @@ def test_the_example_builds_against_the_installed_api(prefix, cli):
 
     cli.run("run", prefix / DEMO, "-o", "out")
     found = output(example, "out/plan.json", "out/measurements.csv", cwd=cli.folder)
-    assert all(fault["link"] in found for fault in json.loads((prefix / DEMO).read_text())["faults"])
+    for fault in json.loads((prefix / DEMO).read_text())["faults"]:
+        assert fault["link"] in found
 
     refused = subprocess.run([example, "torus:dims=0"], text=True, capture_output=True)
     assert refused.returncode == 2 and "dims" in refused.stderr
