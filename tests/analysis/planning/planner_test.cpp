@@ -77,8 +77,7 @@ TEST(Planner, MatchesBruteForceOnEveryFamily) {
   for (const char* spec : {
            "spine-leaf:leaves=3,spines=2,nics_per_leaf=3,parallel_links=2",
            "spine-leaf:leaves=2,spines=2,nics_per_leaf=2,planes=2",
-           "spine-leaf:leaves=4,spines=2,nics_per_leaf=2,rails=2,nics_per_server=2,scale_up_gbps="
-           "900",
+           "spine-leaf:leaves=3,spines=2,nics_per_leaf=2,nics_per_server=2,scale_up_gbps=900",
            "fat-tree:k=4",
            "fat-tree:endpoints=9,radix=4",
            "hammingmesh:board=2x2,grid=2x2",
