@@ -97,9 +97,11 @@ void PacketLoop::watch(Transport& nic) {
 
 void PacketLoop::arm(const rpc::Arm& order, std::vector<ReadyTrain> trains,
                      rpc::Response& response) {
+  Responder responder(order, std::move(trains));
+  responder.report(response);
   const std::scoped_lock lock(mutex_);
   require_room(!responders_.contains(order.token()));
-  responders_.try_emplace(order.token(), order, std::move(trains)).first->second.report(response);
+  responders_.emplace(order.token(), std::move(responder));
   if (due_) return;
   due_ = AgentClock::now();
   wake();

@@ -27,6 +27,8 @@ class Responder {
   enum class Outcome { answered, counted, rate_limited, unexpected };
 
   Responder(const rpc::Arm& order, std::vector<ReadyTrain> trains);
+  /// A copy would point into the original.
+  Responder(Responder&&) = default;
 
   Outcome take_request(const Transport& nic, const Datagram& request, const Arrival& arrival,
                        RateCap& cap);

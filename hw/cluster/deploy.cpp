@@ -111,7 +111,7 @@ ProcessResult act_on_host(const Cluster& cluster, std::size_t index, RemoteActio
 
 std::string describe_action(const Cluster& cluster, std::size_t host, RemoteAction action) {
   const std::string script = remote_script(cluster, cluster.hosts[host], action);
-  const std::string ssh = shell_line(ssh_command(cluster, host, script));
+  std::string ssh = shell_line(ssh_command(cluster, host, script));
   if (action != RemoteAction::deploy) return ssh;
   return shell_line(pack_command(cluster, cluster.hosts[host])) + " | " + ssh;
 }

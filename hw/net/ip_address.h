@@ -22,6 +22,7 @@ struct IpAddress {
   bool is_link_local() const;
   std::string text() const;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 trips over the generated comparison
   friend auto operator<=>(const IpAddress&, const IpAddress&) = default;
 };
 

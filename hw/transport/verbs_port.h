@@ -24,6 +24,7 @@ struct HandleSpec {
   std::uint32_t flow_label = 0;
   std::uint8_t traffic_class = 0;
   std::uint8_t service_level = 0;
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 trips over the generated comparison
   friend auto operator<=>(const HandleSpec&, const HandleSpec&) = default;
 };
 

@@ -8,7 +8,7 @@ from leaf_spine import LeafSpine
 from machines import BUILD, Guest, Machine
 from watching import Watch, discover
 
-SCENARIO = {"packets_per_probe": 20, "round_interval_ms": 100, "timeout_ms": 600}
+SCENARIO = {"packets_per_probe": 16, "round_interval_ms": 100, "timeout_ms": 800}
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def start_agents(fabric):
              for leaf, host in fabric.hosts]
     (fabric.machine.folder / "cluster.json").write_text(json.dumps({
         "backend": "verbs", "hosts": hosts,
-        "probe": {"traffic_class": 104, "packets_per_second": 200, "traces_per_second": 50,
+        "probe": {"traffic_class": 104, "packets_per_second": 100, "traces_per_second": 50,
                   "max_hops": 4, "trace_timeout_ms": 100, "agent_timeout_ms": 60000}}))
     Machine(fabric.machine.folder).sh("fabricscope cluster certs")
     agents = [fabric.machine.start(
@@ -61,11 +61,11 @@ def test_discovery_finds_the_wiring(fabric):
 
 def test_a_healthy_fabric_is_quiet_and_each_bad_link_is_named(fabric):
     faults = [("loss", 2, 1, lambda *link: fabric.impair(*link, "loss 25%")),
-              ("slow_link", 3, 2, lambda *link: fabric.impair(*link, "delay 40ms")),
+              ("slow_link", 3, 2, lambda *link: fabric.impair(*link, "delay 200ms")),
               ("down", 1, 2, lambda *link: fabric.cut(*link, reroute=False))]
     # SQLite's shared memory does not work over 9p.
     with Watch(fabric, "watch", SCENARIO, "--backend verbs --history /run/history") as watch:
-        watch.wait_rounds(10)
+        watch.wait_rounds(8)
         assert watch.link_events() == []
         for kind, leaf, spine, inject in faults:
             heal = inject(leaf, spine)

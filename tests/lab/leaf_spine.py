@@ -153,10 +153,10 @@ class LeafSpine:
         return lambda: self.machine.sh(qdisc.format("delete"))
 
     def cut(self, leaf, spine, reroute):
-        """Takes all cables between the two down. Unless rerouted, traffic keeps falling in."""
+        """Shuts the leaf's ports to the spine. Unless rerouted, other leaves still send there."""
         def set_ports(state):
-            return batch(f"spine{spine}", [f"link set l{leaf}-{cable} {state}"
-                                           for cable in range(self.cable_count)])
+            return batch(f"leaf{leaf}", [f"link set s{spine}-{cable} {state}"
+                                         for cable in range(self.cable_count)])
         self.machine.sh(set_ports("down") + (self.routes((leaf, spine)) if reroute else ""))
         return lambda: self.machine.sh(set_ports("up") + self.routes())
 

@@ -51,6 +51,8 @@ class Watch:
     def __exit__(self, *error):
         self.job.stop()
         print(self.job.read("log"))
+        if any(error) and (self.folder / "measurements.csv").exists():
+            print((self.folder / "measurements.csv").read_text()[-5000:])
 
     def rounds(self):
         return [int(number) for number in re.findall(r"round (\d+) is done", self.job.read("log"))]
