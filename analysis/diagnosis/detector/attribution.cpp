@@ -75,13 +75,13 @@ class Attribution {
     const std::optional<NodeId> host = lone_endpoint();
     // Too short a run cannot tell a frozen host from its link, and hosts freeze far more often.
     const bool may_be_stall = !verdict_.is_confirmed && verdict_.extra_rtt_ns > host_stall_ns;
-    if (cite(&Counters::pause_sent, "sent PFC pause frame").count > 0) {
-      verdict_.kind = FindingKind::pfc;
-    } else if (host && (has_waits || may_be_stall) && !is_pause_held()) {
+    const bool sends_pauses = cite(&Counters::pause_sent, "sent PFC pause frame").count > 0;
+    const bool is_paused = cite(&Counters::pause_received, "received PFC pause frame").count > 0;
+    if (host && (has_waits || may_be_stall) && !sends_pauses && !is_paused) {
       blame(*host, FindingKind::slow_host);
-    } else if (is_congested()) {
+    } else if (!sends_pauses && is_congested()) {
       verdict_.kind = FindingKind::congestion;
-    } else if (cite(&Counters::pause_received, "received PFC pause frame").count > 0 || has_waits) {
+    } else if (sends_pauses || is_paused || has_waits) {
       verdict_.kind = FindingKind::pfc;
     } else if (verdict_.node) {
       blame(*verdict_.node, host ? FindingKind::slow_host : FindingKind::switch_fault);
@@ -93,12 +93,8 @@ class Attribution {
  private:
   void note(std::string sentence) { verdict_.evidence.push_back(std::move(sentence)); }
 
-  Reading read(std::uint64_t Counters::*counter) const {
-    return highest(counter, verdict_, topology_, history_, verdict_.first, now_);
-  }
-
   Reading cite(std::uint64_t Counters::*counter, std::string_view event) {
-    const Reading reading = read(counter);
+    const Reading reading = highest(counter, verdict_, topology_, history_, verdict_.first, now_);
     if (reading.count > 0)
       note(fmt::format("{} counted {}", topology_.node(reading.endpoint).name,
                        count_of(reading.count, event)));
@@ -134,8 +130,6 @@ class Attribution {
         if (topology_.is_endpoint(end) && topology_.arcs_from(end).size() == 1) return end;
     return std::nullopt;
   }
-
-  bool is_pause_held() const { return read(&Counters::pause_received).count > 0; }
 
   /// How many of the slow probes' endpoints saw ECN marks or CNPs in a round.
   std::size_t marked_count(Tick tick) const {

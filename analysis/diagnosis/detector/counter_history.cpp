@@ -30,11 +30,12 @@ Counters CounterHistory::sum(NodeId node, std::optional<LinkId> link, Tick first
   Counters sum;
   for (Tick tick = std::max(first, oldest_); tick <= last && tick - oldest_ < rounds_.size();
        ++tick) {
-    for (const CounterRecord& record :
-         std::ranges::equal_range(rounds_[tick - oldest_], node, {}, &CounterRecord::endpoint)) {
-      if (link && !is_port_of(record, *link)) continue;
+    const std::vector<CounterRecord>& records = rounds_[tick - oldest_];
+    for (auto record = std::ranges::lower_bound(records, node, {}, &CounterRecord::endpoint);
+         record != records.end() && record->endpoint == node; ++record) {
+      if (link && !is_port_of(*record, *link)) continue;
       for (const CounterColumn& column : counter_columns)
-        sum.*column.member += record.counters.*column.member;
+        sum.*column.member += record->counters.*column.member;
     }
   }
   return sum;

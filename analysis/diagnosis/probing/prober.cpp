@@ -72,11 +72,14 @@ Measurement Prober::unrouted(const PlannedProbe& probe) const {
   return {record_.round, probe.id, backend_.now(), {.status = ProbeStatus::no_route}};
 }
 
-void note_trace_end(const TracedProbe& traced, Measurement& measurement) {
+void note_trace_end(const PlannedProbe& probe, const TracedProbe& traced, bool destination_answers,
+                    Measurement& measurement) {
   const std::optional<std::uint32_t> delivered = measurement.result.delivered;
-  if (is_all_lost(measurement) && delivered)
-    measurement.traced_link_count =
-        *delivered == 0 ? traced.reached_count : traced.reply_reached_count;
+  if (!is_all_lost(measurement) || !delivered) return;
+  const Path& path = *delivered == 0 ? probe.path : probe.reply_path;
+  const std::uint32_t reached = *delivered == 0 ? traced.reached_count : traced.reply_reached_count;
+  if (reached + (destination_answers ? 0U : 1U) < path.size())
+    measurement.traced_link_count = reached;
 }
 
 }  // namespace fabricscope::diagnosing

@@ -57,10 +57,9 @@ inline bool has_ports(const PlannedProbe& probe) {
 
 /// An unbound follow-up.
 inline PlannedProbe one_way_along(const Topology& topology, Path path) {
-  return {.src = topology.tail(path.front()),
-          .dst = topology.head(path.back()),
-          .path = std::move(path),
-          .role = ProbeRole::follow_up};
+  const NodeId src = topology.tail(path.front());
+  const NodeId dst = topology.head(path.back());
+  return {.src = src, .dst = dst, .path = std::move(path), .role = ProbeRole::follow_up};
 }
 
 /// Whether the network lost a whole train.
@@ -69,7 +68,8 @@ inline bool is_all_lost(const Measurement& measurement) {
   return result.status == ProbeStatus::ok && result.sent > 0 && result.received == 0;
 }
 
-/// Notes how far the trace of the way that lost everything got.
-void note_trace_end(const TracedProbe& traced, Measurement& measurement);
+/// Notes how far the trace of the way that lost everything got, unless it got as far as any can.
+void note_trace_end(const PlannedProbe& probe, const TracedProbe& traced, bool destination_answers,
+                    Measurement& measurement);
 
 }  // namespace fabricscope::diagnosing

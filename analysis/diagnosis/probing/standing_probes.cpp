@@ -130,6 +130,7 @@ bool StandingProbes::retrace(std::span<const std::size_t> chosen, std::vector<Ou
   probes.reserve(chosen.size());
   for (const std::size_t at : chosen) probes.push_back(slots_[at].probe);
   const std::vector<TracedProbe> traces = prober_.binder().retrace(probes);
+  const bool destination_answers = prober_.backend().capabilities().destination_answers;
   bool has_changed = false;
   for (std::size_t index = 0; index < chosen.size(); ++index) {
     const TracedProbe& traced = traces[index];
@@ -146,7 +147,7 @@ bool StandingProbes::retrace(std::span<const std::size_t> chosen, std::vector<Ou
       outcome.measurement.result.status = ProbeStatus::rerouted;
     } else {
       slot.route = Route::holds;
-      note_trace_end(traced, outcome.measurement);
+      note_trace_end(slot.probe, traced, destination_answers, outcome.measurement);
     }
   }
   return has_changed;

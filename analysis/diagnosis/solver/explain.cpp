@@ -188,8 +188,8 @@ class Explainer {
     std::ranges::stable_sort(suspects, [](const Suspect& a, const Suspect& b) {
       return a.site != b.site ? a.site < b.site : a.probability > b.probability;
     });
-    const auto repeats = std::ranges::unique(suspects, {}, &Suspect::site);
-    suspects.erase(repeats.begin(), repeats.end());
+    const auto is_repeat = [](const Suspect& a, const Suspect& b) { return a.site == b.site; };
+    suspects.erase(std::unique(suspects.begin(), suspects.end(), is_repeat), suspects.end());
   }
 
   const Sites& sites_;

@@ -174,9 +174,9 @@ double Likelihood::surprise(SiteId site) const {
   double trials = 0;
   double best = 0;
   Tick counted_from = evidence_.now() + 1;
-  for (auto touch = all.rbegin(); touch != all.rend(); ++touch) {
-    const Hit& hit = evidence_.hits()[touch->hit];
-    const HitState& state = states_[touch->hit];
+  for (std::size_t at = all.size(); at-- > 0;) {
+    const Hit& hit = evidence_.hits()[all[at].hit];
+    const HitState& state = states_[all[at].hit];
     const double explained = hit.trials * -std::expm1(-state.steady - state.patchy);
     if (state.fault_count > 0 && hit.failures < 1.5 * explained + 2) continue;
     while (counted_from > hit.tick) trials += evidence_.exposure(site, --counted_from).trials;
