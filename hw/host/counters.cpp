@@ -107,10 +107,11 @@ void read_ethtool(const std::string& netdev, RawCounters& counters) {
   const auto* strings = reinterpret_cast<const ethtool_gstrings*>(names.data());
   const auto* stats = reinterpret_cast<const ethtool_stats*>(values.data());
   if (strings->len != count || stats->n_stats != count) return;
+  const std::string prefix = netdev + "/";
   for (std::uint32_t i = 0; i < count; ++i) {
     const char* text = reinterpret_cast<const char*>(strings->data) + i * ETH_GSTRING_LEN;
     const std::string name(text, strnlen(text, ETH_GSTRING_LEN));
-    if (known_counter(name.c_str())) counters[netdev + "/" + name] = stats->data[i];
+    if (known_counter(name.c_str())) counters[prefix + name] = stats->data[i];
   }
 }
 

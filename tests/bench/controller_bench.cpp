@@ -1,11 +1,14 @@
-// One round of a controller with 2,048 agents of 8 NICs each, all in this process. The control
-// plane is real (gRPC with mutual TLS on loopback); the NICs hand packets over in memory.
+// One round of a controller with 2,048 agents of 8 NICs each, all in this process. The NICs hand
+// packets over in memory. The agents are called directly with serialised messages, or else each
+// through a gRPC server of its own with mutual TLS.
 #include <benchmark/benchmark.h>
 #include <sys/eventfd.h>
 
 #include <mutex>
 
 #include "hw/control/controller.h"
+#include "hw/control/relay.h"
+#include "hw/host/process.h"
 #include "hw/net/descriptor.h"
 #include "hw/net/udp_socket.h"
 #include "tests/support/local_cluster.h"
@@ -116,11 +119,57 @@ std::vector<Probe> standing_probes(std::uint32_t packet_count) {
   return probes;
 }
 
-struct BenchCluster {
-  static std::vector<Mailbox> make_mailboxes() {
-    raise_descriptor_limit();
-    return std::vector<Mailbox>(host_count);
+std::vector<Mailbox> make_mailboxes() {
+  raise_descriptor_limit();
+  return std::vector<Mailbox>(host_count);
+}
+
+/// A target is `INDEX:PORT`.
+class DirectDialer : public Dialer {
+ public:
+  DirectDialer() {
+    for (std::size_t host = 0; host < host_count; ++host)
+      agents_.push_back(std::make_unique<Agent>(std::make_shared<MemoryMachine>(mailboxes_, host)));
   }
+
+  void call(std::vector<AgentCall>& calls) override {
+    in_parallel(calls.size(), 256, [&](std::size_t index) {
+      AgentCall& call = calls[index];
+      rpc::Bundle bundle;
+      bundle.ParseFromString(call.bundle.SerializeAsString());
+      Agent& agent = *agents_[std::stoul(call.target)];
+      call.answers.ParseFromString(serve_bundle(bundle, agent, nullptr).SerializeAsString());
+    });
+  }
+
+ private:
+  std::vector<Mailbox> mailboxes_ = make_mailboxes();
+  std::vector<std::unique_ptr<Agent>> agents_;
+};
+
+void time_rounds(benchmark::State& state, Controller& controller) {
+  if (controller.endpoints().size() != nic_count)
+    return state.SkipWithError("some agents did not answer");
+  const std::vector<Probe> probes = standing_probes(static_cast<std::uint32_t>(state.range(0)));
+  for ([[maybe_unused]] auto round : state) {
+    const auto results = controller.run(probes, std::chrono::seconds(10));
+    controller.read_counters();
+    for (const ProbeResult& result : results)
+      if (result.received != probes[0].packet_count) return state.SkipWithError("a probe failed");
+  }
+  state.counters["probes"] = static_cast<double>(probes.size());
+}
+
+void round_with_direct_calls(benchmark::State& state) {
+  Cluster cluster;
+  for (std::size_t host = 0; host < host_count; ++host)
+    cluster.hosts.push_back({"host" + std::to_string(host), std::to_string(host)});
+  for (ClusterHost& host : cluster.hosts) host.devices.emplace();
+  Controller controller(cluster, {}, std::make_shared<DirectDialer>());
+  time_rounds(state, controller);
+}
+
+struct GrpcCluster {
   std::vector<Mailbox> mailboxes = make_mailboxes();
   LocalCluster agents{{.host_count = host_count, .make_machine = [this](std::size_t host) {
                          return std::make_shared<MemoryMachine>(mailboxes, host);
@@ -128,28 +177,18 @@ struct BenchCluster {
   Controller controller{agents.cluster()};
 };
 
-void controller_round(benchmark::State& state) {
+void round_over_grpc(benchmark::State& state) {
   // Never destroyed: shutting 2,048 servers down one by one would take longer than the benchmark.
-  static auto* const cluster = new BenchCluster();
-  if (cluster->controller.endpoints().size() != nic_count)
-    return state.SkipWithError("some agents did not answer");
-  const std::vector<Probe> probes = standing_probes(static_cast<std::uint32_t>(state.range(0)));
-  for ([[maybe_unused]] auto round : state) {
-    const auto results = cluster->controller.run(probes, std::chrono::seconds(10));
-    cluster->controller.read_counters();
-    for (const ProbeResult& result : results)
-      if (result.received != probes[0].packet_count) return state.SkipWithError("a probe failed");
-  }
-  state.counters["probes"] = static_cast<double>(probes.size());
+  static auto* const cluster = new GrpcCluster();
+  time_rounds(state, cluster->controller);
 }
-BENCHMARK(controller_round)
-    ->ArgName("packets_per_probe")
-    ->Arg(10)
-    ->Arg(100)
-    ->Iterations(3)
-    ->MeasureProcessCPUTime()
-    ->UseRealTime()
-    ->Unit(benchmark::kMillisecond);
+
+void configure_rounds(benchmark::internal::Benchmark* rounds) {
+  rounds->ArgName("packets_per_probe")->Iterations(3)->MeasureProcessCPUTime()->UseRealTime();
+  rounds->Unit(benchmark::kMillisecond);
+}
+BENCHMARK(round_with_direct_calls)->Arg(10)->Arg(100)->Apply(configure_rounds);
+BENCHMARK(round_over_grpc)->Arg(10)->Apply(configure_rounds);
 
 }  // namespace
 }  // namespace fabricscope::hw

@@ -70,7 +70,8 @@ def test_a_healthy_fabric_is_quiet_and_each_bad_link_is_named(fabric):
         for kind, leaf, spine, inject in faults:
             heal = inject(leaf, spine)
             watch.expect(kind)
-            heal()
+            if kind != "down":
+                heal()
         expected = [(kind, [(f"leaf{leaf}", f"spine{spine}")]) for kind, leaf, spine, _ in faults]
         assert watch.verdicts() == expected
         assert watch.replayed_verdicts() == expected
