@@ -148,9 +148,10 @@ class LeafSpine:
 
     def impair(self, leaf, spine, netem):
         """The same through netem, which the guest has."""
-        qdisc = f"tc -n spine{spine} qdisc {{}} dev l{leaf}-0 root"
-        self.machine.sh(f"{qdisc.format('add')} netem {netem}")
-        return lambda: self.machine.sh(qdisc.format("delete"))
+        command = f"tc -n spine{spine} qdisc replace dev l{leaf}-0 root netem"
+        self.machine.sh(f"{command} {netem}")
+        # Deleting the queue would drop the packets that wait in it.
+        return lambda: self.machine.sh(f"{command} delay 0ms loss 0%")
 
     def cut(self, leaf, spine, reroute):
         """Shuts the leaf's ports to the spine. Unless rerouted, other leaves still send there."""
