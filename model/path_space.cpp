@@ -8,7 +8,7 @@ std::vector<Path> routable_paths(const Fabric& fabric, NodeId src, NodeId dst, s
   std::vector<Path> paths;
   for (const PlaneId plane : fabric.topology->planes_of(src)) {
     // The untried ways on from a node, the lowest arc last.
-    const auto ways_from = [&](NodeId at) {
+    const auto ways_from = [&](Place at) {
       std::vector<ArcId> arcs;
       fabric.paths->next_arcs(at, dst, plane, arcs);
       std::sort(arcs.rbegin(), arcs.rend());
@@ -25,7 +25,7 @@ std::vector<Path> routable_paths(const Fabric& fabric, NodeId src, NodeId dst, s
       path.resize(untried.size());
       path.back() = untried.back().back();
       untried.back().pop_back();
-      const NodeId at = fabric.topology->head(path.back());
+      const Place at = fabric.place_after(path.back());
       if (at == dst)
         paths.push_back(path);
       else
@@ -38,14 +38,14 @@ std::vector<Path> routable_paths(const Fabric& fabric, NodeId src, NodeId dst, s
 bool is_routable(const Fabric& fabric, const Path& path) {
   if (path.empty()) return false;
   const Topology& topology = *fabric.topology;
-  NodeId at = topology.tail(path.front());
+  Place at = topology.tail(path.front());
   const NodeId dst = topology.head(path.back());
   if (!topology.is_endpoint(at) || !topology.is_endpoint(dst)) return false;
   std::vector<ArcId> arcs;
   for (const ArcId arc : path) {
     fabric.paths->next_arcs(at, dst, topology.plane(path.front()), arcs);
     if (std::find(arcs.begin(), arcs.end(), arc) == arcs.end()) return false;
-    at = topology.head(arc);
+    at = fabric.place_after(arc);
   }
   return true;
 }

@@ -8,27 +8,53 @@
 
 namespace fabricscope {
 
-/// Says which paths are routable, with no hash in it. Forwarding depends on the destination alone:
-/// the routable paths are the walks that follow next_arcs, and these never loop.
+/// Where a packet stands, as far as its way on depends on it. Each node is the place of its own id.
+/// Ids above those are nodes as entered over certain arcs, such as a switch that holds a frame
+/// which the sender has addressed to its relay.
+using Place = std::uint32_t;
+
+/// Says which paths are routable, with no hash in it. Forwarding depends on the place and the
+/// destination alone: the routable paths are the walks that follow next_arcs, and these never loop.
 /// Implementations cache, so one object serves one thread.
 class PathSpace {
  public:
   virtual ~PathSpace() = default;
 
-  /// Replaces `arcs` with the ways on from node `at` to endpoint `dst` within a plane: none if `at`
-  /// is `dst` or has no route, and otherwise only ways that reach `dst`. There is one entry per
-  /// forwarding slot, so an arc repeats where it takes a larger share.
-  virtual void next_arcs(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const = 0;
+  /// Replaces `arcs` with the ways on from place `at` to endpoint `dst` within a plane: none if
+  /// `at` is `dst` or has no route, and otherwise only ways that reach `dst`. There is one entry
+  /// per forwarding slot, so an arc repeats where it takes a larger share.
+  virtual void next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const = 0;
 
   /// The routes once the fabric has converged with exactly these links failed. Routes that cannot
   /// adapt, such as static tables, still lead over failed links, and traffic is lost there.
   virtual std::shared_ptr<const PathSpace> without(std::span<const LinkId> failed) const = 0;
+
+  Place place_after(const Topology& topology, ArcId arc) const {
+    return places_after_.empty() ? topology.head(arc) : places_after_[arc];
+  }
+  std::uint32_t place_count(const Topology& topology) const {
+    return topology.node_count() + extra_place_count_;
+  }
+
+ protected:
+  /// `places_after` has one entry for each arc. Without this call, an arc leads to its head.
+  void set_places(std::vector<Place> places_after, std::uint32_t extra_count) {
+    places_after_ = std::move(places_after);
+    extra_place_count_ = extra_count;
+  }
+
+ private:
+  std::vector<Place> places_after_;
+  std::uint32_t extra_place_count_ = 0;
 };
 
 /// A graph with its routes. Cheap to copy.
 struct Fabric {
   std::shared_ptr<const Topology> topology;
   std::shared_ptr<const PathSpace> paths;
+
+  Place place_after(ArcId arc) const { return paths->place_after(*topology, arc); }
+  std::uint32_t place_count() const { return paths->place_count(*topology); }
 };
 
 /// The distinct routable paths between two endpoints over all planes, at most `limit` of them.

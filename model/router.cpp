@@ -10,7 +10,7 @@ void Router::route(const FlowKey& key, Path& path) const {
   const std::uint64_t flow = mix(mix(seed_, std::uint64_t{key.src} << 32 | key.dst),
                                  std::uint64_t{key.plane} << 16 | key.sport);
   path.clear();
-  for (NodeId at = key.src; at != key.dst; at = topology.head(path.back())) {
+  for (Place at = key.src; at != key.dst; at = fabric_.place_after(path.back())) {
     fabric_.paths->next_arcs(at, key.dst, key.plane, slots_);
     if (slots_.empty()) return path.clear();
     path.push_back(slots_[slots_.size() == 1 ? 0 : mix(flow, at) % slots_.size()]);

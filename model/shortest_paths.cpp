@@ -23,7 +23,7 @@ class ShortestPaths final : public PathSpace {
         failed_(link_mask(*topology_, failed)),
         relays_(*topology_, failed_) {}
 
-  void next_arcs(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
+  void next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
     arcs.clear();
     if (at == dst) return;
     for (const ArcId arc : topology_->arcs_from(dst))

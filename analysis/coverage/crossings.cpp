@@ -4,8 +4,7 @@
 
 namespace fabricscope::planning {
 
-PathSpread::PathSpread(const ProbeSpace& space)
-    : space_(space), visits_(space.topology().node_count()) {}
+PathSpread::PathSpread(const ProbeSpace& space) : space_(space), visits_(space.place_count()) {}
 
 Crossings PathSpread::between(NodeId src, NodeId dst) {
   Crossings all;
@@ -27,7 +26,6 @@ Crossings PathSpread::between(NodeId src, NodeId dst) {
 }
 
 bool PathSpread::add_way(NodeId src, NodeId dst, PlaneId plane, Crossings& crossings) {
-  const Topology& topology = space_.topology();
   ways_.clear();
   queue_.assign(1, src);
   visits_[src] = {.number = ++number_};
@@ -39,10 +37,10 @@ bool PathSpread::add_way(NodeId src, NodeId dst, PlaneId plane, Crossings& cross
     visits_[queue_[next]].way_count = slots_.size();
     for (const ArcId arc : slots_) {
       ways_.push_back(arc);
-      Visit& onward = visits_[topology.head(arc)];
+      Visit& onward = visits_[space_.place_after(arc)];
       if (onward.number != number_) {
         onward = {.number = number_};
-        queue_.push_back(topology.head(arc));
+        queue_.push_back(space_.place_after(arc));
       }
       onward.pending_count = ++onward.arrival_count;
     }
@@ -60,7 +58,8 @@ bool PathSpread::add_way(NodeId src, NodeId dst, PlaneId plane, Crossings& cross
         crossings.certain.push_back(arc);
       else
         crossings.possible.push_back(link_of(arc));
-      if (--visits_[topology.head(arc)].pending_count == 0) queue_.push_back(topology.head(arc));
+      if (--visits_[space_.place_after(arc)].pending_count == 0)
+        queue_.push_back(space_.place_after(arc));
     }
   }
   return !ways_.empty();

@@ -41,7 +41,7 @@ class PathSpread {
   std::vector<Visit> visits_;
   std::vector<ArcId> ways_;
   std::vector<ArcId> slots_;
-  std::vector<NodeId> queue_;
+  std::vector<Place> queue_;
 };
 
 }  // namespace fabricscope::planning

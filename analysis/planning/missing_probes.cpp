@@ -42,19 +42,22 @@ class PartSearch {
 
   NodeId destination() const { return part_.probers[turn_ % part_.probers.size()]; }
 
-  /// The nodes where a run of arcs with weight may start: at a prober, or after an arc without.
-  std::vector<NodeId> run_starts() const {
+  /// The places where a run of arcs with weight may start: at a prober, or after an arc without.
+  std::vector<Place> run_starts() const {
     const Topology& topology = space_.topology();
-    std::vector<NodeId> starts;
+    std::vector<Place> starts;
     for (const NodeId node : part_.nodes) {
-      bool can_arrive = space_.is_prober(node);
+      std::vector<Place> arrivals(space_.is_prober(node) ? 1 : 0, node);
       bool can_leave = false;
       for (const ArcId arc : topology.arcs_from(node)) {
         if (!space_.is_usable(link_of(arc)) || topology.plane(arc) != part_.plane) continue;
-        can_arrive = can_arrive || is_zero(weights_[opposite(arc)]);
+        const Place arrival = space_.place_after(opposite(arc));
+        if (is_zero(weights_[opposite(arc)]) &&
+            std::count(arrivals.begin(), arrivals.end(), arrival) == 0)
+          arrivals.push_back(arrival);
         can_leave = can_leave || !is_zero(weights_[arc]);
       }
-      if (can_arrive && can_leave) starts.push_back(node);
+      if (can_leave) starts.insert(starts.end(), arrivals.begin(), arrivals.end());
     }
     return starts;
   }
@@ -62,10 +65,10 @@ class PartSearch {
   /// The short proof. Where it fails, it leaves the turn with the destination that it failed for.
   bool runs_weigh_zero() {
     read_weights();
-    const std::vector<NodeId> starts = run_starts();
+    const std::vector<Place> starts = run_starts();
     for (std::size_t count = 0; count < part_.probers.size(); ++count, ++turn_) {
       sums_.aim(destination(), part_.plane, true);
-      for (const NodeId start : starts) {
+      for (const Place start : starts) {
         const WaySums::Sum sum = sums_.from(start);
         if (sum.varies || !is_zero(sum.value)) return false;
       }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 namespace fabricscope::planning {
 
@@ -67,7 +68,7 @@ bool ProbeSpace::spares(const PlannedProbe& probe) const {
          std::none_of(probe.reply_path.begin(), probe.reply_path.end(), is_down);
 }
 
-void ProbeSpace::ways(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const {
+void ProbeSpace::ways(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const {
   paths_->next_arcs(at, dst, plane, arcs);
   if (is_plain_) return;
   std::erase_if(arcs, [this](ArcId arc) { return is_down_[link_of(arc)] != 0; });
@@ -79,8 +80,9 @@ double ProbeSpace::odds(const Path& path) const {
   const NodeId dst = topology_->head(path.back());
   if (!is_prober(topology_->tail(path.front())) || !is_prober(dst)) return 0;
   double odds = 1;
+  Place at = topology_->tail(path.front());
   for (const ArcId arc : path) {
-    ways(topology_->tail(arc), dst, topology_->plane(path.front()), slots_);
+    ways(std::exchange(at, place_after(arc)), dst, topology_->plane(path.front()), slots_);
     const auto hit_count = std::count(slots_.begin(), slots_.end(), stand_in(arc));
     if (hit_count == 0) return 0;
     odds *= static_cast<double>(slots_.size()) / static_cast<double>(hit_count);
@@ -91,25 +93,25 @@ double ProbeSpace::odds(const Path& path) const {
 Path ProbeSpace::route(NodeId src, NodeId dst, PlaneId plane, Random& random,
                        const Path& preferred) const {
   Path path;
-  std::vector<NodeId> dead_ends;
-  for (NodeId at = src; at != dst;) {
+  std::vector<Place> dead_ends;
+  for (Place at = src; at != dst;) {
     ways(at, dst, plane, slots_);
     if (!dead_ends.empty()) {
       std::erase_if(slots_, [&](ArcId arc) {
-        return std::count(dead_ends.begin(), dead_ends.end(), topology_->head(arc)) != 0;
+        return std::count(dead_ends.begin(), dead_ends.end(), place_after(arc)) != 0;
       });
     }
     if (slots_.empty()) {
       if (path.empty()) break;
       dead_ends.push_back(at);
-      at = topology_->tail(path.back());
       path.pop_back();
+      at = path.empty() ? src : place_after(path.back());
       continue;
     }
     const auto liked =
         std::find_first_of(slots_.begin(), slots_.end(), preferred.begin(), preferred.end());
     path.push_back(liked != slots_.end() ? *liked : slots_[random.below(slots_.size())]);
-    at = topology_->head(path.back());
+    at = place_after(path.back());
   }
   return path;
 }

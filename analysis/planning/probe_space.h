@@ -37,7 +37,9 @@ class ProbeSpace {
   bool spares(const PlannedProbe& probe) const;
 
   /// PathSpace::next_arcs as stand-ins, without links that are down. So a way may be a dead end.
-  void ways(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const;
+  void ways(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const;
+  Place place_after(ArcId arc) const { return paths_->place_after(*topology_, arc); }
+  std::uint32_t place_count() const { return paths_->place_count(*topology_); }
   /// How many source ports it takes on average to hit a path, or 0 where it is not routable.
   double odds(const Path& path) const;
   bool is_routable(const Path& path) const { return odds(path) > 0; }

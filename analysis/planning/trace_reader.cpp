@@ -79,7 +79,7 @@ void TraceReader::find_ways(const Pair& pair, const Path& path, bool off_route) 
   const Topology& topology = space_.topology();
   const NodeId at = path.empty() ? pair.src : topology.head(path.back());
   if (!off_route) {
-    space_.ways(at, pair.dst, pair.plane, ways_);
+    space_.ways(path.empty() ? at : space_.place_after(path.back()), pair.dst, pair.plane, ways_);
   } else {
     ways_.clear();
     for (const ArcId arc : topology.arcs_from(at)) {

@@ -3,7 +3,7 @@
 namespace fabricscope::planning {
 
 WaySums::WaySums(const ProbeSpace& space, std::span<const Residue> weights)
-    : space_(space), weights_(weights), entries_(space.topology().node_count()) {}
+    : space_(space), weights_(weights), entries_(space.place_count()) {}
 
 void WaySums::aim(NodeId dst, PlaneId plane, bool stop_at_zero) {
   dst_ = dst;
@@ -12,31 +12,31 @@ void WaySums::aim(NodeId dst, PlaneId plane, bool stop_at_zero) {
   entries_[dst] = {.aim_number = ++aim_number_, .sum = {.has_route = true}};
 }
 
-WaySums::Sum WaySums::from(NodeId node) {
-  if (entries_[node].aim_number != aim_number_) enter(node);
+WaySums::Sum WaySums::from(Place place) {
+  if (entries_[place].aim_number != aim_number_) enter(place);
   while (!visits_.empty()) {
     if (open_ways_.size() == visits_.back().first_way) {
       visits_.pop_back();
       continue;
     }
     const ArcId way = open_ways_.back();
-    const NodeId next = space_.topology().head(way);
+    const Place next = space_.place_after(way);
     const bool stops = stop_at_zero_ && is_zero(weights_[way]);
     if (!stops && entries_[next].aim_number != aim_number_) {
       enter(next);
       continue;
     }
-    merge(entries_[visits_.back().node], way, stops ? Sum{.has_route = true} : entries_[next].sum,
+    merge(entries_[visits_.back().place], way, stops ? Sum{.has_route = true} : entries_[next].sum,
           weights_[way]);
     open_ways_.pop_back();
   }
-  return entries_[node].sum;
+  return entries_[place].sum;
 }
 
-void WaySums::enter(NodeId node) {
-  entries_[node] = {.aim_number = aim_number_};
-  visits_.push_back({node, open_ways_.size()});
-  space_.ways(node, dst_, plane_, slots_);
+void WaySums::enter(Place place) {
+  entries_[place] = {.aim_number = aim_number_};
+  visits_.push_back({place, open_ways_.size()});
+  space_.ways(place, dst_, plane_, slots_);
   open_ways_.insert(open_ways_.end(), slots_.begin(), slots_.end());
 }
 
@@ -52,19 +52,18 @@ void WaySums::merge(Entry& entry, ArcId way, const Sum& onward, Residue weight) 
   entry.other_way = way;
 }
 
-std::pair<Path, Path> WaySums::differing_paths(NodeId node) const {
-  const Topology& topology = space_.topology();
+std::pair<Path, Path> WaySums::differing_paths(Place place) const {
   Path shared;
-  for (; !entries_[node].forks_here; node = topology.head(shared.back()))
-    shared.push_back(entries_[node].other_way);
+  for (; !entries_[place].forks_here; place = space_.place_after(shared.back()))
+    shared.push_back(entries_[place].other_way);
   const auto going_on_by = [&](ArcId way) {
     Path path = shared;
     path.push_back(way);
-    while (topology.head(path.back()) != dst_)
-      path.push_back(entries_[topology.head(path.back())].way);
+    while (space_.place_after(path.back()) != dst_)
+      path.push_back(entries_[space_.place_after(path.back())].way);
     return path;
   };
-  return {going_on_by(entries_[node].way), going_on_by(entries_[node].other_way)};
+  return {going_on_by(entries_[place].way), going_on_by(entries_[place].other_way)};
 }
 
 }  // namespace fabricscope::planning

@@ -9,14 +9,14 @@
 
 namespace fabricscope::planning {
 
-/// Adds up arc weights along all routable paths to one destination, visiting each node once.
+/// Adds up arc weights along all routable paths to one destination, visiting each place once.
 class WaySums {
  public:
   struct Sum {
-    /// The weight of one path from the node.
+    /// The weight of one path from the place.
     Residue value;
     bool has_route = false;
-    /// Whether another path from the node weighs something else.
+    /// Whether another path from the place weighs something else.
     bool varies = false;
   };
 
@@ -25,9 +25,9 @@ class WaySums {
 
   /// With `stop_at_zero`, a path counts as ending at its first arc of weight zero.
   void aim(NodeId dst, PlaneId plane, bool stop_at_zero);
-  Sum from(NodeId node);
-  /// Two whole paths of different weight from a node whose sum varies.
-  std::pair<Path, Path> differing_paths(NodeId node) const;
+  Sum from(Place place);
+  /// Two whole paths of different weight from a place whose sum varies.
+  std::pair<Path, Path> differing_paths(Place place) const;
 
  private:
   struct Entry {
@@ -35,16 +35,16 @@ class WaySums {
     Sum sum;
     /// The first arc of the path that was summed.
     ArcId way = 0;
-    /// Where the sum varies: a way of another weight, or else one to a node where it varies.
+    /// Where the sum varies: a way of another weight, or else one to a place where it varies.
     ArcId other_way = 0;
     bool forks_here = false;
   };
   struct Visit {
-    NodeId node;
+    Place place;
     /// Its ways that are still to be summed lie from here up in `open_ways_`.
     std::size_t first_way;
   };
-  void enter(NodeId node);
+  void enter(Place place);
   static void merge(Entry& entry, ArcId way, const Sum& onward, Residue weight);
 
   const ProbeSpace& space_;

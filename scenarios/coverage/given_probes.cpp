@@ -59,9 +59,11 @@ class PingResolver {
 
   bool is_only_path(const Path& path) {
     const Topology& topology = *fabric_.topology;
+    std::optional<Place> at;
     return std::all_of(path.begin(), path.end(), [&](ArcId arc) {
-      fabric_.paths->next_arcs(topology.tail(arc), topology.head(path.back()), topology.plane(arc),
-                               slots_);
+      fabric_.paths->next_arcs(at.value_or(topology.tail(arc)), topology.head(path.back()),
+                               topology.plane(arc), slots_);
+      at = fabric_.place_after(arc);
       return std::all_of(slots_.begin(), slots_.end(), [arc](ArcId slot) { return slot == arc; });
     });
   }

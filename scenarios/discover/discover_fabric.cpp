@@ -20,11 +20,13 @@ namespace {
 std::uint64_t unroutable_count(const Fabric& fabric, std::span<const TracedPath> paths) {
   std::vector<ArcId> arcs;
   const auto is_unroutable = [&](const TracedPath& path) {
-    for (std::size_t i = 0; i + 1 < path.nodes.size(); ++i) {
-      fabric.paths->next_arcs(path.nodes[i], path.nodes.back(), path.plane, arcs);
-      if (std::ranges::none_of(
-              arcs, [&](ArcId arc) { return fabric.topology->head(arc) == path.nodes[i + 1]; }))
-        return true;
+    Place at = path.nodes.front();
+    for (const NodeId next : std::span(path.nodes).subspan(1)) {
+      fabric.paths->next_arcs(at, path.nodes.back(), path.plane, arcs);
+      const auto way = std::find_if(arcs.begin(), arcs.end(),
+                                    [&](ArcId arc) { return fabric.topology->head(arc) == next; });
+      if (way == arcs.end()) return true;
+      at = fabric.place_after(*way);
     }
     return false;
   };

@@ -88,7 +88,8 @@ class FlowLayer {
       at = topology_.tail(way);
     }
     while (topology_.head(path.back()) != dst) {
-      routes_.next_arcs(topology_.head(path.back()), dst, topology_.plane(arc_), slots_);
+      routes_.next_arcs(routes_.place_after(topology_, path.back()), dst, topology_.plane(arc_),
+                        slots_);
       path.push_back(least_used(slots_));
     }
     return path;

@@ -120,6 +120,16 @@ def test_a_walk_names_the_registers_that_the_cle_prints(cli):
         assert words in hop["reason"]
 
 
+def test_behind_an_l1_switch_a_frame_leaves_by_the_senders_own_relay(cli):
+    fabric = "sg2262-lowcost-clos-clos:clusters=2,chips_per_cluster=4"
+    # Chips 0 and 1 have the L2 links, and are dealt to chips 2 and 3 in turn.
+    for sender, relay in [("chip2", "chip0"), ("chip3", "chip1")]:
+        assert cli.json("topo", "cle", fabric, sender)["l2_sw_cap_port"] == relay
+        for target in range(4, 8):
+            hops = cli.json("topo", "walk", fabric, sender, f"chip{target}")["hops"]
+            assert [hop["to"] for hop in hops[:3]] == ["l1_switch0", relay, "rail0"]
+
+
 def test_an_aggregation_group_has_the_rate_of_its_links(cli):
     groups = cli.json("topo", "cle", "sg2262-cube:serdes_gbps=56", "chip0")["aggregation_groups"]
     assert [(group["ports"], group["rate_gbps"]) for group in groups] == [

@@ -25,7 +25,7 @@ class LowestDimensionFirst final : public PathSpace {
   LowestDimensionFirst(std::shared_ptr<const PathSpace> shortest, LinkAxes axes)
       : shortest_(std::move(shortest)), axes_(std::move(axes)) {}
 
-  void next_arcs(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
+  void next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
     shortest_->next_arcs(at, dst, plane, arcs);
     const std::vector<std::uint32_t>& axes = *axes_;
     std::uint32_t lowest = UINT32_MAX;
@@ -59,7 +59,7 @@ class ProductPaths final : public PathSpace, public std::enable_shared_from_this
     for (const Factor& factor : factors_) distances_.emplace_back(factor.endpoint_count);
   }
 
-  void next_arcs(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
+  void next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
     arcs.clear();
     const std::uint32_t* here = &positions_[at * factors_.size()];
     const std::uint32_t* there = &positions_[dst * factors_.size()];

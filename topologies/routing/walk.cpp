@@ -10,16 +10,15 @@
 namespace fabricscope {
 namespace {
 
-std::string hop_reason(const Fabric& fabric, ArcId arc, const FlowKey& frame) {
+std::string hop_reason(const Fabric& fabric, Place at, ArcId arc, const FlowKey& frame) {
   const Topology& topology = *fabric.topology;
-  const NodeId at = topology.tail(arc);
   std::string rule = "on a shortest path";
   if (const auto* cle = dynamic_cast<const sg2262::ClePaths*>(fabric.paths.get()))
     rule = sg2262::forwarding_reason(*cle, at, frame.dst, frame.plane);
   else if (topology.data().routing.kind == "dimension-order")
-    rule = fmt::format(
-        "dimension {} is the lowest on a shortest path",
-        routing::first_differing_axis(topology.node(at), topology.node(topology.head(arc))));
+    rule = fmt::format("dimension {} is the lowest on a shortest path",
+                       routing::first_differing_axis(topology.node(topology.tail(arc)),
+                                                     topology.node(topology.head(arc))));
   std::vector<ArcId> slots;
   fabric.paths->next_arcs(at, frame.dst, frame.plane, slots);
   return slots.size() == 1 ? rule : fmt::format("{}; the hash picks 1 of {}", rule, slots.size());
@@ -32,7 +31,8 @@ FrameWalk walk_frame(const Fabric& fabric, std::span<const LinkId> failed, const
   const Topology& topology = *fabric.topology;
   FrameWalk walk;
   for (const ArcId arc : Router(fabric, seed).route(frame)) {
-    walk.hops.push_back({arc, hop_reason(fabric, arc, frame)});
+    const Place at = walk.hops.empty() ? frame.src : fabric.place_after(walk.hops.back().arc);
+    walk.hops.push_back({arc, hop_reason(fabric, at, arc, frame)});
     if (std::find(failed.begin(), failed.end(), link_of(arc)) == failed.end()) continue;
     walk.loss =
         topology.link(link_of(arc)).name + " has failed, and static tables do not route around it";

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "model/error.h"
 #include "model/text.h"
 
@@ -13,28 +15,55 @@ ClePaths::ClePaths(std::shared_ptr<const Topology> topology, std::span<const Lin
       degraded_(wiring_.settings().dynamic && !failed.empty()),
       views_(wiring_.settings().dynamic ? broadcast_views(wiring_, failed) : plan_views(wiring_)),
       cles_(program_cles(wiring_, views_)),
-      fates_(topology_->node_count() * plane_count()) {}
+      fates_(topology_->node_count() * plane_count()) {
+  add_relay_places();
+}
+
+void ClePaths::add_relay_places() {
+  std::vector<Place> places_after;
+  std::map<std::pair<NodeId, NodeId>, Place> known;
+  for (ArcId arc = 0; arc < topology_->arc_count(); ++arc) {
+    const NodeId head = topology_->head(arc);
+    const bool enters_l1_switch = !topology_->is_endpoint(head) && wiring_.cluster_of_switch(head);
+    const auto relay = enters_l1_switch ? relay_of(topology_->tail(arc)) : std::nullopt;
+    if (!relay) {
+      places_after.push_back(head);
+      continue;
+    }
+    const auto [entry, is_new] =
+        known.try_emplace({head, *relay}, topology_->node_count() + known.size());
+    if (is_new) relay_places_.push_back({head, *relay});
+    places_after.push_back(entry->second);
+  }
+  set_places(std::move(places_after), static_cast<std::uint32_t>(known.size()));
+}
+
+NodeId ClePaths::node_at(Place place) const {
+  const NodeId node_count = topology_->node_count();
+  return place < node_count ? place : relay_places_[place - node_count].l1_switch;
+}
 
 void ClePaths::check_routes() const {
   for (PlaneId plane = 0; plane < plane_count(); ++plane) {
     for (const NodeId dst : topology_->endpoints()) {
-      std::vector<Fate> fates(topology_->node_count());
+      std::vector<Fate> fates(place_count(*topology_));
       for (const NodeId src : topology_->endpoints()) arrives(src, dst, plane, fates);
-      for (NodeId at = 0; at < topology_->node_count(); ++at)
+      for (Place at = 0; at < fates.size(); ++at)
         if (fates[at] == Fate::lost)
-          throw InputError(
-              fmt::format("node {} has no way on for frames to {}; add the missing link",
-                          quote(topology_->node(at).name), quote(topology_->node(dst).name)));
+          throw InputError(fmt::format(
+              "node {} has no way on for frames to {}; add the missing link",
+              quote(topology_->node(node_at(at)).name), quote(topology_->node(dst).name)));
     }
   }
 }
 
-void ClePaths::next_arcs(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const {
+void ClePaths::next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const {
   programmed_arcs(at, dst, plane, arcs);
   if (!degraded_ || arcs.empty()) return;
   std::vector<Fate>& fates = fates_[dst * plane_count() + plane];
-  fates.resize(topology_->node_count());
-  std::erase_if(arcs, [&](ArcId arc) { return !arrives(topology_->head(arc), dst, plane, fates); });
+  fates.resize(place_count(*topology_));
+  std::erase_if(
+      arcs, [&](ArcId arc) { return !arrives(place_after(*topology_, arc), dst, plane, fates); });
 }
 
 std::shared_ptr<const PathSpace> ClePaths::without(std::span<const LinkId> failed) const {
@@ -48,12 +77,17 @@ std::optional<NodeId> ClePaths::relay_of(NodeId chip) const {
   return wiring_.clusters()[own.cluster].chips[*own.l2_sw_cap_port].node;
 }
 
-void ClePaths::programmed_arcs(NodeId at, NodeId dst, PlaneId plane,
+void ClePaths::programmed_arcs(Place at, NodeId dst, PlaneId plane,
                                std::vector<ArcId>& arcs) const {
   arcs.clear();
   if (at == dst || plane >= plane_count()) return;
   const Chip& target = wiring_.chip(dst);
-  if (!topology_->is_endpoint(at)) return switch_arcs(at, target, plane, arcs);
+  const NodeId node = node_at(at);
+  if (node != at && wiring_.cluster_of_switch(node) != target.cluster) {
+    add_links(node, relay_places_[at - topology_->node_count()].relay, plane, arcs);
+    return;
+  }
+  if (!topology_->is_endpoint(node)) return switch_arcs(node, target, plane, arcs);
   const Chip& chip = wiring_.chip(at);
   for (const std::uint32_t port : cles_[at].decide(wiring_.mac_id(target, plane), plane).itlv.slots)
     arcs.push_back(chip.arcs[port]);
@@ -62,16 +96,6 @@ void ClePaths::programmed_arcs(NodeId at, NodeId dst, PlaneId plane,
 void ClePaths::switch_arcs(NodeId at, const Chip& target, PlaneId plane,
                            std::vector<ArcId>& arcs) const {
   const auto served = wiring_.cluster_of_switch(at);
-  if (served && *served != target.cluster) {
-    // An L1 switch sees the target alone, so the target's counterpart here picks the way out.
-    const std::vector<Chip>& chips = wiring_.clusters()[*served].chips;
-    for (std::size_t step = 0; step < chips.size(); ++step) {
-      const NodeId counterpart = chips[(target.index + step) % chips.size()].node;
-      const NodeId exit = relay_of(counterpart).value_or(counterpart);
-      if (cles_[exit].l2_port_exist && add_links(at, exit, plane, arcs)) return;
-    }
-    return;
-  }
   if (add_links(at, target.node, plane, arcs) || served || wiring_.is_flat()) return;
   if (const auto relay = relay_of(target.node); relay && add_links(at, *relay, plane, arcs)) return;
   // L2 first, then L1: any chip of the target's cluster can take the frame in.
@@ -96,19 +120,20 @@ bool ClePaths::add_links(NodeId at, NodeId chip, PlaneId plane, std::vector<ArcI
   return !arcs.empty();
 }
 
-bool ClePaths::arrives(NodeId at, NodeId dst, PlaneId plane, std::vector<Fate>& fates) const {
+bool ClePaths::arrives(Place at, NodeId dst, PlaneId plane, std::vector<Fate>& fates) const {
   if (at == dst) return true;
   if (fates[at] == Fate::visiting)
     throw InputError(fmt::format("frames to {} loop through node {}; correct its cle attributes",
                                  quote(topology_->node(dst).name),
-                                 quote(topology_->node(at).name)));
+                                 quote(topology_->node(node_at(at)).name)));
   if (fates[at] != Fate::unknown) return fates[at] == Fate::arrives;
   fates[at] = Fate::visiting;
   std::vector<ArcId> arcs;
   arcs.reserve(itlv_granularities.back());
   programmed_arcs(at, dst, plane, arcs);
   bool any = false;
-  for (const ArcId arc : arcs) any = arrives(topology_->head(arc), dst, plane, fates) || any;
+  for (const ArcId arc : arcs)
+    any = arrives(place_after(*topology_, arc), dst, plane, fates) || any;
   fates[at] = any ? Fate::arrives : Fate::lost;
   return any;
 }

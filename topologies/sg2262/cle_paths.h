@@ -18,7 +18,7 @@ class ClePaths final : public PathSpace, public std::enable_shared_from_this<Cle
   /// Throws InputError unless every frame arrives: tables that a user wrote may loop or dead-end.
   void check_routes() const;
 
-  void next_arcs(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override;
+  void next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override;
   std::shared_ptr<const PathSpace> without(std::span<const LinkId> failed) const override;
 
   const Wiring& wiring() const { return wiring_; }
@@ -30,19 +30,29 @@ class ClePaths final : public PathSpace, public std::enable_shared_from_this<Cle
 
  private:
   enum class Fate : std::uint8_t { unknown, visiting, arrives, lost };
+  /// An L1 switch, as entered from the chips whose L2_SW_CAP_PORT names one relay.
+  struct RelayPlace {
+    NodeId l1_switch;
+    NodeId relay;
+  };
 
-  void programmed_arcs(NodeId at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const;
+  void add_relay_places();
+  NodeId node_at(Place place) const;
+
+  void programmed_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const;
   void switch_arcs(NodeId at, const Chip& target, PlaneId plane, std::vector<ArcId>& arcs) const;
   /// Appends the working links from a switch to a chip, and says whether there are any.
   bool add_links(NodeId at, NodeId chip, PlaneId plane, std::vector<ArcId>& arcs) const;
   /// Whether some way from `at` reaches `dst`. `fates` remembers the answers for that target.
-  bool arrives(NodeId at, NodeId dst, PlaneId plane, std::vector<Fate>& fates) const;
+  bool arrives(Place at, NodeId dst, PlaneId plane, std::vector<Fate>& fates) const;
 
   std::shared_ptr<const Topology> topology_;
   Wiring wiring_;
   bool degraded_;
   std::vector<ChipView> views_;
   std::vector<Cle> cles_;
+  /// The places that follow the nodes' own.
+  std::vector<RelayPlace> relay_places_;
   /// By target and plane, once failures may have left dead ends.
   mutable std::vector<std::vector<Fate>> fates_;
 };

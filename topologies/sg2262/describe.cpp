@@ -197,7 +197,7 @@ class ChipSheet {
   const Cle& cle_;
 };
 
-std::string switch_reason(const ClePaths& paths, NodeId at, NodeId dst, PlaneId plane) {
+std::string switch_reason(const ClePaths& paths, Place at, NodeId dst, PlaneId plane) {
   const Wiring& wiring = paths.wiring();
   const Topology& topology = wiring.topology();
   const std::string id = fmt::format("MAC id 0x{:03x}", wiring.mac_id(wiring.chip(dst), plane));
@@ -206,8 +206,8 @@ std::string switch_reason(const ClePaths& paths, NodeId at, NodeId dst, PlaneId 
   if (arcs.empty()) return "the switch has no way to " + id;
   const NodeId next = topology.head(arcs.front());
   if (next == dst) return "the switch has " + id + " on its own ports";
-  if (wiring.cluster_of_switch(at))
-    return fmt::format("{} is in another cluster: the switch sends it to the relay {}", id,
+  if (at >= topology.node_count())
+    return fmt::format("{} is in another cluster: the frame is addressed to the relay {}", id,
                        topology.node(next).name);
   return fmt::format("{} has no link to this switch: it enters its cluster at {}", id,
                      topology.node(next).name);
@@ -234,9 +234,10 @@ std::string cle_json(const ClePaths& paths, NodeId chip) {
   return json_object([&](JsonWriter& json) { ChipSheet(paths, chip).write(json); });
 }
 
-std::string forwarding_reason(const ClePaths& paths, NodeId at, NodeId dst, PlaneId plane) {
+std::string forwarding_reason(const ClePaths& paths, Place at, NodeId dst, PlaneId plane) {
   const Wiring& wiring = paths.wiring();
-  if (!wiring.topology().is_endpoint(at)) return switch_reason(paths, at, dst, plane);
+  if (at >= wiring.topology().node_count() || !wiring.topology().is_endpoint(at))
+    return switch_reason(paths, at, dst, plane);
   const Chip& target = wiring.chip(dst);
   const Cle::Decision decision = paths.cle(at).decide(wiring.mac_id(target, plane), plane);
   const std::string ports = itlv_text(decision.itlv);

@@ -17,7 +17,7 @@ SprayGraph::SprayGraph(Fabric fabric, PlaneId plane, std::span<const ArcFacts> f
     : fabric_(std::move(fabric)),
       plane_(plane),
       facts_(facts),
-      vertex_ids_(fabric_.topology->node_count(), unvisited) {}
+      vertex_ids_(fabric_.place_count(), unvisited) {}
 
 std::optional<NodeId> SprayGraph::gateway_of(NodeId endpoint) const {
   const Topology& topology = *fabric_.topology;
@@ -43,7 +43,7 @@ bool SprayGraph::swap_last_hop(NodeId destination, ResourceTally& per_arc) {
   push_last_hop(per_arc);
   for (std::size_t i = 0; i < next_arcs_.size(); ++i)
     slots_[vertices_[1].first_slot + i].arc = next_arcs_[i];
-  vertex_ids_[std::exchange(vertices_.front().node, destination)] = unvisited;
+  vertex_ids_[std::exchange(vertices_.front().place, destination)] = unvisited;
   vertex_ids_[destination] = 0;
   return true;
 }
@@ -58,25 +58,25 @@ void SprayGraph::aim_at(NodeId destination, ResourceTally& per_arc) {
   if (swap_last_hop(destination, per_arc)) return;
   push(per_arc);
   gateway_ = gateway_of(destination);
-  for (const Vertex& vertex : vertices_) vertex_ids_[vertex.node] = unvisited;
+  for (const Vertex& vertex : vertices_) vertex_ids_[vertex.place] = unvisited;
   vertices_.clear();
   slots_.clear();
   amounts_.clear();
   waiting_.clear();
-  add_vertex({.node = destination});
+  add_vertex({.place = destination});
 }
 
 void SprayGraph::add_vertex(const Vertex& vertex) {
   if (vertices_.size() % 64 == 0) waiting_.push_back(0);
-  vertex_ids_[vertex.node] = static_cast<VertexId>(vertices_.size());
+  vertex_ids_[vertex.place] = static_cast<VertexId>(vertices_.size());
   vertices_.push_back(vertex);
   amounts_.push_back(0);
 }
 
-bool SprayGraph::begin_visit(NodeId node) {
-  fabric_.paths->next_arcs(node, vertices_.front().node, plane_, next_arcs_);
+bool SprayGraph::begin_visit(Place place) {
+  fabric_.paths->next_arcs(place, vertices_.front().place, plane_, next_arcs_);
   if (next_arcs_.empty()) return false;
-  visits_.push_back({{node, static_cast<std::uint32_t>(slots_.size()),
+  visits_.push_back({{place, static_cast<std::uint32_t>(slots_.size()),
                       static_cast<std::uint32_t>(next_arcs_.size())}});
   for (const ArcId arc : next_arcs_) slots_.push_back({arc, unvisited});
   return true;
@@ -84,7 +84,6 @@ bool SprayGraph::begin_visit(NodeId node) {
 
 std::optional<SprayGraph::VertexId> SprayGraph::vertex_of(NodeId node) {
   if (vertex_ids_[node] == unvisited && !begin_visit(node)) return std::nullopt;
-  const Topology& topology = *fabric_.topology;
   while (!visits_.empty()) {
     auto& [vertex, done_count] = visits_.back();
     if (done_count == vertex.slot_count) {
@@ -93,10 +92,10 @@ std::optional<SprayGraph::VertexId> SprayGraph::vertex_of(NodeId node) {
       continue;
     }
     Slot& slot = slots_[vertex.first_slot + done_count];
-    slot.to = vertex_ids_[topology.head(slot.arc)];
+    slot.to = vertex_ids_[fabric_.place_after(slot.arc)];
     if (slot.to == unvisited) {
       FABRICSCOPE_CHECK(visits_.size() < vertex_ids_.size() &&
-                        begin_visit(topology.head(slot.arc)));
+                        begin_visit(fabric_.place_after(slot.arc)));
       continue;
     }
     vertex.reach.branch(facts_[slot.arc], vertices_[slot.to].reach);

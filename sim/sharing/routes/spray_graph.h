@@ -23,7 +23,7 @@ class SprayGraph {
   SprayGraph(Fabric fabric, PlaneId plane, std::span<const ArcFacts> facts);
 
   std::optional<NodeId> destination() const {
-    return vertices_.empty() ? std::nullopt : std::optional(vertices_.front().node);
+    return vertices_.empty() ? std::nullopt : std::optional(vertices_.front().place);
   }
   /// Changes the destination. What waits for the old one reaches the tally by the next push.
   void aim_at(NodeId destination, ResourceTally& per_arc);
@@ -42,7 +42,7 @@ class SprayGraph {
 
  private:
   struct Vertex {
-    NodeId node = 0;
+    Place place = 0;
     std::uint32_t first_slot = 0;
     std::uint32_t slot_count = 0;
     Reach reach;
@@ -56,7 +56,7 @@ class SprayGraph {
   bool swap_last_hop(NodeId destination, ResourceTally& per_arc);
   void push_last_hop(ResourceTally& per_arc);
   void hold(VertexId id, double amount);
-  bool begin_visit(NodeId node);
+  bool begin_visit(Place place);
   void add_vertex(const Vertex& vertex);
 
   Fabric fabric_;

@@ -40,7 +40,7 @@ double frame_by_frame_ns(const Fabric& fabric, const Flow& flow, const Path& pat
     free_ns[arc] = std::max(free_ns[arc], ready_ns) +
                    static_cast<double>(bytes) * 8 / topology.link(link_of(arc)).rate_gbps;
     arrivals.emplace(free_ns[arc] + to_ns(topology.latency(link_of(arc))), offset,
-                     topology.head(arc));
+                     fabric.place_after(arc));
   }
   return last_ns;
 }

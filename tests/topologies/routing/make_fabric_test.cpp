@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "model/error.h"
 #include "model/io/topology_file.h"
@@ -14,25 +15,30 @@
 namespace fabricscope {
 namespace {
 
-/// The ways on from each node, to one endpoint in one plane.
+/// The ways on from each place, to one endpoint in one plane.
 using Ways = std::vector<std::vector<ArcId>>;
 
 Ways ways_to(const Fabric& fabric, NodeId dst, PlaneId plane) {
-  Ways ways(fabric.topology->node_count());
-  for (NodeId at = 0; at < ways.size(); ++at) fabric.paths->next_arcs(at, dst, plane, ways[at]);
+  Ways ways(fabric.place_count());
+  for (Place at = 0; at < ways.size(); ++at) fabric.paths->next_arcs(at, dst, plane, ways[at]);
   return ways;
 }
 
 /// Marks a node once all its ways on lead to marked nodes. A loop or a dead end stays unmarked.
-bool all_walks_arrive(const Topology& topology, const Ways& ways, NodeId dst, PlaneId plane) {
+bool all_walks_arrive(const Fabric& fabric, const Ways& ways, NodeId dst, PlaneId plane) {
+  const Topology& topology = *fabric.topology;
+  std::vector<NodeId> nodes(ways.size());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  for (ArcId arc = 0; arc < topology.arc_count(); ++arc)
+    nodes[fabric.place_after(arc)] = topology.head(arc);
   std::vector<char> arrives(ways.size());
   arrives[dst] = 1;
   for (bool grew = true; std::exchange(grew, false);) {
     for (NodeId at = 0; at < ways.size(); ++at) {
       const auto is_sound = [&](ArcId arc) {
         const NodeId head = topology.head(arc);
-        return topology.tail(arc) == at && topology.plane(arc) == plane && arrives[head] != 0 &&
-               (head == dst || topology.forwards(head));
+        return topology.tail(arc) == nodes[at] && topology.plane(arc) == plane &&
+               arrives[fabric.place_after(arc)] != 0 && (head == dst || topology.forwards(head));
       };
       if (arrives[at] != 0 || ways[at].empty()) continue;
       if (std::all_of(ways[at].begin(), ways[at].end(), is_sound)) arrives[at] = 1, grew = true;
@@ -80,7 +86,7 @@ TEST(Routes, AreLoopFreeWalksAndSurviveAnExport) {
     const Fabric reloaded =
         make_fabric(read_topology(JsonValue::parse({"export", topology_json(topology)})));
     for_each_target(fabric, [&](NodeId dst, PlaneId plane, const Ways& ways) {
-      EXPECT_TRUE(all_walks_arrive(topology, ways, dst, plane));
+      EXPECT_TRUE(all_walks_arrive(fabric, ways, dst, plane));
       EXPECT_TRUE(ways == ways_to(reloaded, dst, plane));
       const auto hops = plain_distances(topology, dst, plane);
       for (const NodeId src : topology.endpoints()) EXPECT_EQ(!ways[src].empty(), hops[src] > 0);
@@ -112,7 +118,7 @@ TEST(Routes, OfDynamicSetUpAvoidFailuresWithoutLoops) {
     const Topology& topology = *fabric.topology;
     const auto failed = specs.failures(topology);
     const auto check = [&](NodeId dst, PlaneId plane, const Ways& ways) {
-      EXPECT_TRUE(all_walks_arrive(topology, ways, dst, plane));
+      EXPECT_TRUE(all_walks_arrive(fabric, ways, dst, plane));
       for (const auto& arcs : ways)
         for (const ArcId arc : arcs)
           EXPECT_EQ(std::count(failed.begin(), failed.end(), link_of(arc)), 0);
@@ -176,7 +182,7 @@ TEST(Routes, OfAnEditedFileAreSoundOrRefused) {
     try {
       const Fabric fabric = make_fabric(Topology(data));
       for_each_target(fabric, [&](NodeId dst, PlaneId plane, const Ways& ways) {
-        EXPECT_TRUE(all_walks_arrive(*fabric.topology, ways, dst, plane));
+        EXPECT_TRUE(all_walks_arrive(fabric, ways, dst, plane));
         EXPECT_TRUE(data.routing.kind != "shortest-path" ||
                     ways == shortest_ways(*fabric.topology, dst, plane, {}));
       });
