@@ -17,6 +17,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 raises these two falsely inside std::string and std::optional (GCC bugs 105329, 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # It takes the files of a unity build for headers.
+  add_compile_options(-Wno-subobject-linkage)
 endif()
 if(FABRICSCOPE_WERROR)
   add_compile_options(-Werror)
