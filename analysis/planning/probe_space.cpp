@@ -124,11 +124,6 @@ std::optional<RoundTrip> ProbeSpace::round_trip(Path request, Random& random) co
   return RoundTrip{std::move(request), std::move(reply)};
 }
 
-Path ProbeSpace::with_stand_ins(Path path) const {
-  for (ArcId& arc : path) arc = stand_in(arc);
-  return path;
-}
-
 Row ProbeSpace::row(const Path& request, const Path& reply) const {
   Row row;
   row.reserve(request.size() + reply.size());

@@ -49,7 +49,6 @@ class ProbeSpace {
   /// A routable request with its mirror as the reply, or else with the nearest routable reply.
   std::optional<RoundTrip> round_trip(Path request, Random& random) const;
 
-  Path with_stand_ins(Path path) const;
   Row row(const Path& request, const Path& reply) const;
 
  private:
