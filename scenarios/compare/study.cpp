@@ -6,6 +6,7 @@
 
 #include "model/text.h"
 #include "sim/traffic/patterns/pattern.h"
+#include "topologies/generators/generate.h"
 
 namespace fabricscope {
 namespace {
@@ -19,22 +20,6 @@ Candidate read_candidate(const JsonValue& json) {
   candidate.name = json.text_or("name", fabric);
   if (const auto topo = json.find("hccl_topo")) candidate.source.hccl_topo = beside(topo->string());
   return candidate;
-}
-
-std::string spec_with(std::string_view spec, std::string_view key, std::string_view value) {
-  const std::size_t colon = spec.find(':');
-  const std::string setting = fmt::format("{}={}", key, value);
-  std::vector<std::string> settings;
-  bool is_set = false;
-  if (colon != std::string_view::npos) {
-    for (const std::string_view old : split(spec.substr(colon + 1), ',')) {
-      const bool is_key = trim(old.substr(0, old.find('='))) == key;
-      if (!trim(old).empty()) settings.push_back(is_key ? setting : std::string(old));
-      is_set = is_set || is_key;
-    }
-  }
-  if (!is_set) settings.push_back(setting);
-  return fmt::format("{}:{}", spec.substr(0, colon), join(settings, ","));
 }
 
 }  // namespace

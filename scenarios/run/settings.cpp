@@ -6,6 +6,7 @@
 
 #include "model/io/json_writer.h"
 #include "model/text.h"
+#include "topologies/generators/generate.h"
 #include "topologies/load.h"
 
 namespace fabricscope {
@@ -47,17 +48,11 @@ std::string pointer_to(const JsonValue& scenario, std::string key) {
   return pointer;
 }
 
-std::string spec_with(const JsonValue& fabric, std::string_view key, std::string_view value) {
+std::string fabric_with(const JsonValue& fabric, std::string_view key, std::string_view value) {
   const std::string spec = fabric.string();
   if (!is_spec(spec))
     fabric.fail(fmt::format("cannot set {} in a file; only in a spec", quote(key)));
-  const std::size_t colon = spec.find(':');
-  std::string result = spec.substr(0, colon) + ":";
-  if (colon != std::string::npos)
-    for (const std::string_view pair : split(std::string_view(spec).substr(colon + 1), ','))
-      if (!trim(pair).empty() && trim(split(pair, '=').front()) != key)
-        result += fmt::format("{},", pair);
-  return fmt::format("{}{}={}", result, key, value);
+  return spec_with(spec, key, value);
 }
 
 }  // namespace
@@ -97,7 +92,7 @@ JsonValue with_settings(JsonValue scenario, std::span<const Setting> settings) {
   for (const auto& [key, value] : settings) {
     if (key.starts_with(spec_prefix)) {
       const std::string spec =
-          spec_with(scenario.at("fabric"), key.substr(spec_prefix.size()), value);
+          fabric_with(scenario.at("fabric"), key.substr(spec_prefix.size()), value);
       scenario = scenario.with("/fabric", json_string(spec));
     } else {
       scenario = scenario.with(pointer_to(scenario, key), value_as_json(value));

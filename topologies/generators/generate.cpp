@@ -1,5 +1,7 @@
 #include "topologies/generators/generate.h"
 
+#include <fmt/core.h>
+
 #include <array>
 
 #include "model/text.h"
@@ -78,6 +80,22 @@ std::string spec_text(const Family& family) {
     separator = ',';
   }
   return text;
+}
+
+std::string spec_with(std::string_view spec, std::string_view key, std::string_view value) {
+  const std::size_t colon = spec.find(':');
+  const std::string setting = fmt::format("{}={}", key, value);
+  std::vector<std::string> settings;
+  bool is_set = false;
+  if (colon != std::string_view::npos) {
+    for (const std::string_view old : split(spec.substr(colon + 1), ',')) {
+      const bool is_key = trim(old.substr(0, old.find('='))) == key;
+      if (!trim(old).empty()) settings.push_back(is_key ? setting : std::string(old));
+      is_set = is_set || is_key;
+    }
+  }
+  if (!is_set) settings.push_back(setting);
+  return fmt::format("{}:{}", spec.substr(0, colon), join(settings, ","));
 }
 
 }  // namespace fabricscope

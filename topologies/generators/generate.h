@@ -18,4 +18,7 @@ Topology generate(std::string_view spec);
 /// The spec that generates a family's fabric again.
 std::string spec_text(const Family& family);
 
+/// A spec with one key set: in its place if the spec has it, and last otherwise. Checks nothing.
+std::string spec_with(std::string_view spec, std::string_view key, std::string_view value);
+
 }  // namespace fabricscope
