@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/sort_unique.h"
 #include "model/text.h"
 
 namespace fabricscope {
@@ -22,8 +23,7 @@ std::vector<LinkId> links_sharing_ports(const Topology& topology, LinkId link) {
       if (other != arc && shared != ports.end()) sharing.push_back(link_of(other));
     }
   }
-  std::sort(sharing.begin(), sharing.end());
-  sharing.erase(std::unique(sharing.begin(), sharing.end()), sharing.end());
+  sort_unique(sharing);
   return sharing;
 }
 

@@ -1,9 +1,9 @@
 #include "model/shortest_paths.h"
 
-#include <algorithm>
 #include <unordered_map>
 
 #include "model/relay_graph.h"
+#include "model/sort_unique.h"
 
 namespace fabricscope {
 namespace {
@@ -59,8 +59,7 @@ class ShortestPaths final : public PathSpace {
       const auto origin = relays_.head(topology_->forwards(dst) ? opposite(arc) : arc);
       if (usable(arc, plane) && origin != RelayGraph::no_vertex) origins_.push_back(origin);
     }
-    std::sort(origins_.begin(), origins_.end());
-    origins_.erase(std::unique(origins_.begin(), origins_.end()), origins_.end());
+    sort_unique(origins_);
 
     // The endpoints below one switch share that switch's distances.
     const std::uint64_t key = origins_.size() == 1 ? 1ULL << 63 | origins_.front() : target;

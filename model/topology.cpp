@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "model/error.h"
+#include "model/sort_unique.h"
 #include "model/text.h"
 
 namespace fabricscope {
@@ -133,8 +134,7 @@ std::uint32_t Topology::switch_count() const {
 std::vector<PlaneId> Topology::planes_of(NodeId id) const {
   std::vector<PlaneId> planes;
   for (const ArcId arc : arcs_from(id)) planes.push_back(plane(arc));
-  std::sort(planes.begin(), planes.end());
-  planes.erase(std::unique(planes.begin(), planes.end()), planes.end());
+  sort_unique(planes);
   return planes;
 }
 

@@ -1,6 +1,6 @@
 #include "analysis/coverage/crossings.h"
 
-#include <algorithm>
+#include "model/sort_unique.h"
 
 namespace fabricscope::planning {
 
@@ -31,8 +31,7 @@ bool PathSpread::add_way(NodeId src, NodeId dst, PlaneId plane, Crossings& cross
   visits_[src] = {.number = ++number_};
   for (std::size_t next = 0; next < queue_.size(); ++next) {
     space_.ways(queue_[next], dst, plane, slots_);
-    std::sort(slots_.begin(), slots_.end());
-    slots_.erase(std::unique(slots_.begin(), slots_.end()), slots_.end());
+    sort_unique(slots_);
     visits_[queue_[next]].first_way = ways_.size();
     visits_[queue_[next]].way_count = slots_.size();
     for (const ArcId arc : slots_) {

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "model/sort_unique.h"
+
 namespace fabricscope::discovery {
 namespace {
 
@@ -47,8 +49,7 @@ void merge_predecessors(const Survey& survey, NodePartition& nodes, Alias addres
     const Alias before = nodes.node_of(survey.before(flow, position));
     if (before != none) predecessors.push_back(before);
   }
-  std::ranges::sort(predecessors);
-  predecessors.erase(std::unique(predecessors.begin(), predecessors.end()), predecessors.end());
+  sort_unique(predecessors);
   if (std::ranges::count_if(predecessors, [&](Alias node) { return nodes.is_named(node); }) > 1)
     return;
   for (const Alias node : predecessors) nodes.try_merge(predecessors.front(), node);

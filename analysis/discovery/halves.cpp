@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "analysis/discovery/address_order.h"
+#include "model/sort_unique.h"
 
 namespace fabricscope::discovery {
 namespace {
@@ -58,8 +59,7 @@ class HalfMatcher {
         if (other != neighbour && !survey_.is_interface(other)) others.push_back(other);
       }
     }
-    std::ranges::sort(others);
-    others.erase(std::unique(others.begin(), others.end()), others.end());
+    sort_unique(others);
     return others;
   }
 

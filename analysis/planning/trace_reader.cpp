@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/sort_unique.h"
+
 namespace fabricscope::planning {
 namespace {
 
@@ -92,8 +94,7 @@ void TraceReader::find_ways(const Pair& pair, const Path& path, bool off_route) 
     }
   }
   std::erase_if(ways_, [&](ArcId arc) { return !fits(arc, path.size()); });
-  std::sort(ways_.begin(), ways_.end());
-  ways_.erase(std::unique(ways_.begin(), ways_.end()), ways_.end());
+  sort_unique(ways_);
 }
 
 std::optional<std::vector<Path>> TraceReader::fitting_paths(const Pair& pair, bool off_route) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/report/columns.h"
+#include "model/sort_unique.h"
 
 namespace fabricscope::report {
 namespace {
@@ -20,8 +21,7 @@ std::vector<LinkId> crossed_links(const PlannedProbe& probe) {
   std::vector<LinkId> links;
   for (const Path* path : {&probe.path, &probe.reply_path})
     for (const ArcId arc : *path) links.push_back(link_of(arc));
-  std::ranges::sort(links);
-  links.erase(std::unique(links.begin(), links.end()), links.end());
+  sort_unique(links);
   return links;
 }
 

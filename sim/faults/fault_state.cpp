@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/random.h"
+#include "model/sort_unique.h"
 
 namespace fabricscope {
 namespace {
@@ -21,8 +22,7 @@ double share_in_bursts(const Fault& fault, std::uint64_t seed, Duration start, D
 
 template <typename Id>
 void sort_distinct(std::vector<Id>& ids) {
-  std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  sort_unique(ids);
 }
 
 }  // namespace

@@ -3,10 +3,10 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 
 #include "model/log.h"
+#include "model/sort_unique.h"
 #include "model/text.h"
 
 namespace fabricscope::hccl {
@@ -20,8 +20,7 @@ Ports read_ports(const JsonValue& json) {
       ports.emplace_back(trim(port));
     }
   }
-  std::sort(ports.begin(), ports.end());
-  ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
+  sort_unique(ports);
   return ports;
 }
 
