@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "analysis/discovery/disjoint_sets.h"
+#include "model/disjoint_sets.h"
 
 namespace fabricscope::discovery {
 namespace {

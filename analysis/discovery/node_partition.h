@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/discovery/survey.h"
+#include "model/disjoint_sets.h"
 
 namespace fabricscope::discovery {
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "model/disjoint_sets.h"
+
 namespace fabricscope::discovery {
 namespace {
 

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/discovery/disjoint_sets.h"
+#include "analysis/discovery/keys.h"
 #include "analysis/discovery/paced_tracer.h"
 
 namespace fabricscope::discovery {

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/discovery/disjoint_sets.h"
+#include "model/disjoint_sets.h"
 #include "model/text.h"
 
 namespace fabricscope {
@@ -143,7 +143,7 @@ std::vector<std::pair<std::size_t, std::size_t>> factor_pairs(std::size_t produc
 }
 
 std::size_t board_size(const Topology& topology) {
-  discovery::DisjointSets boards(topology.node_count());
+  DisjointSets boards(topology.node_count());
   for (const Link& link : topology.data().links)
     if (topology.is_endpoint(link.a) && topology.is_endpoint(link.b)) boards.join(link.a, link.b);
   const NodeId first = boards.find(topology.endpoints().front());

@@ -1,5 +1,6 @@
 #include "analysis/discovery/lldp/chassis_match.h"
 
+#include <algorithm>
 #include <set>
 
 namespace fabricscope::discovery {

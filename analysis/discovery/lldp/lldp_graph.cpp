@@ -1,5 +1,6 @@
 #include "analysis/discovery/lldp/lldp_graph.h"
 
+#include <algorithm>
 #include <cctype>
 
 #include "model/text.h"

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "analysis/discovery/disjoint_sets.h"
+#include "analysis/discovery/keys.h"
 #include "analysis/discovery/lldp/lldp_files.h"
 #include "model/topology.h"
 

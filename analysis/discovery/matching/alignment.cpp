@@ -1,6 +1,8 @@
 #include "analysis/discovery/matching/alignment.h"
 
+#include <algorithm>
 #include <map>
+#include <numeric>
 #include <queue>
 #include <set>
 #include <tuple>

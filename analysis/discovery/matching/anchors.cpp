@@ -1,7 +1,9 @@
 #include "analysis/discovery/matching/anchors.h"
 
+#include <algorithm>
 #include <functional>
 #include <map>
+#include <numeric>
 #include <unordered_map>
 
 #include "analysis/discovery/address_order.h"

@@ -2,7 +2,8 @@
 
 #include <set>
 
-#include "analysis/discovery/disjoint_sets.h"
+#include "analysis/discovery/keys.h"
+#include "model/disjoint_sets.h"
 
 namespace fabricscope::discovery {
 namespace {

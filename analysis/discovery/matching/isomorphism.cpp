@@ -2,6 +2,7 @@
 
 #include <bliss/graph.hh>
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <tuple>

@@ -1,5 +1,6 @@
 #include "analysis/discovery/matching/link_pairing.h"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <tuple>

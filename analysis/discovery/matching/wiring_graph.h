@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/discovery/disjoint_sets.h"
+#include "analysis/discovery/keys.h"
 #include "model/topology.h"
 
 namespace fabricscope::discovery {

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <tuple>
+
+#include "model/disjoint_sets.h"
 
 namespace fabricscope::sharing {
 
@@ -29,24 +30,18 @@ PlaneRanking::PlaneRanking(const Topology& topology)
 }
 
 void PlaneRanking::attach(const Topology& topology, PlaneId plane, std::span<const LinkId> links) {
-  std::vector<NodeId> parents(topology.node_count());
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto part_of = [&](NodeId node) {
-    while (parents[node] != node) node = parents[node] = parents[parents[node]];
-    return node;
-  };
+  DisjointSets parts(topology.node_count());
   std::vector<double> rates_gbps(topology.node_count());
   for (const LinkId id : links) {
     const Link& link = topology.link(id);
-    const NodeId part = part_of(link.a);
-    parents[part_of(link.b)] = part;
+    parts.join(link.a, link.b);
     rates_gbps[link.a] += link.rate_gbps;
     rates_gbps[link.b] += link.rate_gbps;
   }
   std::vector<std::uint32_t> sizes(topology.node_count());
-  for (const NodeId endpoint : topology.endpoints()) ++sizes[part_of(endpoint)];
+  for (const NodeId endpoint : topology.endpoints()) ++sizes[parts.find(endpoint)];
   for (const NodeId endpoint : topology.endpoints()) {
-    const NodeId part = part_of(endpoint);
+    const NodeId part = parts.find(endpoint);
     if (rates_gbps[endpoint] > 0)
       attachments_[endpoint].push_back({plane, part, sizes[part], rates_gbps[endpoint]});
   }

@@ -5,14 +5,7 @@
 #include <numeric>
 #include <vector>
 
-namespace fabricscope::discovery {
-
-/// Stands for no node, no address or no index.
-inline constexpr std::uint32_t none = UINT32_MAX;
-
-constexpr std::uint64_t pair_key(std::uint32_t first, std::uint32_t second) {
-  return std::uint64_t{first} << 32 | second;
-}
+namespace fabricscope {
 
 /// Union-find in which a set goes by its smallest member.
 class DisjointSets {
@@ -36,4 +29,4 @@ class DisjointSets {
   mutable std::vector<std::uint32_t> parents_;
 };
 
-}  // namespace fabricscope::discovery
+}  // namespace fabricscope
