@@ -1,5 +1,6 @@
 """Fixtures that drive the built program as a user does."""
 
+import csv
 import json
 import os
 import subprocess
@@ -38,6 +39,13 @@ class Cli:
         path = self.folder / name
         path.write_text(content if isinstance(content, str) else json.dumps(content))
         return path
+
+    def read_json(self, name):
+        return json.loads((self.folder / name).read_text())
+
+    def read_rows(self, name):
+        with open(self.folder / name, encoding="utf-8", newline="") as table:
+            return list(csv.DictReader(table))
 
 
 @pytest.fixture

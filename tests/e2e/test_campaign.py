@@ -1,6 +1,5 @@
 """`campaign`: its totals, sweeps and solvers, and that no way of running it changes them."""
 
-import csv
 import json
 import os
 import shlex
@@ -22,11 +21,6 @@ def scenario(cli):
     cli.write("s.json", SCENARIO)
 
 
-def rows_of(cli, folder):
-    with open(cli.folder / folder / "trials.csv") as table:
-        return list(csv.DictReader(table))
-
-
 def results(cli, folder):
     return [(cli.folder / folder / name).read_text() for name in ("campaign.json", "trials.csv")]
 
@@ -42,7 +36,7 @@ def kept_trials(cli, folder):
 
 def test_totals_pool_the_rows_and_a_miss_replays(cli):
     result = cli.json(*COMMAND, "-o", "out")
-    rows = rows_of(cli, "out")
+    rows = cli.read_rows("out/trials.csv")
     assert [int(row["seed"]) for row in rows] == list(range(100, 112))
     found, right, blames = (sum(int(row[key]) for row in rows)
                             for key in ("found_count", "right_blame_count", "blame_count"))
@@ -66,7 +60,7 @@ def test_sweeps_run_every_combination_on_the_same_seeds(cli):
                       "--sweep", "fabric.leaves=3,5")
     assert [(*point["sweep"].values(), point["recall"]) for point in result["points"]] == [
         ("1e-7", "3", 0), ("1e-7", "5", 0), ("[0.1,0.2]", "3", 1), ("[0.1,0.2]", "5", 1)]
-    rows = rows_of(cli, "out")
+    rows = cli.read_rows("out/trials.csv")
     assert [row["seed"] for row in rows] == ["5", "6"] * 4
     replayed = cli.json(*shlex.split(rows[-1]["replay"])[1:])
     assert replayed["packet_count"] == int(rows[-1]["packet_count"])

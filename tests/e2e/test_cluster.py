@@ -1,6 +1,5 @@
 """Cluster files and commands, with real agents on loopback. tests/lab has the routed fabrics."""
 
-import json
 import re
 import socket
 import ssl
@@ -127,7 +126,7 @@ def test_certificates_are_issued_once_and_follow_the_cluster_file(cli):
 def test_init_writes_a_slurm_list_with_relays_and_keeps_an_existing_file(cli):
     arguments = ["cluster", "init", "--hosts", "gpu[001-512]", "--devices", "mlx5_[0-7]"]
     assert cli.json(*arguments, "--hosts-per-relay", 32)["host_count"] == 512
-    written = json.loads((cli.folder / "cluster.json").read_text())
+    written = cli.read_json("cluster.json")
     assert [host["id"] for host in written["hosts"]] == [f"gpu{n:03}" for n in range(1, 513)]
     assert written["devices"] == [f"mlx5_{n}" for n in range(8)]
     assert written["control_topo"]["gpu481"] == [f"gpu{n}" for n in range(482, 513)]
@@ -142,7 +141,7 @@ def test_init_takes_servers_and_devices_from_a_rank_table(cli):
                                          for n, device in enumerate(devices)]}
         for server, first, devices in (("node 0", 0, (0, 3)), ("192.0.2.9", 2, (7,)))]})
     cli.run("cluster", "init", "--rank-table", "ranks.json", "--hosts", "npu[1-2]")
-    assert json.loads((cli.folder / "cluster.json").read_text())["hosts"] == [
+    assert cli.read_json("cluster.json")["hosts"] == [
         {"id": "node_0", "ip": "npu1", "devices": ["0", "3"]},
         {"id": "192.0.2.9", "ip": "npu2", "devices": ["7"]}]
 

@@ -1,8 +1,5 @@
 """`compare`: its columns against arithmetic and against the commands that they summarise."""
 
-import csv
-import json
-
 import pytest
 
 TREE = "spine-leaf:leaves=4,spines=2,nics_per_leaf=4"
@@ -62,10 +59,10 @@ def test_sweeps_prices_workloads_and_files(cli):
     assert [row["cost"] for row in result["fabrics"]] == [5020, 5020, 8032, 8032]
     alone = cli.json("traffic", result["fabrics"][3]["fabric"], "--workload", "job.json")
     assert result["fabrics"][3]["workload_ns"] == alone["completion_ns"]
-    assert json.loads((cli.folder / "out/compare.json").read_text()) == result
-    with open(cli.folder / "out/compare.csv") as table:
-        assert [float(row["all_to_all_gbps"]) for row in csv.DictReader(table)] == pytest.approx(
-            [row["all_to_all_gbps"] for row in result["fabrics"]])
+    assert cli.read_json("out/compare.json") == result
+    table = cli.read_rows("out/compare.csv")
+    assert [float(row["all_to_all_gbps"]) for row in table] == pytest.approx(
+        [row["all_to_all_gbps"] for row in result["fabrics"]])
 
 
 @pytest.mark.parametrize("name, count", [("1024-accelerators", 5), ("sg2262", 7)])

@@ -12,7 +12,7 @@ UPLINKS = [f"leaf{leaf}--spine{spine}" for leaf in range(4) for spine in range(2
 @pytest.fixture
 def plan(cli):
     cli.run("plan", FABRIC, "-o", "plan.json")
-    return json.loads((cli.folder / "plan.json").read_text())
+    return cli.read_json("plan.json")
 
 
 def ping_list(cli, pairs, header="src,dst"):
@@ -63,7 +63,7 @@ def test_repair_adds_exactly_the_missing_rank(cli, plan):
     half = cli.write("half.json", plan)
     result = cli.json("coverage", FABRIC, "--plan", half, "--repair", "new.json")
     assert result["repair"]["added_count"] == 12
-    repaired = json.loads((cli.folder / "new.json").read_text())
+    repaired = cli.read_json("new.json")
     assert repaired["probes"][:12] == plan["probes"]
     cli.run("coverage", FABRIC, "--plan", "new.json", "--min-identifiable", 1)
 
@@ -125,7 +125,7 @@ def test_comparison_counts_the_customary_lists(cli, plan):
         "given": 24, "minimal": 24, "full-mesh": 16 * 15, "pingmesh": 16 * (3 + 3), "ring": 16 * 2}
     # Rings of four are even, so they cannot reach the full rank.
     assert [row["rank"] == 24 for row in rows] == [True, True, True, True, False]
-    saved = json.loads((cli.folder / "out" / "coverage.json").read_text())
+    saved = cli.read_json("out/coverage.json")
     assert saved["comparison"] == rows and saved["coverage"] == plan["coverage"]
 
 

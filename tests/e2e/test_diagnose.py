@@ -1,7 +1,6 @@
 """`diagnose` on measurements that are written here, as another tool would write them."""
 
 import itertools
-import json
 import random
 
 import numpy
@@ -183,7 +182,7 @@ def test_the_words_tell_a_technician_where_to_go(cli):
     for words in ("Packet loss on leaf1--spine0", "leaf1 port swp49 to spine0 port swp2",
                   "C-0172", "round 3", "99.9%"):
         assert words in text
-    assert json.loads((cli.folder / "d.json").read_text()) == cli.json(*given)
+    assert cli.read_json("d.json") == cli.json(*given)
 
 
 @pytest.mark.parametrize("header, row, words", [

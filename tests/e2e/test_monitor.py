@@ -1,6 +1,5 @@
 """The monitor on the simulator: causes, follow-ups, budgets and replay."""
 
-import csv
 import json
 
 import pytest
@@ -32,11 +31,6 @@ def run(cli, *args, **scenario):
     return cli.json("run", cli.write("s.json", {"fabric": CLOS, **scenario}), *args)
 
 
-def rows(cli):
-    with open(cli.folder / "out" / "measurements.csv", newline="") as file:
-        return list(csv.DictReader(file))
-
-
 @pytest.mark.parametrize("from_round", [0, 4])
 @pytest.mark.parametrize("fault, kind", FAULTS)
 def test_each_fault_is_one_finding_of_its_kind_and_replays(cli, fault, kind, from_round):
@@ -66,9 +60,10 @@ def test_a_fault_is_found_beside_a_link_that_routing_has_left(cli):
 def test_the_budget_is_used_and_never_exceeded(cli, budget):
     faults = [{"kind": "link_loss", "link": UPLINK, "loss_rate": 0.02}]
     result = run(cli, "-o", "out", packet_budget=budget, faults=faults)
-    probes = json.loads((cli.folder / "out" / "plan.json").read_text())["probes"]
+    probes = cli.read_json("out/plan.json")["probes"]
     ways = {str(probe["id"]): 2 if probe["reply_path"] else 1 for probe in probes}
-    counted = sum(int(row["sent"]) * ways[row["probe"]] for row in rows(cli))
+    counted = sum(int(row["sent"]) * ways[row["probe"]]
+                  for row in cli.read_rows("out/measurements.csv"))
     assert 0.75 * budget <= result["packet_count"] == counted <= budget
 
 

@@ -1,7 +1,5 @@
 """`plan`, with numpy as the oracle for rank and conditioning."""
 
-import json
-
 import numpy as np
 import pytest
 
@@ -10,7 +8,7 @@ FABRIC = "spine-leaf:leaves=4,spines=2,nics_per_leaf=4"
 
 def planned(cli, *args, name="plan.json"):
     summary = cli.json("plan", *args, "-o", name)
-    return summary, json.loads((cli.folder / name).read_text())
+    return summary, cli.read_json(name)
 
 
 def probe_matrix(plan):

@@ -1,6 +1,5 @@
 """The HTML reports, read in one headless Chromium."""
 
-import csv
 import json
 import re
 from collections import Counter
@@ -32,11 +31,6 @@ def run(cli, fabric=SMALL, faults=(LOSS,), rounds=10, **keys):
     cli.write("scenario.json", {"fabric": str(fabric), "rounds": rounds, "faults": faults, **keys})
     cli.run("run", "scenario.json", "-o", "out")
     return cli.folder / "out"
-
-
-def table(path):
-    with path.open(encoding="utf-8") as file:
-        return list(csv.DictReader(file))
 
 
 def graph_file(cli, switches, endpoints, pairs):
@@ -72,7 +66,7 @@ def test_a_clicked_link_shows_what_its_probes_measured(cli, page):
     probes = json.loads((folder / "plan.json").read_text())["probes"]
     across = {str(p["id"]) for p in probes if "nic5--leaf1" in p["path"] + p["reply_path"]}
     sent, lost, lost_by_probe = Counter(), Counter(), Counter()
-    for row in table(folder / "measurements.csv"):
+    for row in cli.read_rows("out/measurements.csv"):
         if row["probe"] in across and row["status"] == "ok":
             sent[row["round"]] += int(row["sent"])
             lost[row["round"]] += int(row["sent"]) - int(row["received"])
@@ -84,7 +78,7 @@ def test_a_clicked_link_shows_what_its_probes_measured(cli, page):
     assert {row["probe"]: int(row["lost"]) for row in listed} == dict(lost_by_probe)
     assert "cited" in listed[0]["role"]
 
-    errors = sum(int(row["crc_error_count"]) for row in table(folder / "counters.csv")
+    errors = sum(int(row["crc_error_count"]) for row in cli.read_rows("out/counters.csv")
                  if row["endpoint"] == "nic5")
     assert errors > 0
     counted = [row for row in page.rows("Counters") if "crc" in row["series"]]

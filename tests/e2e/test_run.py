@@ -1,6 +1,5 @@
 """`run` on the simulator: the main job, its files, and its refusals."""
 
-import csv
 import json
 
 import pytest
@@ -18,15 +17,6 @@ def scenario(cli, **keys):
 
 def blamed(diagnosis):
     return sorted((f["kind"], *f["links"]) for f in diagnosis["findings"])
-
-
-def read_json(cli, name):
-    return json.loads((cli.folder / name).read_text())
-
-
-def read_rows(cli, name):
-    with open(cli.folder / name) as table:
-        return list(csv.DictReader(table))
 
 
 @pytest.mark.parametrize("seed", range(1, 6))
@@ -50,7 +40,7 @@ def test_the_files_of_a_run_replay_and_score_to_the_same_result(cli, name):
     replay = cli.json("diagnose", "--plan", "out/plan.json", "--measurements",
                       "out/measurements.csv", "--counters", "out/counters.csv")
     assert replay["findings"] == result["findings"]
-    assert result["findings"] == read_json(cli, "out/diagnosis.json")["findings"]
+    assert result["findings"] == cli.read_json("out/diagnosis.json")["findings"]
     assert result["score"] == cli.json("score", "--truth", "out/truth.json",
                                        "--diagnosis", "out/diagnosis.json")
 
@@ -96,7 +86,7 @@ def test_a_saved_plan_is_run_and_files_are_found_beside_the_scenario(cli):
     cli.write("lab/bare.json", keys)
     for args in (["lab/named.json"], ["lab/bare.json", "--plan", "lab/plan.json"]):
         assert cli.json("run", *args, "-o", "out")["packet_count"] == count * 2 * 100
-        assert all("sport" in probe for probe in read_json(cli, "out/plan.json")["probes"])
+        assert all("sport" in probe for probe in cli.read_json("out/plan.json")["probes"])
 
 
 def test_fail_on_finding_sets_the_exit_code(cli):
@@ -119,8 +109,8 @@ def test_the_packet_budget_caps_the_run(cli):
 
 def test_without_noise_a_probe_takes_the_time_of_the_link_physics(cli):
     cli.run("run", scenario(cli, noise=False, background_loss_rate=0), "-o", "out")
-    probes = {probe["id"]: probe for probe in read_json(cli, "out/plan.json")["probes"]}
-    for row in read_rows(cli, "out/measurements.csv"):
+    probes = {probe["id"]: probe for probe in cli.read_json("out/plan.json")["probes"]}
+    for row in cli.read_rows("out/measurements.csv"):
         probe = probes[int(row["probe"])]
         hops = len(probe["path"]) + len(probe["reply_path"])
         assert float(row["rtt_p99_ns"]) == round(hops * (4178 * 8 / 400 + 190) + (hops - 2) * 1000)
@@ -130,10 +120,10 @@ def test_without_noise_a_probe_takes_the_time_of_the_link_physics(cli):
 def test_probes_and_counters_see_the_queue_of_traffic_beside_them(cli):
     result = cli.json("run", DEMO.with_stem("busy-fabric"), "-o", "out")
     assert blamed(result) == [("congestion", "nic0--leaf0"), ("loss", "nic13--leaf3")]
-    assert read_json(cli, "out/truth.json")["congested_links"] == ["nic0--leaf0"]
+    assert cli.read_json("out/truth.json")["congested_links"] == ["nic0--leaf0"]
     assert result["score"]["precision"] == 1
     # Seven flows each draw a CNP every 50 us.
-    counted = [row for row in read_rows(cli, "out/counters.csv") if row["endpoint"] == "nic0"]
+    counted = [row for row in cli.read_rows("out/counters.csv") if row["endpoint"] == "nic0"]
     assert min(int(row["round"]) for row in counted) == 5
     assert sum(int(row["cnp_sent_count"]) for row in counted) == pytest.approx(
         14 * 7 * 20000, rel=0.05)
@@ -144,7 +134,7 @@ def test_traffic_that_ends_between_two_rounds_is_counted(cli):
                "interval_ms": 1000, "until_round": 1}
     cli.run("run", scenario(cli, traffic=traffic), "-o", "out")
     # Two flows hold an eighth of the ramp, so 2.5% of their frames are marked.
-    marks = sum(int(row["ecn_marked_count"]) for row in read_rows(cli, "out/counters.csv"))
+    marks = sum(int(row["ecn_marked_count"]) for row in cli.read_rows("out/counters.csv"))
     assert marks == pytest.approx(0.025 * 2e9 / 4096, rel=0.02)
 
 
@@ -156,7 +146,7 @@ def test_random_faults_keep_to_their_ranges_and_change_with_the_seed(cli):
     drawn = []
     for seed in (1, 2):
         cli.run("run", path, "--seed", seed, "-o", "out")
-        drawn.append(read_json(cli, "out/truth.json")["faults"])
+        drawn.append(cli.read_json("out/truth.json")["faults"])
         losses, events = drawn[-1][:8], drawn[-1][8:]
         assert {fault["link"] for fault in losses} == {
             f"leaf{leaf}--spine{spine}" for leaf in range(4) for spine in range(2)}
@@ -194,7 +184,7 @@ def test_settings_reach_lists_objects_and_the_keys_of_a_spec(cli):
     cli.run("run", scenario(cli, faults=[LOSS]), "-o", "out", "--set", "faults[0].loss_rate=0.5",
             "--set", "faults.0.link=leaf5--spine0", "--set", "fabric.leaves=6",
             "--set", "noise.jitter_ns=5")
-    fault = read_json(cli, "out/truth.json")["faults"][0]
+    fault = cli.read_json("out/truth.json")["faults"][0]
     assert (fault["link"], fault["loss_rate"]) == ("leaf5--spine0", 0.5)
     for setting, message in [("faults[1].loss_rate=1", "this list has 1 item"),
                              ("round=3", "'rounds'"), ("rounds", "KEY=VALUE")]:

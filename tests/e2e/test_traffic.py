@@ -1,6 +1,5 @@
 """`traffic`: times against arithmetic and oracles, faults, files and refusals."""
 
-import csv
 import math
 import random
 
@@ -25,8 +24,7 @@ def pattern(cli, fabric, name, size, *more, code=0):
 
 def flows_out(cli, *args, code=0):
     cli.run("traffic", *args, "--flows-out", "out.csv", code=code)
-    with open(cli.folder / "out.csv") as table:
-        return list(csv.DictReader(table))
+    return cli.read_rows("out.csv")
 
 
 def write_flows(cli, flows):

@@ -16,7 +16,7 @@ def discover(cli, fabric, *options):
     """The summary and the topology file, for a spec or a topology."""
     source = fabric if isinstance(fabric, str) else cli.write("fabric.json", fabric)
     summary = cli.json("discover", source, "-o", "found.json", *options)
-    return summary, json.loads((cli.folder / "found.json").read_text())
+    return summary, cli.read_json("found.json")
 
 
 def renamed(topology, seed=1):
