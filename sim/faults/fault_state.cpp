@@ -20,11 +20,6 @@ double share_in_bursts(const Fault& fault, std::uint64_t seed, Duration start, D
   return static_cast<double>(lost_count) / sample_count;
 }
 
-template <typename Id>
-void sort_distinct(std::vector<Id>& ids) {
-  sort_unique(ids);
-}
-
 }  // namespace
 
 FaultState::FaultState(const Topology& topology, std::uint64_t seed)
@@ -76,7 +71,7 @@ std::vector<LinkId> FaultState::failed_links() const {
   for (const auto& [id, active] : active_)
     if (takes_links_down(active.fault.kind))
       for (const ArcId arc : active.arcs) links.push_back(link_of(arc));
-  sort_distinct(links);
+  sort_unique(links);
   return links;
 }
 
@@ -84,7 +79,7 @@ std::vector<ArcId> FaultState::affected_arcs() const {
   std::vector<ArcId> arcs;
   for (const auto& [id, active] : active_)
     arcs.insert(arcs.end(), active.arcs.begin(), active.arcs.end());
-  sort_distinct(arcs);
+  sort_unique(arcs);
   return arcs;
 }
 
