@@ -34,10 +34,29 @@ Alias only_first_hop(const Survey& survey, const NodePartition& nodes, Alias int
   return found;
 }
 
-void merge_predecessors(const Survey& survey, NodePartition& nodes, Alias address) {
+/// By interface: whether it has been seen to answer from another address than its own. Its own is
+/// then the address of one port, like any other.
+std::vector<bool> answers_by_port(const Survey& survey, const AliasResolution& resolution) {
+  std::vector<bool> by_port(survey.interface_count());
+  if (!survey.destination_answers()) return by_port;
+  for (Alias address = survey.interface_count(); address < survey.alias_count(); ++address) {
+    const auto flows = resolution.nodes.flows_with(address);
+    if (survey.owner(address) != none || flows.size() < resolution.needed_support) continue;
+    const Alias dst = survey.flows()[flows.front()].dst;
+    const auto ends_there = [&](std::uint32_t index) {
+      const TracedFlow& flow = survey.flows()[index];
+      return flow.dst == dst && survey.hops(flow).back() == address;
+    };
+    if (std::ranges::all_of(flows, ends_there)) by_port[dst] = true;
+  }
+  return by_port;
+}
+
+void merge_predecessors(const Survey& survey, const std::vector<bool>& by_port,
+                        NodePartition& nodes, Alias address) {
   if (nodes.is_shared(address) || nodes.flows_with(address).empty()) return;
   std::vector<Alias> predecessors;
-  if (const Alias owner = survey.owner(address); owner != none) {
+  if (const Alias owner = survey.owner(address); owner != none && !by_port[owner]) {
     // An endpoint may answer from its own address whichever port a packet came in by.
     predecessors.push_back(only_first_hop(survey, nodes, owner));
     if (predecessors.back() == none) return;
@@ -111,8 +130,9 @@ AliasResolution resolve_aliases(const Survey& survey, double silent_share) {
   const double needed = std::log(cut_short_risk) / std::log(std::clamp(silent_share, 1e-9, 0.5));
   AliasResolution result{NodePartition(survey),
                          static_cast<std::uint32_t>(std::clamp(std::ceil(needed), 2.0, 8.0))};
+  const std::vector<bool> by_port = answers_by_port(survey, result);
   for (Alias address = survey.interface_count(); address < survey.alias_count(); ++address)
-    merge_predecessors(survey, result.nodes, address);
+    merge_predecessors(survey, by_port, result.nodes, address);
 
   // Each merge pools the support of further claims.
   std::vector<EndClaim> claims;

@@ -35,6 +35,7 @@ FAMILIES = [
 ]
 IRREGULAR = [
     "sg2262-clos:chips=16",
+    "sg2262-clos:chips=8,mapping=dmap",
     "sg2262-cube",
     "sg2262-all2all-clos:clusters=4,chips_per_cluster=4",
     "sg2262-clos-clos:clusters=3,chips_per_cluster=8",
