@@ -51,6 +51,12 @@ def test_documentation_example(cli, samples, name):
         cli, (folder / f"{name}.ranktable.json", "--hccl-topo", folder / f"{name}.topo.json"))
 
 
+def test_peers_do_not_forward_traffic(cli):
+    write(cli, two_rails())
+    pair = ("--pattern", "pair", "--bytes", "1MB", "--src", "rank0", "--dst", "rank3")
+    assert "no route" in cli.run("traffic", *FILES, *pair, code=3).stderr
+
+
 def test_a_link_holds_the_port_group_of_its_address(cli):
     write(cli, two_rails())
     exported = cli.json("topo", "export", *FILES)

@@ -21,7 +21,10 @@ PlaneRanking::PlaneRanking(const Topology& topology)
       return std::tuple(to.endpoint_count, -to.rate_gbps, to.plane);
     });
     const std::string& server = topology.node(endpoint).server;
-    if (server.empty()) continue;
+    const auto is_scale_up = [&](ArcId arc) {
+      return topology.link(link_of(arc)).role == "scale-up";
+    };
+    if (server.empty() || std::ranges::none_of(topology.arcs_from(endpoint), is_scale_up)) continue;
     const auto [place, is_new] = server_ids.emplace(server, servers_.size());
     if (is_new) servers_.emplace_back();
     server_ids_[endpoint] = place->second;

@@ -28,7 +28,7 @@ class PlaneRanking {
   /// Best first.
   std::span<const Attachment> of(NodeId endpoint) const { return attachments_[endpoint]; }
   bool reaches(const Attachment& from, NodeId endpoint) const;
-  /// The endpoints of the same server, itself among them; none where it names no server.
+  /// The endpoints on its server's scale-up network, itself among them; none where it has none.
   std::span<const NodeId> server_of(NodeId endpoint) const {
     return servers_[server_ids_[endpoint]];
   }
