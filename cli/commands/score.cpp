@@ -1,6 +1,6 @@
 #include "cli/framework/command.h"
 #include "model/io/diagnosis_file.h"
-#include "model/io/truth_file.h"
+#include "scenarios/score/causes.h"
 #include "scenarios/score/score_file.h"
 
 namespace fabricscope {
@@ -13,7 +13,7 @@ struct ScoreArguments {
 };
 
 ExitCode run_score(const ScoreArguments& arguments) {
-  const Truth truth = read_truth(JsonValue::read(arguments.truth_file));
+  const Truth truth = read_truth_with_causes(JsonValue::read(arguments.truth_file));
   const Diagnosis diagnosis = read_diagnosis(JsonValue::read(arguments.diagnosis_file));
   const Score score = score_findings(truth, diagnosis.findings);
   print(arguments.json ? json_object([&](JsonWriter& json) { write_score_members(json, score); })

@@ -122,7 +122,8 @@ Finding read_finding(const JsonValue& json) {
     json.fail("a finding must name what it blames; give it \"links\" or a \"node\"");
   if (const auto confidence = json.find("confidence"))
     finding.confidence = confidence->number(0, 1);
-  if (const auto open = json.find("open")) finding.open = open->boolean();
+  const auto open = json.find("open");
+  finding.open = open ? open->boolean() : !json.find("last_round");
   finding.last_round = read_count_or(json, "last_round", finding.first_round);
   finding.detected_round = read_count_or(json, "detected_round", finding.first_round);
   finding.probes = read_listed(json, "probes", [](const JsonValue& id) { return id.count(); });

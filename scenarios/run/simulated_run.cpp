@@ -4,6 +4,7 @@
 
 #include "model/log.h"
 #include "model/text.h"
+#include "scenarios/score/causes.h"
 #include "sim/backend/sim_backend.h"
 #include "sim/faults/fault_parameter.h"
 #include "sim/traffic/background.h"
@@ -17,42 +18,17 @@ constexpr double max_simulated_packet_count = 1e11;
 constexpr double max_recorded_row_count = 15e6;
 constexpr int max_flaps_per_round = 1000;
 
-std::vector<FindingKind> causes_of(const Fault& fault, const Topology& topology) {
-  if (fault.node && hits_forwarding(fault.kind)) {
-    if (topology.is_endpoint(*fault.node))
-      return {FindingKind::switch_fault, FindingKind::endpoint};
-    return {FindingKind::switch_fault};
-  }
-  switch (fault.kind) {
-    case FaultKind::link_down:
-      return {FindingKind::down};
-    case FaultKind::link_flap:
-      return {FindingKind::flap};
-    case FaultKind::link_delay:
-    case FaultKind::link_degrade:
-      return {FindingKind::slow_link};
-    case FaultKind::congestion:
-      return {FindingKind::congestion};
-    case FaultKind::pfc_storm:
-      return {FindingKind::pfc};
-    case FaultKind::endpoint_loss:
-      return {FindingKind::endpoint};
-    case FaultKind::host_slow:
-      return {FindingKind::slow_host};
-    case FaultKind::agent_restart:
-      return {FindingKind::agent_down};
-    default:
-      return {FindingKind::loss};
-  }
+FaultSite site_of(const Fault& fault, const Topology& topology) {
+  if (!fault.node) return FaultSite::link;
+  return topology.is_endpoint(*fault.node) ? FaultSite::endpoint : FaultSite::switch_node;
 }
 
 TrueFault true_fault(const Fault& fault, const Topology& topology) {
-  TrueFault result{
-      .kind = std::string(name_of(fault.kind)),
-      .from_round = fault.from_round,
-      .until_round = end_round(fault),
-      .causes = causes_of(fault, topology),
-      .is_event = fault.kind == FaultKind::host_slow || fault.kind == FaultKind::agent_restart};
+  TrueFault result{.kind = std::string(name_of(fault.kind)),
+                   .from_round = fault.from_round,
+                   .until_round = end_round(fault),
+                   .causes = causes_of(fault.kind, site_of(fault, topology)),
+                   .is_event = is_host_event(fault.kind)};
   if (fault.link) result.link = topology.link(*fault.link).name;
   if (fault.node) result.node = topology.node(*fault.node).name;
   if (fault.direction_from) result.direction_from = topology.node(*fault.direction_from).name;

@@ -13,21 +13,27 @@ struct Blame {
   bool is_node;
 };
 
-template <typename T>
-bool holds(const std::vector<T>& items, const T& item) {
-  return std::ranges::find(items, item) != items.end();
-}
-
 /// A finding may begin in the round after a fault's last, while routes still converge.
 bool overlap_in_time(const Finding& finding, const TrueFault& fault) {
   return (finding.open || finding.last_round >= fault.from_round) &&
          finding.first_round <= fault.until_round.value_or(UINT32_MAX);
 }
 
+/// `A--B` and `B--A` name one link.
+bool is_same_link(const std::string& one, const std::string& other) {
+  for (auto at = one.find("--"); at != std::string::npos; at = one.find("--", at + 1))
+    if (one.substr(at + 2) + "--" + one.substr(0, at) == other) return true;
+  return one == other;
+}
+
+bool holds_link(const std::vector<std::string>& links, const std::string& link) {
+  return std::ranges::any_of(links, [&](const auto& held) { return is_same_link(held, link); });
+}
+
 bool names_fault(const Blame& blame, const TrueFault& fault) {
-  const bool is_place = blame.is_node
-                            ? blame.name == fault.node
-                            : blame.name == fault.link || holds(fault.paused_links, blame.name);
+  const bool is_place = blame.is_node ? blame.name == fault.node
+                                      : is_same_link(blame.name, fault.link) ||
+                                            holds_link(fault.paused_links, blame.name);
   const FindingKind kind = blame.finding.kind;
   const bool blames_host = kind == FindingKind::slow_host || kind == FindingKind::agent_down;
   return is_place && overlap_in_time(blame.finding, fault) && (blames_host || !fault.is_event);
@@ -38,7 +44,8 @@ void credit(const Finding& finding, FaultOutcome& outcome) {
       static_cast<std::uint32_t>(std::max<std::size_t>(finding.links.size(), 1));
   outcome.group_size = outcome.found ? std::min(outcome.group_size, group_size) : group_size;
   outcome.found = true;
-  outcome.right_cause = outcome.right_cause || holds(outcome.fault.causes, finding.kind);
+  outcome.right_cause =
+      outcome.right_cause || std::ranges::count(outcome.fault.causes, finding.kind) > 0;
   if (finding.detected_round >= outcome.fault.from_round)
     outcome.rounds_to_detect = std::min(outcome.rounds_to_detect.value_or(UINT32_MAX),
                                         finding.detected_round - outcome.fault.from_round + 1);
@@ -48,7 +55,7 @@ void credit(const Finding& finding, FaultOutcome& outcome) {
 bool is_true_congestion(const Blame& blame, const Truth& truth) {
   const FindingKind kind = blame.finding.kind;
   return (kind == FindingKind::congestion || kind == FindingKind::pfc) && !blame.is_node &&
-         holds(truth.congested_links, blame.name);
+         holds_link(truth.congested_links, blame.name);
 }
 
 double share_or_one(std::uint32_t part, std::uint32_t whole) {
