@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 
 #include "cli/framework/command_info.h"
 #include "model/error.h"
@@ -37,11 +38,35 @@ void refuse_leftovers(const CLI::App& root) {
   } else {
     for (const CLI::App* sub : command.get_subcommands({})) known.push_back(sub->get_name());
   }
+  if (std::find(known.begin(), known.end(), *word) != known.end())
+    throw InputError(fmt::format("put {} after '{}'", *word, full_name(command)));
+  if (*word == "--seed")
+    throw InputError(
+        fmt::format("'{}' makes no random choices; leave --seed out", full_name(command)));
   const std::vector<std::string_view> names(known.begin(), known.end());
   throw InputError(
       fmt::format("unexpected argument {}; {}see '{} --help'", quote(*word),
                   names.empty() ? "" : "did you mean " + quote(nearest(*word, names)) + "? Else ",
                   full_name(command)));
+}
+
+/// Refuses an output file that is also an input, except for a plan that is updated in place.
+void refuse_overwriting_inputs(const CLI::App& command) {
+  const std::vector<const CLI::Option*> options = command.get_options();
+  for (const std::string output_name : {"--output", "--flows-out", "--csv"}) {
+    const CLI::Option* output = command.get_option_no_throw(output_name);
+    if (output == nullptr || output->empty()) continue;
+    const std::string& path = output->results().front();
+    std::error_code missing;
+    if (!std::filesystem::is_regular_file(path, missing)) continue;
+    for (const CLI::Option* input : options) {
+      if (input == output || input->check_lname("from")) continue;
+      for (const std::string& value : input->results())
+        if (std::filesystem::equivalent(value, path, missing))
+          throw InputError(fmt::format("{}: {} would overwrite the input {}; name another file",
+                                       path, output_name, input->get_name()));
+    }
+  }
 }
 
 ExitCode parse_and_run(CLI::App& app, const Command::Program& program, int argc, char** argv) {
@@ -56,6 +81,7 @@ ExitCode parse_and_run(CLI::App& app, const Command::Program& program, int argc,
         fmt::format("{}; see '{} --help'", error.what(), full_name(chosen_command(app))));
   }
   const CLI::App& command = chosen_command(app);
+  refuse_overwriting_inputs(command);
   for (const auto& [owner, run] : program.actions)
     if (owner == &command) return run();
   std::fputs(app.help().c_str(), stderr);

@@ -14,10 +14,19 @@ import pytest
     (["plan", "torus:dims=2", "--redundancy", "two"], "--redundancy: expected a whole number"),
     (["plan", "torus:dims=2", "-o", "."], "is a folder"),
     (["topo", "show", "torus:dims=2", "--hccl-topo", "t.json"], "goes with a rank table"),
+    (["--json", "topo", "show", "torus:dims=2"], "put --json after 'fabricscope topo show'"),
+    (["topo", "show", "torus:dims=2", "--seed", "1"], "no random choices"),
     ([], "Usage"),
 ])
 def test_a_mistake_is_named(cli, args, message):
     assert message in cli.error(*args)
+
+
+def test_an_output_never_replaces_an_input(cli):
+    fabric = cli.write("f.json", cli.run("topo", "export", "torus:dims=3").stdout)
+    before = fabric.read_text()
+    assert "would overwrite the input FABRIC" in cli.error("plan", "f.json", "-o", "./f.json")
+    assert fabric.read_text() == before
 
 
 @pytest.mark.parametrize("folder, header, allowed", [
