@@ -6,6 +6,7 @@
 
 #include "analysis/diagnosis/detector/attribution.h"
 #include "analysis/diagnosis/detector/finding_of.h"
+#include "model/sort_unique.h"
 
 namespace fabricscope::diagnosing {
 namespace {
@@ -261,8 +262,7 @@ std::vector<LinkId> Incidents::detoured_links() const {
     if (verdict.node)
       for (const ArcId arc : topology_.arcs_from(*verdict.node)) links.push_back(link_of(arc));
   }
-  std::ranges::sort(links);
-  links.erase(std::unique(links.begin(), links.end()), links.end());
+  sort_unique(links);
   return links;
 }
 

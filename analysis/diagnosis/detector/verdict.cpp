@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/diagnosis/solver/statistics.h"
+#include "model/sort_unique.h"
 
 namespace fabricscope::diagnosing {
 namespace {
@@ -14,12 +15,6 @@ namespace {
 constexpr double group_coverage = 0.95;
 constexpr double close_to_leader = 0.6;
 constexpr double sure_of_direction = 0.9;
-
-template <typename Id>
-void sort_and_drop_repeats(std::vector<Id>& ids) {
-  std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-}
 
 std::vector<std::pair<std::uint32_t, double>> likeliest_first(
     const std::map<std::uint32_t, double>& probabilities) {
@@ -115,8 +110,8 @@ Verdict verdict_of(Symptom symptom, const Sites& sites, const Evidence& evidence
     has_lasted = has_lasted || hit.has_lasted;
     has_standing = has_standing || hit.is_standing;
   }
-  sort_and_drop_repeats(verdict.probes);
-  sort_and_drop_repeats(verdict.endpoints);
+  sort_unique(verdict.probes);
+  sort_unique(verdict.endpoints);
 
   if (symptom == Symptom::delay) {
     measure_delay(sites, evidence, cause, verdict);

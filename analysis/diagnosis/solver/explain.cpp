@@ -4,6 +4,8 @@
 #include <cmath>
 #include <queue>
 
+#include "model/sort_unique.h"
+
 namespace fabricscope::diagnosing {
 namespace {
 
@@ -108,8 +110,7 @@ class Explainer {
     for (const std::uint32_t hit : likelihood_.hits_of(fit))
       for (const Crossing& crossing : evidence_.hits()[hit].crossings)
         near.push_back(crossing.site);
-    std::ranges::sort(near);
-    near.erase(std::unique(near.begin(), near.end()), near.end());
+    sort_unique(near);
     std::vector<Scored> rivals;
     rivals.reserve(near.size());
     for (const SiteId site : near) rivals.push_back(score(site));
