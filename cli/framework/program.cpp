@@ -50,7 +50,7 @@ void refuse_leftovers(const CLI::App& root) {
                   full_name(command)));
 }
 
-/// Refuses an output file that is also an input, except for a plan that is updated in place.
+/// Refuses an output file that is also an input, except a plan or flows updated in place.
 void refuse_overwriting_inputs(const CLI::App& command) {
   const std::vector<const CLI::Option*> options = command.get_options();
   for (const std::string output_name : {"--output", "--flows-out", "--csv"}) {
@@ -60,7 +60,7 @@ void refuse_overwriting_inputs(const CLI::App& command) {
     std::error_code missing;
     if (!std::filesystem::is_regular_file(path, missing)) continue;
     for (const CLI::Option* input : options) {
-      if (input == output || input->check_lname("from")) continue;
+      if (input == output || input->check_lname("from") || input->check_lname("flows")) continue;
       for (const std::string& value : input->results())
         if (std::filesystem::equivalent(value, path, missing))
           throw InputError(fmt::format("{}: {} would overwrite the input {}; name another file",

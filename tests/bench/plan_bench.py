@@ -42,7 +42,7 @@ def main() -> int:
     print("| Fabric | Links | Probes | Most sends | Noise gain | CPU s | Growth | MB |")
     runs = fastest_runs()
     for series in SERIES:
-        previous_s = None
+        previous_s = 0.0
         for spec, limit_s in series:
             used = runs[spec]
             coverage = json.loads(measure("plan", spec, "--json").stdout)["coverage"]

@@ -35,7 +35,6 @@ FAMILIES = [
 ]
 IRREGULAR = [
     "sg2262-clos:chips=16",
-    "sg2262-clos:chips=8,mapping=dmap",
     "sg2262-cube",
     "sg2262-all2all-clos:clusters=4,chips_per_cluster=4",
     "sg2262-clos-clos:clusters=3,chips_per_cluster=8",
@@ -62,6 +61,18 @@ def test_rebuilds_each_family_with_shuffled_names_and_addresses(cli, spec):
     else:
         assert summary["kind"] == spec.split(":")[0]
         assert unlabelled(export(cli, summary["spec"])) == unlabelled(truth)
+
+
+def test_endpoints_with_one_link_to_each_of_several_switches(cli):
+    hosts = [f"h{number}" for number in range(8)]
+    truth = export(cli, cli.write("dual.json", {
+        "nodes": [{"name": name, "kind": "endpoint" if name in hosts else "switch"}
+                  for name in [*hosts, "a", "b"]],
+        "links": [{"a": host, "b": switch} for host in hosts for switch in "ab"]}))
+    assert is_same_fabric(discover(cli, truth)[1], truth)
+    # Each of the 4 rails serves two planes, and shows once in each.
+    summary = discover(cli, "sg2262-clos:chips=8,mapping=dmap")[0]
+    assert (summary["switch_count"], summary["link_count"]) == (2 * 4, 8 * 8)
 
 
 @pytest.mark.parametrize("spec", ["spine-leaf:leaves=8,spines=2,nics_per_leaf=4,rails=4",

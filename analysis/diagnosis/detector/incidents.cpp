@@ -155,9 +155,9 @@ void Incidents::support(Incident& incident, Verdict verdict, IncidentChanges& ch
 
   finding.detected_round = before.detected_round;
   // Once the window has left the start behind, only the incident remembers it.
-  const bool sees_start = incident.verdict.symptom == Symptom::loss && before.open &&
-                          incident.down_round_count == 0 &&
-                          incident.verdict.first <= incident.opened;
+  const bool sees_start =
+      incident.verdict.symptom == Symptom::loss && before.open && incident.down_round_count == 0 &&
+      incident.verdict.first <= incident.opened && before.first_round >= stamps_.front().round;
   if (!sees_start && before.first_round < finding.first_round) {
     finding.first_round = before.first_round;
     finding.first_time = before.first_time;

@@ -117,8 +117,9 @@ TEST(Routes, OfDynamicSetUpAvoidFailuresWithoutLoops) {
     const Fabric fabric = make_fabric(generate(spec));
     const Topology& topology = *fabric.topology;
     const auto failed = specs.failures(topology);
+    const Fabric degraded{fabric.topology, fabric.paths->without(failed)};
     const auto check = [&](NodeId dst, PlaneId plane, const Ways& ways) {
-      EXPECT_TRUE(all_walks_arrive(fabric, ways, dst, plane));
+      EXPECT_TRUE(all_walks_arrive(degraded, ways, dst, plane));
       for (const auto& arcs : ways)
         for (const ArcId arc : arcs)
           EXPECT_EQ(std::count(failed.begin(), failed.end(), link_of(arc)), 0);
@@ -127,7 +128,7 @@ TEST(Routes, OfDynamicSetUpAvoidFailuresWithoutLoops) {
       const auto hops = plain_distances(topology, dst, plane, failed);
       for (const NodeId src : topology.endpoints()) EXPECT_EQ(!ways[src].empty(), hops[src] > 0);
     };
-    for_each_target({fabric.topology, fabric.paths->without(failed)}, check);
+    for_each_target(degraded, check);
   }
 }
 
