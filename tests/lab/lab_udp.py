@@ -122,6 +122,18 @@ class TestFourSpines:
         assert {(cable[end], cable[f"{end}_port"]) for end in "ab"} == {
             ("leaf5", "s3-0"), ("spine3", "l5-0")}
 
+    def test_a_spine_that_has_lost_its_route_gets_no_other_uplink_blamed(self, fabric):
+        # With no route it does not answer traces either, so these end one hop early.
+        with Watch(fabric, "shut", SCENARIO) as watch:
+            watch.wait_rounds(5)
+            heal = fabric.cut(3, 1, reroute=False, at_spine=True)
+            try:
+                watch.expect("down")
+                watch.wait_rounds(5)
+                assert watch.verdicts() == [("down", [("leaf3", "spine1")])]
+            finally:
+                heal()
+
     def test_a_host_whose_cable_is_pulled_is_told_from_a_dead_agent(self, fabric):
         with Watch(fabric, "pulled", SCENARIO) as watch:
             watch.wait_rounds(3)

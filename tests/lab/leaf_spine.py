@@ -153,11 +153,13 @@ class LeafSpine:
         # Deleting the queue would drop the packets that wait in it.
         return lambda: self.machine.sh(f"{command} delay 0ms loss 0%")
 
-    def cut(self, leaf, spine, reroute):
-        """Shuts the leaf's ports to the spine. Unless rerouted, other leaves still send there."""
+    def cut(self, leaf, spine, reroute, at_spine=False):
+        """Shuts one end's ports. Unless rerouted, other leaves still send to the spine."""
+        switch, port = (f"spine{spine}", f"l{leaf}") if at_spine else (f"leaf{leaf}", f"s{spine}")
+
         def set_ports(state):
-            return batch(f"leaf{leaf}", [f"link set s{spine}-{cable} {state}"
-                                         for cable in range(self.cable_count)])
+            return batch(switch, [f"link set {port}-{cable} {state}"
+                                  for cable in range(self.cable_count)])
         self.machine.sh(set_ports("down") + (self.routes((leaf, spine)) if reroute else ""))
         return lambda: self.machine.sh(set_ports("up") + self.routes())
 
