@@ -38,11 +38,11 @@ void warn_of_unequal_groups(const Topology& topology, const std::string& file_na
 
 }  // namespace
 
-NodeId GraphBuilder::add_peer(std::uint32_t rank, std::string server, std::string device) {
+NodeId GraphBuilder::add_peer(std::uint32_t rank, const std::string& server, std::string device) {
   data_.nodes.push_back({.name = fmt::format("rank{}", rank),
                          .server = server,
                          .device = std::move(device),
-                         .domain = std::move(server),
+                         .domain = server,
                          .attributes = {{"hccl_node_id", std::to_string(rank)}}});
   return static_cast<NodeId>(data_.nodes.size() - 1);
 }

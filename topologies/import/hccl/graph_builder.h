@@ -22,7 +22,10 @@ struct FabricKey {
   std::string instance;
   /// A plane id, or the topo instance id where the topology file alone decides.
   std::string plane;
-  friend auto operator<=>(const FabricKey&, const FabricKey&) = default;
+
+  bool operator<(const FabricKey& other) const {
+    return std::tie(layer, instance, plane) < std::tie(other.layer, other.instance, other.plane);
+  }
 };
 
 /// Assigns planes so that shortest paths are exactly HCCL's paths: every direct link, and every
@@ -30,7 +33,7 @@ struct FabricKey {
 class GraphBuilder {
  public:
   /// All peers come before the first fabric.
-  NodeId add_peer(std::uint32_t rank, std::string server, std::string device);
+  NodeId add_peer(std::uint32_t rank, const std::string& server, std::string device);
   NodeId fabric(const FabricKey& key);
   void add_direct_link(const Edge& edge, const PeerEnd& a, const PeerEnd& b);
   void add_fabric_link(const Edge& edge, const PeerEnd& peer, const FabricKey& key);
