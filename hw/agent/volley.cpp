@@ -2,15 +2,17 @@
 
 #include <algorithm>
 
+#include "model/nearest_rank.h"
+
 namespace fabricscope::hw {
 namespace {
 
 /// Waking up costs far more than sending, so packets leave in small bursts.
 constexpr AgentClock::duration shortest_burst_interval = std::chrono::milliseconds(4);
 
-/// By nearest rank, of sorted times.
-std::uint64_t percentile_ns(const std::vector<std::chrono::nanoseconds>& times, unsigned percent) {
-  return times[(times.size() * percent + 99) / 100 - 1].count();
+/// Of sorted times.
+std::uint64_t percentile_ns(const std::vector<std::chrono::nanoseconds>& times, double fraction) {
+  return times[nearest_rank(times.size(), fraction) - 1].count();
 }
 
 }  // namespace
@@ -130,8 +132,8 @@ void Volley::report(rpc::Response& response) const {
     disturbance.write_to(tally);
     const auto times = round_trips(run);
     if (times.empty()) continue;
-    tally.set_rtt_p50_ns(percentile_ns(times, 50));
-    tally.set_rtt_p99_ns(percentile_ns(times, 99));
+    tally.set_rtt_p50_ns(percentile_ns(times, 0.5));
+    tally.set_rtt_p99_ns(percentile_ns(times, 0.99));
   }
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/nearest_rank.h"
+
 namespace fabricscope {
 
 ProbeTrains::ProbeTrains(SimNetwork& network, const SimOptions& options)
@@ -94,7 +96,7 @@ void ProbeTrains::draw_times(const Journey& journey, NodeId src, NodeId dst,
 
 /// By nearest rank, and in whole nanoseconds like a NIC's timestamps.
 Duration ProbeTrains::percentile(double fraction) {
-  const double rank = std::ceil(fraction * static_cast<double>(times_ns_.size()));
+  const std::uint64_t rank = nearest_rank(times_ns_.size(), fraction);
   const auto place = times_ns_.begin() + static_cast<std::ptrdiff_t>(rank) - 1;
   std::nth_element(times_ns_.begin(), place, times_ns_.end());
   return from_ns(std::round(*place));

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "model/nearest_rank.h"
+
 namespace fabricscope::traffic {
 
 void DurationHistogram::add(Duration duration, std::uint64_t count) {
@@ -17,10 +19,10 @@ void DurationHistogram::add(Duration duration, std::uint64_t count) {
 }
 
 std::optional<Duration> DurationHistogram::percentile(double fraction) const {
-  const double wanted = std::max(1.0, std::ceil(fraction * static_cast<double>(count_)));
+  const std::uint64_t wanted = nearest_rank(count_, fraction);
   std::uint64_t seen = 0;
   for (const Bin& bin : bins_)
-    if (static_cast<double>(seen += bin.count) >= wanted) return bin.longest;
+    if ((seen += bin.count) >= wanted) return bin.longest;
   return std::nullopt;
 }
 
