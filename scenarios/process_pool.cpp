@@ -14,7 +14,7 @@
 #include <memory>
 #include <system_error>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope {
 namespace {

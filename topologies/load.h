@@ -4,7 +4,7 @@
 #include <string>
 #include <variant>
 
-#include "model/path_space.h"
+#include "model/routing/path_space.h"
 #include "topologies/import/inventory.h"
 
 namespace fabricscope {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/coverage.h"
-#include "model/path_space.h"
+#include "model/probing/coverage.h"
+#include "model/routing/path_space.h"
 
 namespace fabricscope {
 

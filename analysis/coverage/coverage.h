@@ -4,9 +4,9 @@
 #include <optional>
 #include <span>
 
-#include "model/coverage.h"
-#include "model/path_space.h"
-#include "model/plan.h"
+#include "model/probing/coverage.h"
+#include "model/probing/plan.h"
+#include "model/routing/path_space.h"
 
 namespace fabricscope {
 

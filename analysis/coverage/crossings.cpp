@@ -1,6 +1,6 @@
 #include "analysis/coverage/crossings.h"
 
-#include "model/sort_unique.h"
+#include "model/basics/sort_unique.h"
 
 namespace fabricscope::planning {
 

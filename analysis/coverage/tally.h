@@ -6,7 +6,7 @@
 #include "analysis/coverage/companions.h"
 #include "analysis/coverage/crossings.h"
 #include "analysis/planning/row_space.h"
-#include "model/coverage.h"
+#include "model/probing/coverage.h"
 
 namespace fabricscope::planning {
 

@@ -5,8 +5,8 @@
 #include "analysis/diagnosis/detector/attribution.h"
 #include "analysis/diagnosis/detector/estimates.h"
 #include "analysis/diagnosis/detector/finding_of.h"
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::diagnosing {
 namespace {

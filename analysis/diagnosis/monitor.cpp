@@ -5,7 +5,7 @@
 #include "analysis/diagnosis/probing/budget.h"
 #include "analysis/diagnosis/probing/follow_ups.h"
 #include "analysis/diagnosis/probing/standing_choice.h"
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope {
 namespace diagnosing {
@@ -134,7 +134,7 @@ class Monitor::Rounds {
   /// Rounds that were missed while one overran are not made up for.
   void wait_for_start() {
     ProbeBackend& backend = prober_.backend();
-    const auto interval = std::chrono::duration_cast<Instant>(options_.round_interval);
+    const auto interval = std::chrono::duration_cast<Instant::duration>(options_.round_interval);
     Instant start = next_start_.value_or(backend.now());
     if (backend.now() > start + interval) start = backend.now();
     backend.wait_until(start);

@@ -7,11 +7,11 @@
 #include <span>
 #include <vector>
 
-#include "model/diagnosis.h"
-#include "model/path_space.h"
-#include "model/plan.h"
-#include "model/probe_backend.h"
-#include "model/round_record.h"
+#include "model/probing/diagnosis.h"
+#include "model/probing/plan.h"
+#include "model/probing/probe_backend.h"
+#include "model/probing/round_record.h"
+#include "model/routing/path_space.h"
 
 namespace fabricscope {
 

@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "model/diagnosis.h"
-#include "model/plan.h"
-#include "model/round_record.h"
+#include "model/probing/diagnosis.h"
+#include "model/probing/plan.h"
+#include "model/probing/round_record.h"
 
 namespace fabricscope {
 

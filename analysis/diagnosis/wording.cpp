@@ -7,7 +7,7 @@
 #include <cmath>
 #include <ctime>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {
@@ -20,8 +20,8 @@ std::string delay_words(double ns) { return format_duration(from_ns(std::clamp(n
 /// A live clock gives a date. A simulated one says no more than the round does.
 std::string round_words(std::uint32_t round, Instant time) {
   constexpr std::chrono::hours longest_simulation(24 * 365);
-  if (time < longest_simulation) return fmt::format("round {}", round);
-  const std::time_t seconds = std::chrono::duration_cast<std::chrono::seconds>(time).count();
+  if (time.time_since_epoch() < longest_simulation) return fmt::format("round {}", round);
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
   std::tm parts{};
   gmtime_r(&seconds, &parts);
   std::array<char, 32> date{};

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/diagnosis.h"
+#include "model/probing/diagnosis.h"
 
 namespace fabricscope {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/ids.h"
+#include "model/graph/ids.h"
 
 namespace fabricscope::discovery {
 

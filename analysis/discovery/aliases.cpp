@@ -3,7 +3,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "model/sort_unique.h"
+#include "model/basics/sort_unique.h"
 
 namespace fabricscope::discovery {
 namespace {

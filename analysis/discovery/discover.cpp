@@ -8,8 +8,8 @@
 #include "analysis/discovery/assembly.h"
 #include "analysis/discovery/explorer.h"
 #include "analysis/discovery/halves.h"
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/probe_backend.h"
-#include "model/topology.h"
+#include "model/graph/topology.h"
+#include "model/probing/probe_backend.h"
 
 namespace fabricscope {
 

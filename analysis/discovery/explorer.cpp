@@ -9,8 +9,8 @@
 
 #include "analysis/discovery/aliases.h"
 #include "analysis/discovery/stop_rule.h"
-#include "model/log.h"
-#include "model/random.h"
+#include "model/basics/log.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::discovery {
 namespace {

@@ -3,7 +3,7 @@
 #include <tuple>
 
 #include "analysis/discovery/address_order.h"
-#include "model/sort_unique.h"
+#include "model/basics/sort_unique.h"
 
 namespace fabricscope::discovery {
 namespace {

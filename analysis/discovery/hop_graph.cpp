@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::discovery {
 

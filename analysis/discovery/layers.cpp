@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/disjoint_sets.h"
+#include "model/basics/disjoint_sets.h"
 
 namespace fabricscope::discovery {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/discovery/survey.h"
-#include "model/disjoint_sets.h"
+#include "model/basics/disjoint_sets.h"
 
 namespace fabricscope::discovery {
 

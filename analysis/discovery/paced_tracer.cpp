@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope::discovery {
 namespace {

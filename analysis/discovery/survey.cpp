@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope::discovery {
 namespace {
@@ -46,7 +46,7 @@ void Survey::observe(std::span<const FlowChoice> choices, ProbeBackend& backend,
                         .sport = choice.sport,
                         .packet_count = arrival_packet_count,
                         .one_way = true});
-    const std::vector<ProbeResult> results = backend.run(probes, arrival_timeout);
+    const std::vector<ProbeResult> results = backend.run(probes, {.timeout = arrival_timeout});
     FABRICSCOPE_CHECK(results.size() == probes.size());
 
     std::vector<FlowChoice> arriving;

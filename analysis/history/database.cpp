@@ -2,7 +2,7 @@
 
 #include <sqlite3.h>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope::history {
 namespace {

@@ -50,7 +50,7 @@ WriterLock lock_out_other_writers(const std::string& path) {
   return lock;
 }
 
-std::int64_t hour_of(Instant time) { return time / std::chrono::hours(1); }
+std::int64_t hour_of(Instant time) { return time.time_since_epoch() / std::chrono::hours(1); }
 
 }  // namespace
 
@@ -82,7 +82,7 @@ class History::Store {
     history::Statement insert = database.prepare("INSERT OR REPLACE INTO findings VALUES(?,?,?,?)");
     for (const Finding& finding : findings)
       insert.run(
-          finding.id, finding.open, finding.last_time.count(),
+          finding.id, finding.open, epoch_ns(finding.last_time),
           single_line(json_object([&](auto& json) { write_finding_members(json, finding); })));
   }
 
@@ -104,7 +104,7 @@ class History::Store {
   void drop_aged(std::uint32_t round, Instant time) {
     history::Statement oldest_kept = database.prepare(
         "SELECT round FROM rounds WHERE time_ns >= ? OR round > ? ORDER BY round LIMIT 1");
-    oldest_kept.with((time - retention.rounds).count(), std::int64_t{round} - resume_round_count)
+    oldest_kept.with(epoch_ns(time - retention.rounds), std::int64_t{round} - resume_round_count)
         .next();
     const std::int64_t first_round = oldest_kept.integer(0);
     oldest_kept.with();
@@ -115,7 +115,7 @@ class History::Store {
         .prepare(
             "DELETE FROM findings WHERE NOT open AND last_time_ns < ? "
             "AND id < (SELECT max(id) FROM findings)")
-        .run((time - retention.summaries).count());
+        .run(epoch_ns(time - retention.summaries));
     database.prepare("DELETE FROM baselines WHERE hour < ?")
         .run(hour_of(time - retention.summaries));
   }
@@ -157,7 +157,7 @@ void History::append(const RoundRecord& record, Instant time, std::span<const Fi
   database.transaction([&] {
     if (!store_->has_fabric)
       database.prepare("INSERT INTO fabric VALUES(?)").run(topology_json(*store_->topology));
-    database.prepare("INSERT INTO rounds VALUES(?,?)").run(record.round, time.count());
+    database.prepare("INSERT INTO rounds VALUES(?,?)").run(record.round, epoch_ns(time));
     history::insert_round(database, *store_->topology, record);
     store_->store_findings(findings);
     store_->store_baselines(time, findings, estimates);
@@ -171,7 +171,8 @@ HistorySpan History::span() const {
       "SELECT count(*), min(round), max(round), min(time_ns), max(time_ns) FROM rounds");
   row.next();
   return {row.integer<std::uint32_t>(0), row.integer<std::uint32_t>(1),
-          row.integer<std::uint32_t>(2), Instant(row.integer(3)), Instant(row.integer(4))};
+          row.integer<std::uint32_t>(2), from_epoch_ns(row.integer(3)),
+          from_epoch_ns(row.integer(4))};
 }
 
 StoredRounds History::latest_rounds(std::uint32_t count) const {

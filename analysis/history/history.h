@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "model/diagnosis.h"
-#include "model/round_record.h"
-#include "model/topology.h"
+#include "model/graph/topology.h"
+#include "model/probing/diagnosis.h"
+#include "model/probing/round_record.h"
 
 namespace fabricscope {
 

@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 
-#include "model/error.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 #include "model/io/measurement_file.h"
-#include "model/text.h"
 
 namespace fabricscope::history {
 
@@ -123,7 +123,7 @@ class RoundReader {
       record.measurements.push_back(
           {record.round,
            row.integer<ProbeId>(2),
-           Instant(row.integer(3)),
+           from_epoch_ns(row.integer(3)),
            {status_named(row.text(4)), row.integer<std::uint32_t>(5), row.integer<std::uint32_t>(6),
             row.optional_integer<std::uint32_t>(7), optional_duration(row.number(8)),
             optional_duration(row.number(9))},
@@ -164,7 +164,7 @@ void insert_round(const Database& database, const Topology& topology, const Roun
   Statement measurements =
       database.prepare("INSERT INTO measurements VALUES(?,?,?,?,?,?,?,?,?,?,?)");
   for (const auto& [round, probe, time, result, traced_link_count] : record.measurements)
-    measurements.run(record.round, place++, probe, time.count(), name_of(result.status),
+    measurements.run(record.round, place++, probe, epoch_ns(time), name_of(result.status),
                      result.sent, result.received, result.delivered, optional_ns(result.rtt_p50),
                      optional_ns(result.rtt_p99), traced_link_count);
   Statement counters = database.prepare("INSERT INTO counters VALUES(?,?,?,?,?,?,?,?,?,?,?,?)");

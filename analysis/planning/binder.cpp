@@ -7,8 +7,8 @@
 
 #include "analysis/planning/legs.h"
 #include "analysis/planning/refill.h"
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace planning {

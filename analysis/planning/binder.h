@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/planning/planner.h"
-#include "model/probe_backend.h"
+#include "model/probing/probe_backend.h"
 
 namespace fabricscope {
 

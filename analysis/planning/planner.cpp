@@ -5,7 +5,7 @@
 
 #include "analysis/planning/layered_search.h"
 #include "analysis/planning/missing_probes.h"
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope {
 namespace planning {

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "model/path_space.h"
-#include "model/plan.h"
+#include "model/probing/plan.h"
+#include "model/routing/path_space.h"
 
 namespace fabricscope {
 

@@ -9,7 +9,7 @@
 
 #include "analysis/planning/probe_space.h"
 #include "analysis/planning/trace_reader.h"
-#include "model/probe_backend.h"
+#include "model/probing/probe_backend.h"
 
 namespace fabricscope::planning {
 

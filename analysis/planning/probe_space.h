@@ -7,7 +7,7 @@
 
 #include "analysis/planning/elimination.h"
 #include "analysis/planning/planner.h"
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::planning {
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::planning {
 namespace {

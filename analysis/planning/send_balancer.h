@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "model/ids.h"
+#include "model/graph/ids.h"
 
 namespace fabricscope::planning {
 

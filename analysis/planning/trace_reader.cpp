@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/sort_unique.h"
+#include "model/basics/sort_unique.h"
 
 namespace fabricscope::planning {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "analysis/report/columns.h"
 #include "analysis/report/pages.h"
+#include "model/basics/text.h"
 #include "model/io/json_reader.h"
-#include "model/text.h"
 
 namespace fabricscope::report {
 namespace {

@@ -7,8 +7,8 @@
 #include "analysis/report/columns.h"
 #include "analysis/report/fabric_data.h"
 #include "analysis/report/pages.h"
+#include "model/basics/text.h"
 #include "model/io/topology_file.h"
-#include "model/text.h"
 
 namespace fabricscope::report {
 namespace {

@@ -4,9 +4,9 @@
 #include "analysis/report/fabric_data.h"
 #include "analysis/report/pages.h"
 #include "analysis/report/probe_data.h"
+#include "model/basics/text.h"
 #include "model/io/coverage_file.h"
 #include "model/io/plan_file.h"
-#include "model/text.h"
 
 namespace fabricscope::report {
 namespace {

@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "analysis/report/columns.h"
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::report {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "model/coverage.h"
+#include "model/graph/topology.h"
 #include "model/io/json_reader.h"
 #include "model/io/json_writer.h"
-#include "model/topology.h"
+#include "model/probing/coverage.h"
 
 namespace fabricscope::report {
 

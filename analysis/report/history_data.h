@@ -3,8 +3,8 @@
 #include <span>
 
 #include "model/io/json_writer.h"
-#include "model/plan.h"
-#include "model/round_record.h"
+#include "model/probing/plan.h"
+#include "model/probing/round_record.h"
 
 namespace fabricscope::report {
 

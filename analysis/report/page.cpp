@@ -8,9 +8,9 @@
 #include <algorithm>
 
 #include "analysis/report/assets.h"
-#include "model/error.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 #include "model/io/json_writer.h"
-#include "model/text.h"
 
 namespace fabricscope::report {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/report/columns.h"
-#include "model/sort_unique.h"
+#include "model/basics/sort_unique.h"
 
 namespace fabricscope::report {
 namespace {

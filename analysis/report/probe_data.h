@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/io/json_writer.h"
-#include "model/plan.h"
+#include "model/probing/plan.h"
 
 namespace fabricscope::report {
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "analysis/report/pages.h"
-#include "model/error.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 #include "model/io/files.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

@@ -8,13 +8,13 @@
 #include "analysis/report/history_data.h"
 #include "analysis/report/pages.h"
 #include "analysis/report/probe_data.h"
+#include "model/basics/text.h"
 #include "model/io/counter_file.h"
 #include "model/io/coverage_file.h"
 #include "model/io/diagnosis_file.h"
 #include "model/io/measurement_file.h"
 #include "model/io/plan_file.h"
 #include "model/io/truth_file.h"
-#include "model/text.h"
 
 namespace fabricscope::report {
 namespace {

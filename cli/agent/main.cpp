@@ -7,10 +7,10 @@
 #include "hw/host/stop_signal.h"
 #include "hw/net/datagram.h"
 #include "hw/net/udp_socket.h"
-#include "model/error.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
 #include "model/io/files.h"
-#include "model/log.h"
-#include "model/probe.h"
+#include "model/probing/probe.h"
 
 namespace fabricscope {
 namespace {

@@ -7,10 +7,10 @@
 #include "hw/cluster/deploy.h"
 #include "hw/control/survey.h"
 #include "hw/host/diagnostics.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "model/io/json_writer.h"
 #include "model/io/text_table.h"
-#include "model/log.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

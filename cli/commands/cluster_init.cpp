@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "cli/shared/cluster_option.h"
-#include "model/error.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 #include "model/io/json_writer.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "cli/shared/report_output.h"
 #include "cli/shared/sharing_option.h"
-#include "model/log.h"
+#include "model/basics/log.h"
 #include "scenarios/compare/comparison_text.h"
 #include "scenarios/process_pool.h"
 

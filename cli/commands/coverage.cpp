@@ -7,9 +7,9 @@
 #include "cli/shared/coverage_text.h"
 #include "cli/shared/fabric_option.h"
 #include "cli/shared/report_output.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "model/io/coverage_file.h"
-#include "model/log.h"
-#include "model/text.h"
 #include "scenarios/coverage/given_probes.h"
 
 namespace fabricscope {

@@ -3,9 +3,9 @@
 #include "cli/shared/cluster_option.h"
 #include "hw/cluster/host_list.h"
 #include "hw/control/survey.h"
+#include "model/basics/text.h"
 #include "model/io/json_writer.h"
 #include "model/io/text_table.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

@@ -4,11 +4,11 @@
 
 #include "analysis/diagnosis/wording.h"
 #include "cli/framework/command.h"
+#include "model/basics/text.h"
 #include "model/io/counter_file.h"
 #include "model/io/diagnosis_file.h"
 #include "model/io/measurement_file.h"
 #include "model/io/plan_file.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

@@ -7,9 +7,9 @@
 #include "analysis/planning/planner.h"
 #include "cli/shared/coverage_text.h"
 #include "cli/shared/fabric_option.h"
+#include "model/basics/text.h"
 #include "model/io/coverage_file.h"
 #include "model/io/plan_file.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

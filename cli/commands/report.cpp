@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "cli/framework/command.h"
-#include "model/error.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 #include "model/io/json_writer.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

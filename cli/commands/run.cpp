@@ -2,9 +2,9 @@
 #include "cli/shared/live_options.h"
 #include "cli/shared/report_output.h"
 #include "cli/shared/scenario_option.h"
+#include "model/basics/log.h"
 #include "model/io/diagnosis_file.h"
 #include "model/io/truth_file.h"
-#include "model/log.h"
 #include "scenarios/run/run_file.h"
 #include "scenarios/score/score_file.h"
 

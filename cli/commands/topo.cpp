@@ -1,7 +1,7 @@
 #include "cli/shared/fabric_option.h"
 #include "cli/shared/topo_routes.h"
 #include "cli/shared/topo_summary.h"
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "model/io/files.h"
 #include "model/io/topology_file.h"
 #include "topologies/export/dot.h"

@@ -1,7 +1,7 @@
 #include "cli/shared/fabric_option.h"
 #include "cli/shared/sharing_option.h"
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "sim/traffic/input/request.h"
 #include "sim/traffic/size_sweep.h"
 

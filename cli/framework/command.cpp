@@ -4,9 +4,9 @@
 #include <fmt/core.h>
 
 #include "cli/framework/program.h"
-#include "model/error.h"
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 

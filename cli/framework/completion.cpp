@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cli/framework/command_info.h"
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

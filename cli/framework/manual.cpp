@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/framework/command_info.h"
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

@@ -8,9 +8,9 @@
 #include <filesystem>
 
 #include "cli/framework/command_info.h"
-#include "model/error.h"
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "model/basics/text.h"
 #include "model/io/text_table.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
-#include "model/coverage.h"
-#include "model/topology.h"
+#include "model/graph/topology.h"
+#include "model/probing/coverage.h"
 
 namespace fabricscope {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "analysis/report/report.h"
-#include "model/log.h"
+#include "model/basics/log.h"
 
 namespace fabricscope {
 

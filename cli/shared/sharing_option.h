@@ -4,8 +4,8 @@
 #include <string>
 
 #include "cli/framework/command.h"
-#include "model/error.h"
-#include "model/units.h"
+#include "model/basics/error.h"
+#include "model/basics/units.h"
 #include "sim/sharing/sharing.h"
 #include "sim/traffic/patterns/pattern.h"
 

@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "cli/shared/fabric_option.h"
-#include "model/error.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "model/io/text_table.h"
 #include "model/io/topology_file.h"
-#include "model/log.h"
-#include "model/probe.h"
-#include "model/text.h"
+#include "model/probing/probe.h"
 #include "topologies/routing/walk.h"
 #include "topologies/sg2262/describe.h"
 

@@ -4,9 +4,9 @@
 
 #include <set>
 
+#include "model/basics/text.h"
 #include "model/io/json_writer.h"
 #include "model/io/text_table.h"
-#include "model/text.h"
 #include "topologies/generators/generate.h"
 #include "topologies/metrics/metrics.h"
 #include "topologies/sg2262/describe.h"

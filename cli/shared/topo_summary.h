@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/path_space.h"
+#include "model/routing/path_space.h"
 #include "topologies/import/inventory.h"
 
 namespace fabricscope {

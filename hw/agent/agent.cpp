@@ -9,8 +9,8 @@
 #include "hw/host/doctor.h"
 #include "hw/host/process.h"
 #include "hw/transport/verbs_transport.h"
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 namespace {

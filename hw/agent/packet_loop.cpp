@@ -3,7 +3,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope::hw {
 namespace {

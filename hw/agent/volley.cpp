@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/nearest_rank.h"
+#include "model/basics/nearest_rank.h"
 
 namespace fabricscope::hw {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "model/io/files.h"
 
 namespace fabricscope::hw {

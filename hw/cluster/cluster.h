@@ -8,7 +8,7 @@
 
 #include "hw/control/agent_server.h"
 #include "hw/transport/transport.h"
-#include "model/probe.h"
+#include "model/probing/probe.h"
 
 namespace fabricscope::hw {
 

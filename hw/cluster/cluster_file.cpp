@@ -8,8 +8,8 @@
 
 #include "hw/cluster/cluster_settings.h"
 #include "hw/cluster/host_list.h"
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "hw/net/datagram.h"
-#include "model/log.h"
+#include "model/basics/log.h"
 
 namespace fabricscope::hw {
 namespace {

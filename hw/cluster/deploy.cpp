@@ -6,9 +6,9 @@
 
 #include "hw/cluster/certificates.h"
 #include "hw/cluster/ssh.h"
-#include "model/error.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
 #include "model/io/files.h"
-#include "model/log.h"
 
 namespace fabricscope::hw {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "hw/net/descriptor.h"
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 namespace {

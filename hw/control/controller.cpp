@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "hw/control/probe_batch.h"
-#include "model/error.h"
-#include "model/log.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
 
 namespace fabricscope::hw {
 namespace {
@@ -135,8 +135,8 @@ struct Controller::State {
   std::vector<CounterBase> counter_bases;
   Capabilities capabilities;
   /// The wall clock is read once, so that rounds keep their pace when it is set.
-  Instant clock_offset = std::chrono::system_clock::now().time_since_epoch() -
-                         std::chrono::steady_clock::now().time_since_epoch();
+  Instant steady_origin =
+      std::chrono::system_clock::now() - std::chrono::steady_clock::now().time_since_epoch();
 };
 
 Controller::Controller(Cluster cluster, std::span<const EndpointInfo> remembered,
@@ -178,9 +178,9 @@ std::vector<Trace> Controller::trace(std::span<const TraceRequest> requests) {
   return traces;
 }
 
-std::vector<ProbeResult> Controller::run(std::span<const Probe> probes, Duration timeout) {
+std::vector<ProbeResult> Controller::run(std::span<const Probe> probes, const BatchTiming& timing) {
   state_->roster.refresh();
-  return run_probe_batch(state_->roster, state_->settings(), probes, timeout);
+  return run_probe_batch(state_->roster, state_->settings(), probes, timing.timeout);
 }
 
 std::vector<CounterSample> Controller::read_counters() {
@@ -209,7 +209,7 @@ std::vector<CounterSample> Controller::read_counters() {
 }
 
 Instant Controller::now() const {
-  return std::chrono::steady_clock::now().time_since_epoch() + state_->clock_offset;
+  return state_->steady_origin + std::chrono::steady_clock::now().time_since_epoch();
 }
 
 void Controller::wait_until(Instant moment) { std::this_thread::sleep_for(moment - now()); }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "hw/cluster/cluster.h"
-#include "model/probe_backend.h"
+#include "model/probing/probe_backend.h"
 
 namespace fabricscope::hw {
 
@@ -26,7 +26,7 @@ class Controller : public ProbeBackend {
   Capabilities capabilities() const override;
   std::vector<EndpointInfo> endpoints() override;
   std::vector<Trace> trace(std::span<const TraceRequest> requests) override;
-  std::vector<ProbeResult> run(std::span<const Probe> probes, Duration timeout) override;
+  std::vector<ProbeResult> run(std::span<const Probe> probes, const BatchTiming& timing) override;
   std::vector<CounterSample> read_counters() override;
   Instant now() const override;
   void wait_until(Instant moment) override;

@@ -8,8 +8,8 @@
 
 #include "hw/control/agent_server.h"
 #include "hw/control/relay.h"
-#include "model/error.h"
-#include "model/log.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
 
 namespace fabricscope::hw {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "model/error.h"
-#include "model/log.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
 
 namespace fabricscope::hw {
 namespace {

@@ -5,9 +5,9 @@
 #include <map>
 #include <numeric>
 
-#include "model/error.h"
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 namespace {

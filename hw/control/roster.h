@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "hw/control/fleet.h"
-#include "model/probe_backend.h"
+#include "model/probing/probe_backend.h"
 
 namespace fabricscope::hw {
 

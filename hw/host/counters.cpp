@@ -12,7 +12,7 @@
 
 #include "hw/host/process.h"
 #include "hw/net/descriptor.h"
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 namespace {

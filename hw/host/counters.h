@@ -8,7 +8,7 @@
 
 #include "hw/host/devices.h"
 #include "hw/host/sysfs.h"
-#include "model/probe.h"
+#include "model/probing/probe.h"
 
 namespace fabricscope::hw {
 

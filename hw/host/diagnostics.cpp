@@ -1,8 +1,8 @@
 #include "hw/host/diagnostics.h"
 
 #include "hw/host/process.h"
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 namespace {

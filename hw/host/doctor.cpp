@@ -7,8 +7,8 @@
 #include <system_error>
 
 #include "hw/transport/verbs_transport.h"
-#include "model/text.h"
-#include "model/units.h"
+#include "model/basics/text.h"
+#include "model/basics/units.h"
 
 namespace fabricscope::hw {
 namespace {

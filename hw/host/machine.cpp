@@ -4,7 +4,7 @@
 
 #include "hw/transport/udp_transport.h"
 #include "hw/transport/verbs_transport.h"
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope::hw {
 namespace {

@@ -13,7 +13,7 @@
 #include <thread>
 
 #include "hw/net/descriptor.h"
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 namespace {

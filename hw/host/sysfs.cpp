@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "hw/net/descriptor.h"
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 

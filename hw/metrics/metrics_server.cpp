@@ -5,8 +5,8 @@
 
 #include <mutex>
 
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 namespace {

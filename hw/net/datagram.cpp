@@ -1,6 +1,6 @@
 #include "hw/net/datagram.h"
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope::hw {
 namespace {

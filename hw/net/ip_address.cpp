@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope::hw {
 namespace {

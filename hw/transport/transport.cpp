@@ -1,7 +1,7 @@
 #include "hw/transport/transport.h"
 
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "hw/net/ip_address.h"
-#include "model/ids.h"
+#include "model/graph/ids.h"
 
 namespace fabricscope::hw {
 

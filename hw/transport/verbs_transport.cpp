@@ -5,7 +5,7 @@
 #include <mutex>
 #include <set>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope::hw {
 namespace {

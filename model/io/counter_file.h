@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "model/graph/topology.h"
 #include "model/io/csv.h"
-#include "model/round_record.h"
-#include "model/topology.h"
+#include "model/probing/round_record.h"
 
 namespace fabricscope {
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <utility>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "model/io/files.h"
 
 namespace fabricscope {

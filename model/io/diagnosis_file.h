@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "model/diagnosis.h"
 #include "model/io/json_reader.h"
 #include "model/io/json_writer.h"
+#include "model/probing/diagnosis.h"
 
 namespace fabricscope {
 

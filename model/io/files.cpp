@@ -12,9 +12,9 @@
 #include <filesystem>
 #include <memory>
 
-#include "model/error.h"
-#include "model/text.h"
-#include "model/units.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
+#include "model/basics/units.h"
 
 namespace fabricscope {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "model/basics/text.h"
 #include "model/io/json_tree.h"
-#include "model/text.h"
 
 namespace fabricscope {
 

@@ -13,9 +13,9 @@
 #include <utility>
 #include <vector>
 
-#include "model/error.h"
+#include "model/basics/error.h"
+#include "model/basics/units.h"
 #include "model/io/files.h"
-#include "model/units.h"
 
 namespace fabricscope {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/units.h"
+#include "model/basics/units.h"
 
 namespace fabricscope {
 
@@ -58,7 +58,7 @@ class JsonWriter {
   void value(double number);
   /// In nanoseconds.
   void value(Duration duration) { value(to_ns(duration)); }
-  void value(Instant moment) { value(moment.count()); }
+  void value(Instant moment) { value(epoch_ns(moment)); }
   template <std::integral T>
   void value(T number) {
     raw(std::to_string(number));

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {
@@ -75,7 +75,7 @@ void write_measurements(CsvWriter& table, std::span<const Measurement> measureme
     table.integer(result.sent).integer(result.received);
     write_time_cell(table, result.rtt_p50);
     write_time_cell(table, result.rtt_p99);
-    table.integer(measurement.time.count()).text(name_of(result.status));
+    table.integer(epoch_ns(measurement.time)).text(name_of(result.status));
     write_count_cell(table, result.delivered);
     write_count_cell(table, measurement.traced_link_count);
   }
@@ -91,7 +91,7 @@ std::vector<Measurement> read_measurements(const TextFile& file, const Plan& pla
       row.fail("probe", fmt::format("the plan has no probe {}; use the plan.json that was written "
                                     "with these measurements",
                                     measurement.probe));
-    if (row.has("time_ns")) measurement.time = Instant(row.integer("time_ns", 0, INT64_MAX));
+    if (row.has("time_ns")) measurement.time = from_epoch_ns(row.integer("time_ns", 0, INT64_MAX));
     if (row.has("traced_link_count"))
       measurement.traced_link_count = row.count("traced_link_count");
     measurements.push_back(measurement);

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "model/io/csv.h"
-#include "model/plan.h"
-#include "model/probe.h"
+#include "model/probing/plan.h"
+#include "model/probing/probe.h"
 
 namespace fabricscope {
 

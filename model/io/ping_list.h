@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "model/graph/topology.h"
 #include "model/io/files.h"
-#include "model/topology.h"
 
 namespace fabricscope {
 

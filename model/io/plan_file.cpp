@@ -6,9 +6,9 @@
 #include <array>
 #include <unordered_map>
 
+#include "model/basics/text.h"
 #include "model/io/coverage_file.h"
 #include "model/io/topology_file.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "model/coverage.h"
 #include "model/io/files.h"
-#include "model/path_space.h"
-#include "model/plan.h"
+#include "model/probing/coverage.h"
+#include "model/probing/plan.h"
+#include "model/routing/path_space.h"
 
 namespace fabricscope {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

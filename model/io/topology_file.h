@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "model/graph/topology.h"
 #include "model/io/json_reader.h"
 #include "model/io/json_writer.h"
-#include "model/topology.h"
 
 namespace fabricscope {
 

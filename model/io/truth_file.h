@@ -4,7 +4,7 @@
 
 #include "model/io/json_reader.h"
 #include "model/io/json_writer.h"
-#include "model/truth.h"
+#include "model/probing/truth.h"
 
 namespace fabricscope {
 

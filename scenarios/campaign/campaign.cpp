@@ -6,10 +6,10 @@
 #include <fstream>
 #include <sstream>
 
+#include "model/basics/log.h"
+#include "model/basics/random.h"
+#include "model/basics/text.h"
 #include "model/io/plan_file.h"
-#include "model/log.h"
-#include "model/random.h"
-#include "model/text.h"
 #include "scenarios/process_pool.h"
 #include "scenarios/run/simulated_run.h"
 

@@ -1,8 +1,8 @@
 #include "scenarios/campaign/campaign_file.h"
 
+#include "model/basics/text.h"
 #include "model/io/csv.h"
 #include "model/io/json_writer.h"
-#include "model/text.h"
 #include "scenarios/campaign/mistakes.h"
 #include "scenarios/campaign/summary.h"
 

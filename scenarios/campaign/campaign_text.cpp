@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "model/basics/text.h"
 #include "model/io/text_table.h"
-#include "model/text.h"
 #include "scenarios/campaign/mistakes.h"
 #include "scenarios/campaign/summary.h"
 

@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "hw/host/process.h"
+#include "model/basics/text.h"
 #include "model/io/diagnosis_file.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

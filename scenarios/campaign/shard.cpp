@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <thread>
 
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 #include "scenarios/process_pool.h"
 
 namespace fabricscope {

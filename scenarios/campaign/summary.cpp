@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

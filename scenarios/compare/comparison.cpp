@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "analysis/planning/planner.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "model/io/topology_file.h"
-#include "model/log.h"
-#include "model/text.h"
 #include "scenarios/compare/performance.h"
 #include "scenarios/process_pool.h"
 #include "topologies/metrics/tree_load.h"

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "model/random.h"
-#include "model/text.h"
+#include "model/basics/random.h"
+#include "model/basics/text.h"
 #include "sim/traffic/input/request.h"
 #include "sim/traffic/patterns/step_estimator.h"
 #include "sim/traffic/size_sweep.h"

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 #include "sim/traffic/patterns/pattern.h"
 #include "topologies/generators/generate.h"
 

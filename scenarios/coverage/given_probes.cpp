@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "model/basics/text.h"
 #include "model/io/ping_list.h"
-#include "model/router.h"
-#include "model/text.h"
+#include "model/routing/router.h"
 
 namespace fabricscope {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "analysis/discovery/lldp/lldp.h"
 #include "analysis/discovery/matching/expected.h"
-#include "model/error.h"
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "scenarios/discover/recognition.h"
 #include "topologies/routing/make_fabric.h"
 

@@ -6,8 +6,8 @@
 #include "analysis/discovery/discover.h"
 #include "analysis/discovery/lldp/lldp_files.h"
 #include "analysis/discovery/matching/differences.h"
-#include "model/path_space.h"
-#include "model/probe_backend.h"
+#include "model/probing/probe_backend.h"
+#include "model/routing/path_space.h"
 
 namespace fabricscope {
 

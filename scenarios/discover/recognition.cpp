@@ -5,8 +5,8 @@
 #include "analysis/discovery/matching/dimensions.h"
 #include "analysis/discovery/matching/isomorphism.h"
 #include "analysis/discovery/matching/link_pairing.h"
-#include "model/error.h"
-#include "model/log.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
 #include "scenarios/discover/spec_guesses.h"
 #include "topologies/generators/generate.h"
 

@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "model/disjoint_sets.h"
-#include "model/text.h"
+#include "model/basics/disjoint_sets.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

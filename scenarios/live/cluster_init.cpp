@@ -7,10 +7,10 @@
 
 #include "hw/cluster/host_list.h"
 #include "hw/net/ip_address.h"
-#include "model/error.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "model/io/json_writer.h"
-#include "model/log.h"
-#include "model/text.h"
 #include "topologies/import/inventory.h"
 
 namespace fabricscope {

@@ -64,7 +64,7 @@ std::vector<hw::Metric> monitoring_metrics(const MonitoringState& state) {
        {{{}, static_cast<double>(state.diagnosis.packet_count)}}},
       {"fabricscope_last_round_timestamp_seconds",
        "When the latest round finished",
-       {{{}, std::chrono::duration<double>(state.time).count()}}},
+       {{{}, std::chrono::duration<double>(state.time.time_since_epoch()).count()}}},
       {"fabricscope_agent_up", "Whether the host's agent answers"}};
   for (std::size_t host = 0; host < state.hosts.size(); ++host)
     metrics.back().samples.push_back(

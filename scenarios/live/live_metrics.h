@@ -6,7 +6,7 @@
 
 #include "hw/cluster/cluster.h"
 #include "hw/metrics/metrics_server.h"
-#include "model/diagnosis.h"
+#include "model/probing/diagnosis.h"
 
 namespace fabricscope {
 

@@ -6,11 +6,11 @@
 
 #include "analysis/coverage/coverage.h"
 #include "analysis/planning/binder.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "model/io/counter_file.h"
 #include "model/io/measurement_file.h"
 #include "model/io/plan_file.h"
-#include "model/log.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

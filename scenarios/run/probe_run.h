@@ -4,8 +4,8 @@
 #include <string>
 
 #include "analysis/diagnosis/monitor.h"
-#include "model/coverage.h"
 #include "model/io/csv.h"
+#include "model/probing/coverage.h"
 #include "scenarios/run/scenario.h"
 
 namespace fabricscope {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "model/random.h"
-#include "model/text.h"
+#include "model/basics/random.h"
+#include "model/basics/text.h"
 #include "sim/faults/fault_file.h"
 #include "sim/faults/fault_parameter.h"
 

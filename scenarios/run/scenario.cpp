@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 #include "sim/faults/fault_file.h"
 #include "sim/traffic/background.h"
 #include "topologies/load.h"
@@ -64,7 +64,7 @@ Fabric read_scenario_fabric(const JsonValue& json) {
 }
 
 Duration read_milliseconds(const JsonValue& json, double low, double high) {
-  return Instant(std::llround(json.number(low, high) * 1e6));
+  return std::chrono::nanoseconds(std::llround(json.number(low, high) * 1e6));
 }
 
 MonitorOptions read_monitor_options(const JsonValue& json) {
@@ -121,7 +121,8 @@ TracingOptions read_tracing(const JsonValue& json) {
 
 void read_simulation(const JsonValue& json, Scenario& scenario) {
   SimOptions& options = scenario.simulator;
-  options.round_interval = std::chrono::duration_cast<Instant>(scenario.monitor.round_interval);
+  options.round_interval =
+      std::chrono::duration_cast<std::chrono::nanoseconds>(scenario.monitor.round_interval);
   if (const auto noise = json.find("noise")) options.noise = read_noise(*noise);
   if (const auto rate = json.find("background_loss_rate"))
     options.background_loss_rate = rate->number(0, 1);

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "model/basics/text.h"
 #include "model/io/json_writer.h"
-#include "model/text.h"
 #include "topologies/generators/generate.h"
 #include "topologies/load.h"
 

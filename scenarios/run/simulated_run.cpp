@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "scenarios/score/causes.h"
 #include "sim/backend/sim_backend.h"
 #include "sim/faults/fault_parameter.h"
@@ -60,7 +60,7 @@ Truth truth_of(const Scenario& scenario, std::span<const Fault> faults, const Si
 /// What the reader cannot know from the fault alone.
 void check_fault(const Fault& fault, const std::string& place, const Scenario& scenario,
                  const SimBackend& backend) {
-  const Instant round = scenario.simulator.round_interval;
+  const std::chrono::nanoseconds round = scenario.simulator.round_interval;
   const auto refuse = [&](std::string_view cause) {
     throw InputError(fmt::format("{}: {}: {}", scenario.file_name, place, cause));
   };

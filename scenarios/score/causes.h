@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "model/io/json_reader.h"
-#include "model/truth.h"
+#include "model/probing/truth.h"
 #include "sim/faults/fault.h"
 
 namespace fabricscope {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/truth.h"
+#include "model/probing/truth.h"
 
 namespace fabricscope {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "model/basics/text.h"
 #include "model/io/text_table.h"
 #include "model/io/truth_file.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

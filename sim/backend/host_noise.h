@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/random.h"
+#include "model/basics/random.h"
 #include "sim/backend/sim_options.h"
 
 namespace fabricscope {

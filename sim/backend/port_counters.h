@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "model/probe.h"
+#include "model/probing/probe.h"
 #include "sim/backend/queue_model.h"
 
 namespace fabricscope {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/nearest_rank.h"
+#include "model/basics/nearest_rank.h"
 
 namespace fabricscope {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/probe.h"
+#include "model/probing/probe.h"
 #include "sim/backend/host_noise.h"
 #include "sim/backend/sim_network.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "sim/backend/probe_trains.h"
 #include "sim/backend/sim_tracer.h"
 
@@ -148,7 +148,7 @@ std::vector<Trace> SimBackend::trace(std::span<const TraceRequest> requests) {
   return traces;
 }
 
-std::vector<ProbeResult> SimBackend::run(std::span<const Probe> probes, Duration timeout) {
+std::vector<ProbeResult> SimBackend::run(std::span<const Probe> probes, const BatchTiming& timing) {
   SimNetwork& network = parts_->network;
   const Duration start = network.now();
   const Duration length = parts_->options.round_interval / probe_batches_per_round;
@@ -158,7 +158,7 @@ std::vector<ProbeResult> SimBackend::run(std::span<const Probe> probes, Duration
   network.begin_batch(length);
   for (std::size_t moment = 1; moment <= send_moment_count; ++moment) {
     while (results.size() * send_moment_count < probes.size() * moment)
-      results.push_back(parts_->send(probes[results.size()], timeout));
+      results.push_back(parts_->send(probes[results.size()], timing.timeout));
     network.advance_to(start + Duration(length.count() * moment / send_moment_count));
   }
   return results;
@@ -181,13 +181,13 @@ std::vector<CounterSample> SimBackend::read_counters() {
 }
 
 Instant SimBackend::now() const {
-  return std::chrono::duration_cast<Instant>(parts_->network.now());
+  return Instant(std::chrono::duration_cast<Instant::duration>(parts_->network.now()));
 }
 
 void SimBackend::wait_until(Instant moment) {
-  if (moment > std::chrono::duration_cast<Instant>(Duration::max()) / 10 * 9)
+  if (moment > Instant(std::chrono::days(96)))
     throw RunError("the simulated clock ends after 96 days: run fewer or shorter rounds");
-  if (moment > now()) parts_->network.advance_to(moment);
+  if (moment > now()) parts_->network.advance_to(moment.time_since_epoch());
 }
 
 }  // namespace fabricscope

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "model/path_space.h"
-#include "model/probe_backend.h"
+#include "model/probing/probe_backend.h"
+#include "model/routing/path_space.h"
 #include "sim/backend/sim_options.h"
 #include "sim/faults/fault.h"
 
@@ -40,7 +40,7 @@ class SimBackend final : public ProbeBackend {
   Capabilities capabilities() const override;
   std::vector<EndpointInfo> endpoints() override;
   std::vector<Trace> trace(std::span<const TraceRequest> requests) override;
-  std::vector<ProbeResult> run(std::span<const Probe> probes, Duration timeout) override;
+  std::vector<ProbeResult> run(std::span<const Probe> probes, const BatchTiming& timing) override;
   /// A port without a name, on an endpoint with several, goes by the name of its link.
   std::vector<CounterSample> read_counters() override;
   Instant now() const override;

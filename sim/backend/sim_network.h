@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "model/random.h"
+#include "model/basics/random.h"
 #include "sim/backend/bulk_traffic.h"
 #include "sim/backend/port_counters.h"
 #include "sim/backend/sim_options.h"

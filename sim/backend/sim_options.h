@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "model/addressing.h"
-#include "model/units.h"
+#include "model/basics/units.h"
+#include "model/probing/addressing.h"
 
 namespace fabricscope {
 
@@ -37,7 +37,7 @@ struct SimOptions {
   /// Seeds the switches' hashes and all noise.
   std::uint64_t seed = 1;
   /// The unit of a fault's rounds. A batch of probes takes 1% of it, and one of traces 0.01%.
-  Instant round_interval = std::chrono::seconds(1);
+  std::chrono::nanoseconds round_interval = std::chrono::seconds(1);
   NoiseOptions noise;
   /// Each link direction draws its loss rate uniformly from zero to this.
   double background_loss_rate = 1e-5;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/probe_backend.h"
+#include "model/probing/probe_backend.h"
 #include "sim/backend/sim_network.h"
 
 namespace fabricscope {

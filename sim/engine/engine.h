@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/units.h"
+#include "model/basics/units.h"
 
 namespace fabricscope {
 

@@ -11,7 +11,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "sim/engine/simgrid_kernel.h"
 
 namespace simgrid::kernel::lmm {

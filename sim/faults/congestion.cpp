@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/path_space.h"
+#include "model/routing/path_space.h"
 #include "sim/faults/fault.h"
 
 namespace fabricscope {

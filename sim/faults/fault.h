@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 namespace fabricscope {
 
@@ -51,12 +51,12 @@ struct Fault {
   /// The first round without the fault. Absent: never, but an agent is back after one round.
   std::optional<std::uint32_t> until_round;
   /// How long after the start of from_round it begins.
-  Instant offset{};
+  std::chrono::nanoseconds offset{};
 
   /// link_loss, switch_loss, endpoint_loss.
   double loss_rate = 0;
   /// link_loss: if positive, all is lost in bursts of this length, for loss_rate of the time.
-  Instant burst{};
+  std::chrono::nanoseconds burst{};
   /// link_delay: added to each packet. host_slow: the mean of an exponential wait.
   Duration extra_delay{};
   /// link_degrade: the share of its rate that the link keeps.
@@ -68,10 +68,10 @@ struct Fault {
   /// congestion: the line-rate flows sent across each direction.
   std::uint32_t flow_count = 4;
   /// link_flap: the length of each outage and of each recovery. Absent: one round.
-  std::optional<Instant> down_time;
-  std::optional<Instant> up_time;
+  std::optional<std::chrono::nanoseconds> down_time;
+  std::optional<std::chrono::nanoseconds> up_time;
   /// link_down, link_flap, switch_down: how long routes take to follow each change.
-  Instant reconvergence = std::chrono::milliseconds(500);
+  std::chrono::nanoseconds reconvergence = std::chrono::milliseconds(500);
 };
 
 /// The first round without the fault, if there is one.

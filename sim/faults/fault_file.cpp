@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 #include "sim/faults/fault_parameter.h"
 
 namespace fabricscope {

@@ -11,7 +11,9 @@ constexpr unsigned kind_bits(Kinds... kinds) {
   return (0U | ... | (1U << static_cast<int>(kinds)));
 }
 
-Instant from_ms(double ms) { return Instant(std::llround(ms * 1e6)); }
+std::chrono::nanoseconds from_ms(double ms) {
+  return std::chrono::nanoseconds(std::llround(ms * 1e6));
+}
 
 constexpr double hour_ms = 3.6e6;
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/random.h"
-#include "model/sort_unique.h"
+#include "model/basics/random.h"
+#include "model/basics/sort_unique.h"
 
 namespace fabricscope {
 namespace {
@@ -46,7 +46,7 @@ void FaultState::end(std::uint64_t id) {
 void FaultState::cover_span(Duration start, Duration length) {
   bool has_bursts = false;
   for (auto& [id, active] : active_) {
-    if (active.fault.burst == Instant::zero()) continue;
+    if (active.fault.burst == std::chrono::nanoseconds::zero()) continue;
     active.loss_rate = share_in_bursts(active.fault, mix(seed_, id), start, length);
     has_bursts = true;
   }

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "model/router.h"
+#include "model/routing/router.h"
 #include "sim/faults/fault.h"
 
 namespace fabricscope {

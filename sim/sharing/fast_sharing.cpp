@@ -2,7 +2,7 @@
 #include <cmath>
 #include <functional>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "sim/sharing/max_min.h"
 #include "sim/sharing/sharing.h"
 

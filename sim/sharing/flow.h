@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "model/ids.h"
-#include "model/physics.h"
-#include "model/probe.h"
+#include "model/graph/ids.h"
+#include "model/graph/physics.h"
+#include "model/probing/probe.h"
 
 namespace fabricscope {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "sim/sharing/bundling.h"
 
 namespace fabricscope::sharing {

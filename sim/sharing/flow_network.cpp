@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "sim/sharing/flow_launcher.h"
 
 namespace fabricscope {

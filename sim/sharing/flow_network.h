@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "model/path_space.h"
+#include "model/routing/path_space.h"
 #include "sim/sharing/flow.h"
 #include "sim/sharing/routes/resources.h"
 #include "sim/sharing/sharing.h"

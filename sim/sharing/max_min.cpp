@@ -4,7 +4,7 @@
 #include <functional>
 #include <queue>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope::sharing {
 namespace {

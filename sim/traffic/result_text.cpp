@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "model/basics/text.h"
 #include "model/io/csv.h"
 #include "model/io/text_table.h"
 #include "model/io/topology_file.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

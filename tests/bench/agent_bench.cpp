@@ -11,7 +11,7 @@
 #include "hw/cluster/certificates.h"
 #include "hw/control/controller.h"
 #include "hw/host/process.h"
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "model/io/files.h"
 #include "tests/support/local_cluster.h"
 
@@ -78,7 +78,7 @@ void agent_at_1000_probes_a_second(benchmark::State& state) {
   for ([[maybe_unused]] auto once : state) {
     const Instant start = controller.now();
     for (int second = 1; second <= 10 * tenth; ++second) {
-      for (const ProbeResult& result : controller.run(probes, 500ms))
+      for (const ProbeResult& result : controller.run(probes, {.timeout = 500ms}))
         received_count += result.received;
       controller.read_counters();
       controller.wait_until(start + second * 1s);

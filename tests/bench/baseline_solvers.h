@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/diagnosis/solver/least_squares.h"
-#include "model/ids.h"
+#include "model/graph/ids.h"
 
 /// The loss solvers that ours is compared with. Each gives every unknown a score, and blames those
 /// above a threshold.

@@ -152,7 +152,7 @@ void time_rounds(benchmark::State& state, Controller& controller) {
     return state.SkipWithError("some agents did not answer");
   const std::vector<Probe> probes = standing_probes(static_cast<std::uint32_t>(state.range(0)));
   for ([[maybe_unused]] auto round : state) {
-    const auto results = controller.run(probes, std::chrono::seconds(10));
+    const auto results = controller.run(probes, {.timeout = std::chrono::seconds(10)});
     controller.read_counters();
     for (const ProbeResult& result : results)
       if (result.received != probes[0].packet_count) return state.SkipWithError("a probe failed");

@@ -8,7 +8,7 @@
 
 #include "analysis/diagnosis/replay.h"
 #include "analysis/planning/binder.h"
-#include "model/random.h"
+#include "model/basics/random.h"
 #include "sim/backend/sim_backend.h"
 #include "tests/bench/baseline_solvers.h"
 #include "topologies/load.h"
@@ -83,7 +83,7 @@ Trial run_trial(std::uint64_t seed, bool is_log_uniform) {
   const std::vector<Fault> faults = draw_faults(topology, is_log_uniform, random);
   for (const Fault& fault : faults) trial.faulty.insert(fault.link.value_or(0));
   backend.inject(faults);
-  for (ProbeResult result : backend.run(probes, std::chrono::milliseconds(100))) {
+  for (ProbeResult result : backend.run(probes, {.timeout = std::chrono::milliseconds(100)})) {
     result.rtt_p50 = result.rtt_p99 = std::nullopt;
     trial.measurements.push_back(
         {.probe = static_cast<ProbeId>(trial.measurements.size()), .result = result});

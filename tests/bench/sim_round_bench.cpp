@@ -2,7 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "model/random.h"
+#include "model/basics/random.h"
 #include "sim/backend/sim_backend.h"
 #include "topologies/load.h"
 
@@ -23,7 +23,7 @@ void simulate_round(benchmark::State& state, const std::string& spec) {
     probes.push_back({.src = {src}, .dst = {dst}, .packet_count = 100});
   }
   while (state.KeepRunning()) {
-    benchmark::DoNotOptimize(backend.run(probes, std::chrono::milliseconds(100)));
+    benchmark::DoNotOptimize(backend.run(probes, {.timeout = std::chrono::milliseconds(100)}));
     benchmark::DoNotOptimize(backend.read_counters());
   }
   state.counters["probes"] = static_cast<double>(probes.size());

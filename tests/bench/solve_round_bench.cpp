@@ -5,7 +5,7 @@
 #include "analysis/diagnosis/diagnoser.h"
 #include "analysis/diagnosis/monitor.h"
 #include "analysis/planning/binder.h"
-#include "model/random.h"
+#include "model/basics/random.h"
 #include "sim/backend/sim_backend.h"
 #include "topologies/load.h"
 

@@ -30,9 +30,9 @@ def test_an_output_never_replaces_an_input(cli):
 
 
 @pytest.mark.parametrize("folder, header, allowed", [
-    ("analysis", "model/topology.h", True),
+    ("analysis", "model/graph/topology.h", True),
     ("analysis", "sim/faults/fault.h", False),
-    ("analysis", "model/router.h", False),
+    ("analysis", "model/routing/router.h", False),
     ("model", "topologies/load.h", False),
     ("hw", "../sim/engine/engine.h", False),
     ("scenarios", "sim/faults/fault.h", True),

@@ -1,6 +1,6 @@
 #include <cstdint>
 
-#include "model/log.h"
+#include "model/basics/log.h"
 #include "tests/support/readers.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name

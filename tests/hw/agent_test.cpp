@@ -5,7 +5,7 @@
 #include "hw/control/relay.h"
 #include "hw/net/datagram.h"
 #include "hw/net/udp_socket.h"
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::hw {
 namespace {

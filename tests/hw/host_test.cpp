@@ -6,8 +6,8 @@
 #include "hw/cluster/host_list.h"
 #include "hw/cluster/ssh.h"
 #include "hw/host/doctor.h"
+#include "model/basics/random.h"
 #include "model/io/files.h"
-#include "model/random.h"
 #include "tests/hw/fake_roce.h"
 
 namespace fabricscope::hw {

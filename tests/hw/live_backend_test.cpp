@@ -7,7 +7,7 @@
 #include "hw/cluster/host_list.h"
 #include "hw/control/controller.h"
 #include "hw/control/survey.h"
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "model/io/files.h"
 #include "tests/hw/fake_roce.h"
 #include "tests/support/backend_contract.h"
@@ -40,7 +40,7 @@ struct Rig : Agents, Controller {
   ProbeResult send(std::uint32_t src, std::uint32_t dst, std::uint32_t packet_count = 10,
                    SourcePort sport = 0xc001, SourcePort reply_sport = 0xc002) {
     const Probe probe{{src}, {dst}, sport, reply_sport, packet_count};
-    return run({&probe, 1}, patience).at(0);
+    return run({&probe, 1}, {.timeout = patience}).at(0);
   }
   void await_agents() {
     for (int wait = 0; wait < 1000 && std::ranges::count(agents_up(), false) > 0; ++wait) {
@@ -177,7 +177,7 @@ TEST(Verbs, ADeadGatewayIsLossAndIsWaitedForOnlyOnce) {
   const auto rig = fake_rig(stamping_mlx5());
   rig->roce->behind_dead_gateway = {rig->roce->address(0)};
   const std::vector<Probe> probes{{{0}, {1}, 0xc001, 0xc001, 3}, {{0}, {1}, 0xc002, 0xc001, 3}};
-  for (const ProbeResult& result : rig->run(probes, patience))
+  for (const ProbeResult& result : rig->run(probes, {.timeout = patience}))
     EXPECT_EQ(std::tuple(result.status, result.sent, result.received),
               std::tuple(ProbeStatus::ok, 3, 0));
   // One for the replies, which share a port, and one failure.
@@ -238,20 +238,21 @@ TEST(Controller, RememberedEndpointsJoinWhenTheirAgentDoes) {
   EXPECT_EQ(Controller(first.agents.cluster()).endpoints().size(), 2U);
   Controller second(first.agents.cluster(), remembered);
   const Probe probe{{0}, {2}};
-  EXPECT_EQ(second.run({&probe, 1}, patience)[0].status, ProbeStatus::destination_down);
+  EXPECT_EQ(second.run({&probe, 1}, {.timeout = patience})[0].status,
+            ProbeStatus::destination_down);
   first.agents.start(2);
   for (int wait = 0; wait < 1000 && !second.agents_up()[2]; ++wait) {
     std::this_thread::sleep_for(10ms);
     second.endpoints();
   }
-  EXPECT_EQ(second.run({&probe, 1}, patience)[0].received, 1U);
+  EXPECT_EQ(second.run({&probe, 1}, {.timeout = patience})[0].received, 1U);
 }
 
 TEST(Controller, RepliesOverTheRateCapAreWithheldAndNotCountedAsLoss) {
   Rig rig({.host_count = 3, .max_packets_per_second = 1000}, nullptr,
           [](ProbeSettings& settings) { settings.packets_per_second = 1000; });
   const std::vector<Probe> probes{{{0}, {2}, 0xc001, 0xc001, 600}, {{1}, {2}, 0xc001, 0xc001, 600}};
-  const auto results = rig.run(probes, patience);
+  const auto results = rig.run(probes, {.timeout = patience});
   const AgentStatus responder = survey_agents(rig.agents.cluster())[2];
   EXPECT_GT(responder.rate_limited_count, 0U);
   EXPECT_EQ(responder.answered_count + responder.rate_limited_count, 1200U);

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
+#include "model/basics/random.h"
+#include "model/basics/text.h"
 #include "model/io/csv.h"
 #include "model/io/json_reader.h"
 #include "model/io/json_writer.h"
-#include "model/random.h"
-#include "model/text.h"
 #include "tests/support/files.h"
 
 namespace fabricscope {

@@ -1,14 +1,14 @@
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 #include <gmock/gmock.h>
 
 #include <set>
 
+#include "model/basics/random.h"
+#include "model/graph/ports.h"
 #include "model/io/topology_file.h"
-#include "model/ports.h"
-#include "model/random.h"
-#include "model/router.h"
-#include "model/shortest_paths.h"
+#include "model/routing/router.h"
+#include "model/routing/shortest_paths.h"
 #include "tests/support/files.h"
 
 namespace fabricscope {

@@ -5,10 +5,10 @@
 #include <array>
 #include <filesystem>
 
+#include "model/basics/log.h"
+#include "model/basics/random.h"
+#include "model/basics/text.h"
 #include "model/io/files.h"
-#include "model/log.h"
-#include "model/random.h"
-#include "model/text.h"
 #include "tests/support/files.h"
 
 namespace fabricscope {

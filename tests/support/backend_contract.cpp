@@ -37,7 +37,7 @@ Probe BackendContract::probe(const InterfaceRef& src, const InterfaceRef& dst,
 }
 
 std::vector<ProbeResult> BackendContract::run(const std::vector<Probe>& probes) {
-  std::vector<ProbeResult> results = backend_->run(probes, GetParam().timeout);
+  std::vector<ProbeResult> results = backend_->run(probes, {.timeout = GetParam().timeout});
   EXPECT_EQ(results.size(), probes.size());
   results.resize(probes.size());
   return results;
@@ -86,13 +86,13 @@ TEST_P(BackendContract, CountsTheArrivalsOfAOneWayProbe) {
 }
 
 TEST_P(BackendContract, TakesEmptyBatches) {
-  EXPECT_TRUE(backend().run({}, GetParam().timeout).empty());
+  EXPECT_TRUE(backend().run({}, {.timeout = GetParam().timeout}).empty());
   EXPECT_TRUE(backend().trace({}).empty());
 }
 
 TEST_P(BackendContract, CountsALateReplyAsLostAndNeverCreditsItToTheNextBatch) {
   const std::vector<Probe> probes{probe(first(), last(), 5)};
-  const ProbeResult late = backend().run(probes, std::chrono::nanoseconds(1)).at(0);
+  const ProbeResult late = backend().run(probes, {.timeout = std::chrono::nanoseconds(1)}).at(0);
   EXPECT_EQ(late.status, ProbeStatus::ok);
   EXPECT_EQ(late.sent, 5U);
   EXPECT_EQ(late.received, 0U);

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "model/probe_backend.h"
+#include "model/probing/probe_backend.h"
 
 namespace fabricscope {
 

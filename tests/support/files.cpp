@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "model/io/files.h"
 
 namespace fabricscope {

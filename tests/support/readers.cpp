@@ -11,7 +11,7 @@
 #include "model/io/ping_list.h"
 #include "model/io/plan_file.h"
 #include "model/io/truth_file.h"
-#include "model/router.h"
+#include "model/routing/router.h"
 #include "scenarios/run/scenario.h"
 #include "sim/traffic/input/flow_file.h"
 #include "sim/traffic/input/matrix_file.h"

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/random.h"
-#include "model/topology.h"
+#include "model/basics/random.h"
+#include "model/graph/topology.h"
 
 namespace fabricscope {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

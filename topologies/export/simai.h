@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 namespace fabricscope {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 #include "topologies/generators/spec.h"
 
 namespace fabricscope::generators {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/log.h"
+#include "model/basics/log.h"
 #include "topologies/generators/builder.h"
 #include "topologies/generators/families.h"
 #include "topologies/generators/switch_tree.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 #include "topologies/generators/spec.h"
 
 namespace fabricscope::generators {

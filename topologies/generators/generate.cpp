@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 #include "topologies/generators/families.h"
 #include "topologies/sg2262/generators.h"
 

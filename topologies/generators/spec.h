@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 namespace fabricscope::generators {
 

@@ -5,9 +5,9 @@
 #include <array>
 #include <set>
 
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "model/io/topology_file.h"
-#include "model/log.h"
-#include "model/text.h"
 #include "topologies/import/dot_graph.h"
 #include "topologies/import/dot_roles.h"
 

@@ -7,8 +7,8 @@
 #include <memory>
 #include <unordered_map>
 
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "model/graph/topology.h"
 #include "model/io/files.h"
-#include "model/topology.h"
 
 namespace fabricscope {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

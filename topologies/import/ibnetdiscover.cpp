@@ -6,9 +6,9 @@
 #include <array>
 #include <map>
 
-#include "model/error.h"
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "model/graph/topology.h"
 #include "model/io/files.h"
-#include "model/topology.h"
 
 namespace fabricscope {
 

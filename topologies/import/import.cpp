@@ -1,7 +1,7 @@
 #include "topologies/import/import.h"
 
+#include "model/basics/text.h"
 #include "model/io/topology_file.h"
-#include "model/text.h"
 #include "topologies/import/dot.h"
 #include "topologies/import/hccl/graph.h"
 #include "topologies/import/hccl/server_list.h"

@@ -4,8 +4,8 @@
 #include <string>
 #include <variant>
 
+#include "model/graph/topology.h"
 #include "model/io/files.h"
-#include "model/topology.h"
 #include "topologies/import/inventory.h"
 
 namespace fabricscope {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/ids.h"
+#include "model/graph/ids.h"
 
 namespace fabricscope {
 

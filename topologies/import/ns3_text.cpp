@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "model/error.h"
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

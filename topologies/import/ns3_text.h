@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/graph/topology.h"
 #include "model/io/files.h"
-#include "model/topology.h"
 
 namespace fabricscope {
 

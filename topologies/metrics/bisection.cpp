@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "model/ports.h"
+#include "model/graph/ports.h"
 #include "topologies/metrics/min_cut.h"
 #include "topologies/metrics/tree_load.h"
 #include "topologies/routing/product_graph.h"

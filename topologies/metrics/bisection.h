@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 namespace fabricscope {
 

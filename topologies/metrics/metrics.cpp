@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "model/ports.h"
+#include "model/graph/ports.h"
 #include "topologies/generators/switch_tree.h"
 #include "topologies/metrics/tree_load.h"
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 #include "topologies/metrics/bisection.h"
 #include "topologies/metrics/reach.h"
 

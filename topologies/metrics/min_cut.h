@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 namespace fabricscope::metrics {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::metrics {
 namespace {

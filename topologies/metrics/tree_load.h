@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 namespace fabricscope::metrics {
 

@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 #include "topologies/routing/minimal_paths.h"
 #include "topologies/sg2262/cle_paths.h"
 

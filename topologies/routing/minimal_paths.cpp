@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/shortest_paths.h"
+#include "model/routing/shortest_paths.h"
 #include "topologies/routing/product_graph.h"
 
 namespace fabricscope::routing {

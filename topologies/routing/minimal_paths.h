@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "model/path_space.h"
+#include "model/routing/path_space.h"
 
 namespace fabricscope::routing {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 namespace fabricscope::routing {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/router.h"
+#include "model/routing/router.h"
 
 namespace fabricscope {
 

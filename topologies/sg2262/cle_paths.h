@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/path_space.h"
+#include "model/routing/path_space.h"
 #include "topologies/sg2262/cle.h"
 
 namespace fabricscope::sg2262 {

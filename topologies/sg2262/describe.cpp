@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "model/basics/text.h"
 #include "model/io/json_writer.h"
 #include "model/io/text_table.h"
-#include "model/text.h"
 
 namespace fabricscope::sg2262 {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "model/error.h"
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "topologies/generators/builder.h"
 #include "topologies/sg2262/cle.h"
 #include "topologies/sg2262/l1_layout.h"

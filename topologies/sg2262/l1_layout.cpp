@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 #include "topologies/sg2262/chip.h"
 
 namespace fabricscope::sg2262 {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::sg2262 {
 namespace {

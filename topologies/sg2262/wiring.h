@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 #include "topologies/sg2262/chip.h"
 
 namespace fabricscope::sg2262 {

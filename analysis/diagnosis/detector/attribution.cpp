@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analysis/diagnosis/detector/delay_detector.h"
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::diagnosing {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "analysis/diagnosis/solver/likelihood.h"
+#include "model/basics/text.h"
+#include "model/graph/ports.h"
 #include "model/io/counter_file.h"
-#include "model/ports.h"
-#include "model/text.h"
 
 namespace fabricscope::diagnosing {
 

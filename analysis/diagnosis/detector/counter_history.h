@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/diagnosis/solver/evidence.h"
-#include "model/round_record.h"
+#include "model/probing/round_record.h"
 
 namespace fabricscope::diagnosing {
 

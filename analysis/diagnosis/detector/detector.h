@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "analysis/diagnosis/solver/explain.h"
-#include "model/plan.h"
-#include "model/probe.h"
+#include "model/probing/plan.h"
+#include "model/probing/probe.h"
 
 namespace fabricscope::diagnosing {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/ports.h"
+#include "model/graph/ports.h"
 
 namespace fabricscope::diagnosing {
 namespace {

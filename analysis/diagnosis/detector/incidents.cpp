@@ -6,7 +6,7 @@
 
 #include "analysis/diagnosis/detector/attribution.h"
 #include "analysis/diagnosis/detector/finding_of.h"
-#include "model/sort_unique.h"
+#include "model/basics/sort_unique.h"
 
 namespace fabricscope::diagnosing {
 namespace {

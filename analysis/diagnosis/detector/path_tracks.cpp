@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/diagnosis/solver/statistics.h"
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::diagnosing {
 

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "analysis/diagnosis/solver/statistics.h"
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::diagnosing {
 namespace {

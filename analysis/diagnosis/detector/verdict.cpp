@@ -5,7 +5,7 @@
 #include <map>
 
 #include "analysis/diagnosis/solver/statistics.h"
-#include "model/sort_unique.h"
+#include "model/basics/sort_unique.h"
 
 namespace fabricscope::diagnosing {
 namespace {

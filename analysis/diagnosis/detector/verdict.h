@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/diagnosis/detector/detector.h"
-#include "model/diagnosis.h"
+#include "model/probing/diagnosis.h"
 
 namespace fabricscope::diagnosing {
 

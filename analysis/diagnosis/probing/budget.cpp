@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "analysis/diagnosis/diagnoser.h"
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::diagnosing {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "analysis/diagnosis/diagnoser.h"
 #include "analysis/diagnosis/probing/standing_probes.h"
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::diagnosing {
 

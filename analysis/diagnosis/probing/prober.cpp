@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analysis/diagnosis/diagnoser.h"
-#include "model/error.h"
-#include "model/random.h"
+#include "model/basics/error.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::diagnosing {
 
@@ -56,7 +56,7 @@ std::vector<Measurement> Prober::send(std::span<const PlannedProbe> probes,
     owners.push_back(at);
   }
   if (trains.empty()) return measurements;
-  const std::vector<ProbeResult> results = backend_.run(trains, timeout_);
+  const std::vector<ProbeResult> results = backend_.run(trains, {.timeout = timeout_});
   FABRICSCOPE_CHECK(results.size() == trains.size());
   for (std::size_t at = 0; at < results.size(); ++at) {
     ProbeResult& result = measurements[owners[at]].result = results[at];

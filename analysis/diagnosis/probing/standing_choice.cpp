@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::diagnosing {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "analysis/diagnosis/diagnoser.h"
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::diagnosing {
 namespace {

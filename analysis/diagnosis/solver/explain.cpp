@@ -4,7 +4,7 @@
 #include <cmath>
 #include <queue>
 
-#include "model/sort_unique.h"
+#include "model/basics/sort_unique.h"
 
 namespace fabricscope::diagnosing {
 namespace {

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "analysis/diagnosis/solver/statistics.h"
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::diagnosing {
 namespace {

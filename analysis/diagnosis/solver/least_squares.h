@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "model/ids.h"
+#include "model/graph/ids.h"
 
 namespace fabricscope::diagnosing {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 namespace fabricscope::diagnosing {
 

@@ -9,7 +9,7 @@
 #include "analysis/discovery/layers.h"
 #include "analysis/discovery/lldp/chassis_match.h"
 #include "analysis/discovery/topology_edits.h"
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace discovery {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "model/basics/text.h"
 #include "model/io/csv.h"
 #include "model/io/json_reader.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

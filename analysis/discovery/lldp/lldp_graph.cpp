@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::discovery {
 namespace {

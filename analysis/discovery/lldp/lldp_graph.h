@@ -4,7 +4,7 @@
 
 #include "analysis/discovery/keys.h"
 #include "analysis/discovery/lldp/lldp_files.h"
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 namespace fabricscope::discovery {
 

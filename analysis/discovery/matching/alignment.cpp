@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "analysis/discovery/matching/isomorphism.h"
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::discovery {
 namespace {

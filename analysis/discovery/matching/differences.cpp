@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "analysis/discovery/keys.h"
-#include "model/disjoint_sets.h"
+#include "model/basics/disjoint_sets.h"
 
 namespace fabricscope::discovery {
 namespace {

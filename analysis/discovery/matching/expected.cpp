@@ -11,7 +11,7 @@
 #include "analysis/discovery/matching/anchors.h"
 #include "analysis/discovery/matching/link_pairing.h"
 #include "analysis/discovery/topology_edits.h"
-#include "model/text.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace discovery {

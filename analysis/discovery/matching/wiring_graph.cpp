@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::discovery {
 

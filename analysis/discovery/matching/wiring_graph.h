@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/discovery/keys.h"
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 namespace fabricscope::discovery {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "model/disjoint_sets.h"
+#include "model/basics/disjoint_sets.h"
 
 namespace fabricscope::sharing {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "model/ports.h"
+#include "model/graph/ports.h"
 
 namespace fabricscope {
 

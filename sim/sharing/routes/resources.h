@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 #include "sim/sharing/share.h"
 
 namespace fabricscope {

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "model/router.h"
+#include "model/routing/router.h"
 #include "sim/sharing/routes/planes.h"
 #include "sim/sharing/routes/resources.h"
 #include "sim/sharing/routes/spray_graph.h"

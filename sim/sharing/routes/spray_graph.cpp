@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope::sharing {
 namespace {

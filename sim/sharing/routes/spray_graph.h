@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "model/path_space.h"
+#include "model/routing/path_space.h"
 #include "sim/sharing/routes/reach.h"
 #include "sim/sharing/share.h"
 

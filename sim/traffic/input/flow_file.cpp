@@ -4,8 +4,8 @@
 
 #include <unordered_map>
 
+#include "model/basics/text.h"
 #include "model/io/csv.h"
-#include "model/text.h"
 #include "sim/traffic/input/htsim_file.h"
 #include "sim/traffic/input/placement.h"
 

@@ -6,8 +6,8 @@
 #include <array>
 #include <map>
 
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

@@ -6,10 +6,10 @@
 #include <array>
 #include <map>
 
-#include "model/error.h"
+#include "model/basics/error.h"
+#include "model/basics/random.h"
+#include "model/basics/text.h"
 #include "model/io/files.h"
-#include "model/random.h"
-#include "model/text.h"
 
 namespace fabricscope {
 namespace {

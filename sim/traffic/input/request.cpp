@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 #include "sim/traffic/input/flow_file.h"
 #include "sim/traffic/input/placement.h"
 #include "sim/traffic/input/workload_file.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "model/text.h"
+#include "model/basics/text.h"
 #include "sim/traffic/input/matrix_file.h"
 
 namespace fabricscope {

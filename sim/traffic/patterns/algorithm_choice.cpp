@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "sim/traffic/patterns/step_estimator.h"
 
 namespace fabricscope {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "model/path_space.h"
+#include "model/routing/path_space.h"
 #include "sim/traffic/patterns/pattern.h"
 
 namespace fabricscope {

@@ -6,7 +6,7 @@
 #include <bit>
 #include <cmath>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope::collectives {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "model/error.h"
-#include "model/random.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/random.h"
+#include "model/basics/text.h"
 #include "sim/traffic/patterns/collectives.h"
 
 namespace fabricscope {

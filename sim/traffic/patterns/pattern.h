@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 #include "sim/traffic/patterns/schedule.h"
 
 namespace fabricscope {

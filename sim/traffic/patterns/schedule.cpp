@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "sim/traffic/patterns/collectives.h"
 
 namespace fabricscope::collectives {

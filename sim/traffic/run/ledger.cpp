@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "model/nearest_rank.h"
+#include "model/basics/nearest_rank.h"
 
 namespace fabricscope::traffic {
 

@@ -10,10 +10,10 @@
 #include <set>
 
 #include "analysis/discovery/stop_rule.h"
-#include "model/addressing.h"
-#include "model/error.h"
-#include "model/random.h"
-#include "model/router.h"
+#include "model/basics/error.h"
+#include "model/basics/random.h"
+#include "model/probing/addressing.h"
+#include "model/routing/router.h"
 #include "topologies/generators/generate.h"
 #include "topologies/routing/make_fabric.h"
 
@@ -66,7 +66,8 @@ class QuirkyRouters : public ProbeBackend {
     now_ += std::chrono::milliseconds(200);
     return traces;
   }
-  std::vector<ProbeResult> run(std::span<const Probe> probes, Duration /*timeout*/) override {
+  std::vector<ProbeResult> run(std::span<const Probe> probes,
+                               const BatchTiming& /*timing*/) override {
     std::vector<ProbeResult> results;
     for (const Probe& probe : probes) {
       const bool arrives = !router_.route({probe.src.endpoint, probe.dst.endpoint}).empty();
@@ -163,7 +164,7 @@ TEST(Discover, PacesItselfUnderLinuxsLimitOfOneAnswerASecondToEachHost) {
     return routers.truth().head_address(arc);
   };
   expect_exact_discovery(routers);
-  EXPECT_LT(routers.now(), std::chrono::minutes(2));
+  EXPECT_LT(routers.now(), Instant(std::chrono::minutes(2)));
 }
 
 TEST(Discover, InventsNoLinkWhereSomePortsNeverAnswer) {

@@ -4,7 +4,7 @@
 
 #include "analysis/diagnosis/monitor.h"
 #include "analysis/history/database.h"
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "model/io/counter_file.h"
 #include "model/io/measurement_file.h"
 #include "model/io/plan_file.h"
@@ -28,8 +28,8 @@ RoundRecord sample_round(std::uint32_t round) {
   if (round == 0) record.probes = {{0, 0, 1, {0, 3}, {2, 1}, 50000, 50001}};
   record.probes.push_back({round + 1, 1, 0, {2, 1}, {}, 65535, {}, ProbeRole::follow_up});
   record.measurements = {
-      {round, round + 1, 5s, {ProbeStatus::no_route}, 1},
-      {round, 0, 6s, {ProbeStatus::ok, 100, 98, 99, 1500ns, Duration(2'000'500)}}};
+      {round, round + 1, Instant(5s), {ProbeStatus::no_route}, 1},
+      {round, 0, Instant(6s), {ProbeStatus::ok, 100, 98, 99, 1500ns, Duration(2'000'500)}}};
   record.counters = {{round, 1, "p'0", {1, 2, 3, 4, 5, 6, 7, round}}};
   return record;
 }
@@ -52,11 +52,11 @@ TEST(History, GivesBackItsLatestRoundsAndNothingOfARoundThatFailed) {
     history.start(topology);
     EXPECT_FALSE(history.topology());
     for (std::uint32_t round = 0; round < 3; ++round)
-      history.append(sample_round(round), 1s, {}, {});
+      history.append(sample_round(round), Instant(1s), {}, {});
     history::Database(folder.file("h"), false)
         .execute(
             "CREATE TRIGGER full BEFORE INSERT ON counters BEGIN SELECT raise(FAIL, 'x'); END");
-    EXPECT_THROW(history.append(sample_round(3), 1s, {}, {}), RunError);
+    EXPECT_THROW(history.append(sample_round(3), Instant(1s), {}, {}), RunError);
   }
   const StoredRounds stored = History(folder.file("h"), History::Access::read).latest_rounds(2);
   const Plan plan{
@@ -69,17 +69,18 @@ TEST(History, DropsWhatHasAgedButKeepsOpenFindingsAndWhatAResumeNeeds) {
   const TempDir folder;
   History history(folder.file("h"), History::Access::append, {.rounds = 100s, .summaries = 150s});
   history.start(awkward_star());
-  const std::vector<Finding> findings{{.id = 0, .links = {"up"}, .open = false},
-                                      {.id = 1, .links = {"up"}},
-                                      {.id = 2, .links = {"up"}, .last_time = 190s, .open = false}};
+  const std::vector<Finding> findings{
+      {.id = 0, .links = {"up"}, .open = false},
+      {.id = 1, .links = {"up"}},
+      {.id = 2, .links = {"up"}, .last_time = Instant(190s), .open = false}};
   for (std::uint32_t round = 0; round <= 200; ++round)
-    history.append(sample_round(round), round * 1s, std::span(findings).first(round == 0 ? 3 : 0),
-                   {});
+    history.append(sample_round(round), Instant(round * 1s),
+                   std::span(findings).first(round == 0 ? 3 : 0), {});
   EXPECT_EQ(history.span().first_round, 100U);
   EXPECT_EQ(history.latest_rounds(1000).rounds.size(), 101U);
   ASSERT_EQ(history.findings().size(), 2U);
   EXPECT_EQ(history.findings()[0].id, 1U);
-  history.append(sample_round(201), 1000h, {}, {});
+  history.append(sample_round(201), Instant(1000h), {}, {});
   EXPECT_EQ(history.span().round_count, resume_round_count);
 }
 
@@ -89,9 +90,9 @@ TEST(History, BaselinesAreMeansOverTheLastDayThatLeaveOutFaults) {
   history.start(awkward_star());
   const Finding slow{.kind = FindingKind::slow_link, .links = {"up"}};
   std::uint32_t round = 0;
-  const auto add = [&](Instant time, double delay_ns, std::size_t finding_count) {
+  const auto add = [&](std::chrono::hours time, double delay_ns, std::size_t finding_count) {
     const std::vector<LinkEstimate> links{{"up", delay_ns}, {"down"}};
-    history.append(sample_round(round++), time, {&slow, finding_count}, links);
+    history.append(sample_round(round++), Instant(time), {&slow, finding_count}, links);
   };
   add(1h, 7777, 0);
   add(30h, 100, 0);

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "analysis/coverage/coverage.h"
-#include "model/random.h"
-#include "model/router.h"
+#include "model/basics/random.h"
+#include "model/routing/router.h"
 #include "sim/backend/sim_backend.h"
 #include "tests/support/files.h"
 #include "topologies/load.h"
@@ -50,7 +50,8 @@ class TracedFabric final : public ProbeBackend {
     }
     return traces;
   }
-  std::vector<ProbeResult> run(std::span<const Probe> /*probes*/, Duration /*timeout*/) override {
+  std::vector<ProbeResult> run(std::span<const Probe> /*probes*/,
+                               const BatchTiming& /*timing*/) override {
     return {};
   }
   std::vector<CounterSample> read_counters() override { return {}; }
@@ -301,7 +302,7 @@ TEST(Binder, WaitsForSwitchesThatRationTheirAnswers) {
   const Binding binding =
       Binder(backend.fabric(), backend).bind_plan(make_plan(backend.fabric()).plan);
   EXPECT_EQ(measure_coverage(backend.fabric(), binding.probes).identifiable_count, 84);
-  EXPECT_LT(backend.now(), std::chrono::minutes(2));
+  EXPECT_LT(backend.now(), Instant(std::chrono::minutes(2)));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "model/shortest_paths.h"
+#include "model/routing/shortest_paths.h"
 
 namespace fabricscope::brute_force {
 namespace {

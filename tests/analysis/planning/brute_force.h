@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/planning/planner.h"
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::brute_force {
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope {
 namespace {

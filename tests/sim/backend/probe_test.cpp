@@ -24,10 +24,10 @@ TEST(SimProbes, AddUpOverlappingDelaysAndDegradationWhileTheyLast) {
                  "from_round": 1, "until_round": 3})")
       .inject(R"({"kind": "link_degrade", "link": "nic0--leaf0", "rate_fraction": 0.25,
                   "direction_from": "leaf0", "from_round": 2, "offset_ms": 400})");
-  const std::vector<std::pair<Instant, double>> extras{
+  const std::vector<std::pair<std::chrono::milliseconds, double>> extras{
       {0s, 0}, {1s, 1400}, {2s, 1400}, {2400ms, 1400 + 3 * frame_ns}, {3s, 3 * frame_ns}};
   for (const auto& [moment, extra_ns] : extras) {
-    rig.backend.wait_until(moment);
+    rig.backend.wait_until(Instant(moment));
     EXPECT_NEAR(median_ns(rig.probe(0, 1)), 2 * one_way_ns(2) + extra_ns, 0.5) << moment.count();
   }
 }
@@ -106,8 +106,8 @@ TEST(SimProbes, SeeEachOutageOfAFlappingLink) {
   Rig rig;
   rig.inject(R"({"kind": "link_flap", "link": "nic0--leaf0", "down_ms": 200, "up_ms": 300,
                  "reconvergence_ms": 0, "until_round": 2})");
-  for (Instant moment = 0ms; moment < 3s; moment += 100ms) {
-    rig.backend.wait_until(moment);
+  for (auto moment = 0ms; moment < 3s; moment += 100ms) {
+    rig.backend.wait_until(Instant(moment));
     EXPECT_EQ(rig.probe(0, 1, 1).received, moment < 2s && moment % 500ms < 200ms ? 0U : 1U);
   }
   EXPECT_EQ(rig.counters()[0], Counters{.link_downs = 4});
@@ -126,7 +126,7 @@ TEST(SimProbes, NeedNewPortsAfterAnAgentRestarts) {
   Rig rig({.source_port_count = 1});
   const SourcePort port = rig.backend.endpoints()[0].interfaces[0].source_ports.at(0);
   EXPECT_EQ(rig.probe(0, 1, 1, port, true).status, ProbeStatus::ok);
-  rig.inject(R"({"kind": "agent_restart", "node": "nic0"})").backend.wait_until(2s);
+  rig.inject(R"({"kind": "agent_restart", "node": "nic0"})").backend.wait_until(Instant(2s));
   EXPECT_EQ(rig.probe(0, 1, 1, port, true).status, ProbeStatus::unsupported);
   const SourcePort fresh = rig.backend.endpoints()[0].interfaces[0].source_ports.at(0);
   EXPECT_EQ(rig.probe(0, 1, 1, fresh, true).status, ProbeStatus::ok);
@@ -176,7 +176,7 @@ TEST(SimTraces, MeetSilenceRateLimitsAndLoopbackAddresses) {
   EXPECT_NEAR(static_cast<double>(answer_count(lossy)), 700, 60);
   Rig limited({.tracing = {.answers_per_second = 10, .answer_burst_count = 50}});
   EXPECT_EQ(answer_count(limited), 50);
-  limited.backend.wait_until(2s);
+  limited.backend.wait_until(Instant(2s));
   EXPECT_EQ(answer_count(limited), 20);
 
   Rig unnumbered({.tracing = {.addressing = SwitchAddressing::per_switch}},

@@ -27,7 +27,7 @@ Counters total(const std::vector<Counters>& counters) {
 TEST(SimQueues, StandOnTheLinkThatFlowsOverloadAndMarkTheirPackets) {
   Rig rig;
   rig.inject(R"({"kind": "congestion", "link": "nic1--leaf0", "until_round": 2})");
-  rig.backend.wait_until(1s);
+  rig.backend.wait_until(Instant(1s));
   // Four of sixteen flows: 400 KB + 300 KB at 400 Gb/s, and a quarter of the top mark rate of 20%.
   const std::vector<Counters> counters = rig.counters();
   EXPECT_NEAR(static_cast<double>(counters[1].ecn_marked), 0.05 * 1e9 / frame_ns, 2);
@@ -39,7 +39,7 @@ TEST(SimQueues, StandOnTheLinkThatFlowsOverloadAndMarkTheirPackets) {
   EXPECT_NEAR(median_ns(rig.probe(2, 3, 10'000)), 2 * one_way_ns(2), frame_ns);
   EXPECT_EQ(rig.backend.congested_links(), std::vector{rig.topology().link_named("nic1--leaf0")});
 
-  rig.backend.wait_until(2s);
+  rig.backend.wait_until(Instant(2s));
   rig.counters();
   EXPECT_NEAR(median_ns(rig.probe(0, 1)), 2 * one_way_ns(2), 0.5);
   EXPECT_TRUE(rig.backend.read_counters().empty());
@@ -48,7 +48,7 @@ TEST(SimQueues, StandOnTheLinkThatFlowsOverloadAndMarkTheirPackets) {
 TEST(SimQueues, PauseTheSendersOfALargeIncast) {
   Rig rig;
   rig.inject(R"({"kind": "congestion", "link": "nic1--leaf0", "flow_count": 32})");
-  rig.backend.wait_until(1s);
+  rig.backend.wait_until(Instant(1s));
   // Half of the flows are too many, and the step upstream passes on half of that.
   EXPECT_NEAR(static_cast<double>(rig.counters()[0].pause_received), 0.25 * 1e9 / 83'884.8, 1);
 }
@@ -56,7 +56,7 @@ TEST(SimQueues, PauseTheSendersOfALargeIncast) {
 TEST(SimQueues, HoldPacketsBeforeAPauseStormWhichSpreadsOnlyAgainstTraffic) {
   Rig rig;
   rig.inject(R"({"kind": "pfc_storm", "node": "nic1", "pause_fraction": 0.75})");
-  rig.backend.wait_until(1s);
+  rig.backend.wait_until(Instant(1s));
   const double pause_ns = 65535 * 512 / 400.0;
   std::vector<Counters> counters = rig.counters();
   EXPECT_NEAR(static_cast<double>(counters[1].pause_sent), 0.75 * 1e9 / pause_ns, 1);
@@ -65,7 +65,7 @@ TEST(SimQueues, HoldPacketsBeforeAPauseStormWhichSpreadsOnlyAgainstTraffic) {
   EXPECT_NEAR(median_ns(rig.probe(0, 1, 20'000)) - 2 * one_way_ns(2),
               median_wait_ns(0.375 * pause_ns, deviation_ns), 800);
 
-  rig.inject(R"({"kind": "congestion", "link": "nic1--leaf0"})").backend.wait_until(2s);
+  rig.inject(R"({"kind": "congestion", "link": "nic1--leaf0"})").backend.wait_until(Instant(2s));
   EXPECT_GT(total(rig.counters()).pause_received, 0U);
   EXPECT_GT(rig.backend.congested_links().size(), 1U);
 }

@@ -26,7 +26,7 @@ class Rig {
   ProbeResult probe(std::uint32_t src, std::uint32_t dst, std::uint32_t packet_count = 100,
                     SourcePort sport = first_source_port, bool one_way = false) {
     const Probe probe{{src}, {dst}, sport, sport, packet_count, one_way};
-    return backend.run({&probe, 1}, std::chrono::milliseconds(100))[0];
+    return backend.run({&probe, 1}, {.timeout = std::chrono::milliseconds(100)})[0];
   }
 
   Trace trace(std::uint32_t src, std::uint32_t dst, SourcePort sport = first_source_port) {

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope {
 namespace {

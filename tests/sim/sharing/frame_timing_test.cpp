@@ -4,7 +4,7 @@
 #include <queue>
 #include <tuple>
 
-#include "model/random.h"
+#include "model/basics/random.h"
 #include "sim/traffic/input/request.h"
 #include "sim/traffic/simulation.h"
 #include "topologies/load.h"

@@ -7,7 +7,7 @@
 #include <map>
 #include <numeric>
 
-#include "model/random.h"
+#include "model/basics/random.h"
 
 namespace fabricscope {
 namespace {

@@ -106,8 +106,9 @@ TEST(Bundling, SurvivesALinkThatFailsMidFlow) {
   const Fabric fabric = load_fabric({"torus:dims=8x8,routing=spray"});
   OperationScheduler scheduler(fabric, 1);
   const TrafficProgram program = build_program({Pattern::all_to_all, 1'000'000}, scheduler);
-  const TimedFault fault{{.kind = FaultKind::link_down, .link = 5, .reconvergence = Instant(1000)},
-                         std::chrono::microseconds(300)};
+  const TimedFault fault{
+      {.kind = FaultKind::link_down, .link = 5, .reconvergence = std::chrono::nanoseconds(1000)},
+      std::chrono::microseconds(300)};
   const auto time_ns = [&](const FlowNetworkOptions& options) {
     return to_ns(
         simulate_traffic(fabric, program, {options, {fault}}).completion.value_or(Duration()));

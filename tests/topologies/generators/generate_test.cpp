@@ -4,8 +4,8 @@
 
 #include <set>
 
+#include "model/graph/ports.h"
 #include "model/io/topology_file.h"
-#include "model/ports.h"
 #include "tests/support/files.h"
 #include "tests/topologies/random_fabric.h"
 #include "topologies/generators/switch_tree.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 #include "model/io/topology_file.h"
 #include "tests/support/files.h"
 #include "tests/topologies/random_fabric.h"

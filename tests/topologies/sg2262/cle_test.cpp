@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/router.h"
+#include "model/routing/router.h"
 #include "tests/support/files.h"
 #include "tests/topologies/random_fabric.h"
 #include "topologies/generators/generate.h"

@@ -5,9 +5,9 @@
 
 #include <array>
 
-#include "model/log.h"
-#include "model/sort_unique.h"
-#include "model/text.h"
+#include "model/basics/log.h"
+#include "model/basics/sort_unique.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hccl {
 

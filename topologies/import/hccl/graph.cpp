@@ -7,8 +7,8 @@
 #include <iterator>
 #include <set>
 
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "topologies/import/hccl/graph_builder.h"
 
 namespace fabricscope::hccl {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 #include "topologies/import/hccl/rank_table.h"
 #include "topologies/import/hccl/server.h"
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "model/log.h"
-#include "model/ports.h"
-#include "model/text.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
+#include "model/graph/ports.h"
 
 namespace fabricscope::hccl {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <tuple>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 #include "topologies/import/hccl/server.h"
 
 namespace fabricscope::hccl {

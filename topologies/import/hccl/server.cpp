@@ -6,8 +6,8 @@
 #include <array>
 #include <set>
 
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hccl {
 namespace {

@@ -6,8 +6,8 @@
 #include <array>
 #include <map>
 
-#include "model/log.h"
-#include "model/text.h"
+#include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "topologies/import/hccl/fields.h"
 
 namespace fabricscope::hccl {

@@ -1,12 +1,12 @@
-#include "model/units.h"
+#include "model/basics/units.h"
 
 #include <fmt/core.h>
 
 #include <array>
 #include <cmath>
 
-#include "model/error.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

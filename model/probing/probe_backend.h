@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "model/ids.h"
-#include "model/probe.h"
-#include "model/units.h"
+#include "model/basics/units.h"
+#include "model/graph/ids.h"
+#include "model/probing/probe.h"
 
 namespace fabricscope {
 
@@ -59,6 +59,17 @@ struct CounterSample {
   Counters counters;
 };
 
+/// When the packets of one batch of probes are sent, and how long each may take.
+struct BatchTiming {
+  /// A later reply is lost.
+  Duration timeout{};
+  /// Each probe's packets are spread over this long: it is cut into one slot for each packet, which
+  /// leaves at a seeded moment within its slot, so that no periodic job or fault can hide between
+  /// packets. Zero, or less than the backend's own pace allows: they leave at that pace.
+  Duration spread{};
+  std::uint64_t seed = 0;
+};
+
 /// Carries probes over a simulated or a real fabric. Network trouble is a result, not an error.
 class ProbeBackend {
  public:
@@ -69,8 +80,9 @@ class ProbeBackend {
   virtual std::vector<EndpointInfo> endpoints() = 0;
   /// Returns one trace per request, in order.
   virtual std::vector<Trace> trace(std::span<const TraceRequest> requests) = 0;
-  /// Returns one result per probe, in order. A reply later than `timeout` is lost.
-  virtual std::vector<ProbeResult> run(std::span<const Probe> probes, Duration timeout) = 0;
+  /// Returns one result per probe, in order.
+  virtual std::vector<ProbeResult> run(std::span<const Probe> probes,
+                                       const BatchTiming& timing) = 0;
   /// Ports with nothing to report may be left out.
   virtual std::vector<CounterSample> read_counters() = 0;
   virtual Instant now() const = 0;

@@ -1,9 +1,9 @@
-#include "model/ports.h"
+#include "model/graph/ports.h"
 
 #include <algorithm>
 
-#include "model/sort_unique.h"
-#include "model/text.h"
+#include "model/basics/sort_unique.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 

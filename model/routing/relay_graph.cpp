@@ -1,8 +1,8 @@
-#include "model/relay_graph.h"
+#include "model/routing/relay_graph.h"
 
 #include <numeric>
 
-#include "model/error.h"
+#include "model/basics/error.h"
 
 namespace fabricscope {
 

@@ -1,7 +1,7 @@
-#include "model/router.h"
+#include "model/routing/router.h"
 
-#include "model/error.h"
-#include "model/random.h"
+#include "model/basics/error.h"
+#include "model/basics/random.h"
 
 namespace fabricscope {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/plan.h"
-#include "model/probe.h"
+#include "model/probing/plan.h"
+#include "model/probing/probe.h"
 
 namespace fabricscope {
 

@@ -1,4 +1,4 @@
-#include "model/error.h"
+#include "model/basics/error.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "model/random.h"
+#include "model/basics/random.h"
 
 #include <cmath>
 #include <random>

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/ids.h"
-#include "model/physics.h"
+#include "model/graph/ids.h"
+#include "model/graph/physics.h"
 
 namespace fabricscope {
 

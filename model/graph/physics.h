@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "model/units.h"
+#include "model/basics/units.h"
 
 namespace fabricscope {
 

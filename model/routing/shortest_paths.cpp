@@ -1,9 +1,9 @@
-#include "model/shortest_paths.h"
+#include "model/routing/shortest_paths.h"
 
 #include <unordered_map>
 
-#include "model/relay_graph.h"
-#include "model/sort_unique.h"
+#include "model/basics/sort_unique.h"
+#include "model/routing/relay_graph.h"
 
 namespace fabricscope {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/path_space.h"
+#include "model/routing/path_space.h"
 
 namespace fabricscope {
 

@@ -1,4 +1,4 @@
-#include "model/addressing.h"
+#include "model/probing/addressing.h"
 
 #include <fmt/core.h>
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 namespace fabricscope {
 

@@ -1,4 +1,4 @@
-#include "model/log.h"
+#include "model/basics/log.h"
 
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>

@@ -1,4 +1,4 @@
-#include "model/text.h"
+#include "model/basics/text.h"
 
 #include <fmt/core.h>
 #include <utf8cpp/utf8/core.h>

@@ -1,4 +1,4 @@
-#include "model/topology.h"
+#include "model/graph/topology.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "model/error.h"
-#include "model/sort_unique.h"
-#include "model/text.h"
+#include "model/basics/error.h"
+#include "model/basics/sort_unique.h"
+#include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "model/path_space.h"
+#include "model/routing/path_space.h"
 
 namespace fabricscope {
 

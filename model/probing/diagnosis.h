@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/ids.h"
-#include "model/units.h"
+#include "model/basics/units.h"
+#include "model/graph/ids.h"
 
 namespace fabricscope {
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "model/path_space.h"
+#include "model/routing/path_space.h"
 
 namespace fabricscope {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "model/ids.h"
-#include "model/units.h"
+#include "model/basics/units.h"
+#include "model/graph/ids.h"
 
 namespace fabricscope {
 

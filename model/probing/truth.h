@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/diagnosis.h"
+#include "model/probing/diagnosis.h"
 
 namespace fabricscope {
 

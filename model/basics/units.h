@@ -10,8 +10,12 @@ namespace fabricscope {
 /// Picoseconds resolve a byte at 800 Gb/s and reach 106 days.
 using Duration = std::chrono::duration<std::int64_t, std::pico>;
 
-/// A moment on a backend's clock: since the start of a simulation, or since 1970 when live.
-using Instant = std::chrono::nanoseconds;
+/// A point on a backend's clock. A live one tells the date, and a simulation starts at the epoch.
+using Instant = std::chrono::sys_time<std::chrono::nanoseconds>;
+
+/// Files and databases hold an Instant as nanoseconds since the epoch.
+constexpr std::int64_t epoch_ns(Instant moment) { return moment.time_since_epoch().count(); }
+constexpr Instant from_epoch_ns(std::int64_t ns) { return Instant(std::chrono::nanoseconds(ns)); }
 
 constexpr double to_ns(Duration duration) { return static_cast<double>(duration.count()) / 1e3; }
 

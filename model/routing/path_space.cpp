@@ -1,4 +1,4 @@
-#include "model/path_space.h"
+#include "model/routing/path_space.h"
 
 #include <algorithm>
 
