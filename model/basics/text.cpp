@@ -78,6 +78,10 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
   return text;
 }
 
+bool may_be_grouped(std::string_view number) {
+  return number.ends_with(".000") && number.size() <= 7 && number.front() != '0';
+}
+
 std::optional<std::int64_t> parse_integer(std::string_view text) {
   if (const auto whole = parse_whole<std::int64_t>(text)) return whole;
   const auto number = parse_number(text);

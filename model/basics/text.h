@@ -20,6 +20,8 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
 
 /// The whole text as a decimal number; `1e3` and `12.0` count as integers.
 std::optional<std::int64_t> parse_integer(std::string_view text);
+/// Whether a whole number such as `1.000` could also be a thousand, as it is in many locales.
+bool may_be_grouped(std::string_view number);
 /// The whole text as a finite number.
 std::optional<double> parse_number(std::string_view text);
 

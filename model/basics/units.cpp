@@ -50,7 +50,7 @@ std::uint64_t parse_size_bytes(std::string_view text) {
     if (bytes > 0x1p50) throw InputError(quote(text) + " is beyond the limit of 1024 TiB");
     if (unit.bytes == 1 && bytes != std::floor(bytes))
       throw InputError(quote(text) + " is not a whole number of bytes");
-    if (unit.bytes == 1 && bytes < 1000 && lower.substr(0, unit_start).ends_with(".000"))
+    if (unit.bytes == 1 && may_be_grouped(trim(std::string_view(lower).substr(0, unit_start))))
       throw InputError(quote(text) + " may have a point between thousands; write only the digits");
     return static_cast<std::uint64_t>(std::llround(bytes));
   }

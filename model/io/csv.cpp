@@ -61,11 +61,8 @@ class RowScanner {
   }
 
   std::string_view take_line() {
-    const auto end = std::find_if(rest_.begin(), rest_.end(),
-                                  [](char letter) { return letter == '\n' || letter == '\r'; });
-    const std::string_view line(rest_.begin(), end);
-    rest_.remove_prefix(line.size());
-    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
+    const std::string_view line = rest_.substr(0, rest_.find('\n'));
+    rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
     ++line_count_;
     return line;
   }
@@ -152,10 +149,8 @@ double CsvRow::number(std::string_view column, double low, double high) const {
 
 std::int64_t CsvRow::integer(std::string_view column, std::int64_t low, std::int64_t high) const {
   const std::string_view content = text(column);
-  // In many locales 1.000 is a thousand.
-  const bool may_be_grouped = content.ends_with(".000") && content.size() <= 7 && content[0] != '0';
   const auto value = parse_integer(content);
-  if (!value || may_be_grouped || *value < low || *value > high)
+  if (!value || may_be_grouped(content) || *value < low || *value > high)
     fail(column, fmt::format("expected a whole number from {} to {} with no grouping, found {}",
                              low, high, quote(content)));
   return *value;
@@ -188,8 +183,7 @@ void read_csv(const TextFile& file, std::initializer_list<std::string_view> requ
       fail(rows.line(), fmt::format("the row has {} cells and the header {}; write numbers with a "
                                     "decimal point and no grouping",
                                     cells.size(), width));
-    const bool is_unterminated =
-        rows.at_end() && !file.text.ends_with('\n') && !file.text.ends_with('\r');
+    const bool is_unterminated = rows.at_end() && !file.text.ends_with('\n');
     if (cells.size() < width && is_unterminated)
       fail(rows.line(), fmt::format("the last row has {} of {} cells; is the file cut off?",
                                     cells.size(), width));

@@ -8,7 +8,7 @@ namespace fabricscope {
 
 inline constexpr std::uint64_t max_file_bytes = std::uint64_t{1} << 30;
 
-/// A text file's content with the name to use in messages.
+/// A text file's content, with `\n` for every line end, and the name to use in messages.
 struct TextFile {
   std::string name;
   std::string text;

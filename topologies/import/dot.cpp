@@ -139,7 +139,7 @@ class DotTranslator {
   const DotGraph& dot_;
   const std::string& file_name_;
   std::vector<const DotGraph::Cable*> cables_;
-  std::vector<RoleVerdict> roles_;
+  std::vector<RoleGuess> roles_;
   JsonWriter json_;
   std::uint32_t management_count_ = 0;
 };

@@ -37,7 +37,7 @@ std::optional<DeviceRole> role_in(std::string_view text) {
 
 }  // namespace
 
-RoleVerdict device_role(std::string_view stated, std::string_view name, std::size_t cable_count) {
+RoleGuess device_role(std::string_view stated, std::string_view name, std::size_t cable_count) {
   if (const auto role = role_in(stated)) return {*role};
   if (const auto role = role_in(name)) return {*role, "name"};
   return {cable_count > most_cables_of_a_host ? DeviceRole::switch_node : DeviceRole::endpoint,
