@@ -29,6 +29,10 @@ class PathSpace {
   /// adapt, such as static tables, still lead over failed links, and traffic is lost there.
   virtual std::shared_ptr<const PathSpace> without(std::span<const LinkId> failed) const = 0;
 
+  /// True where each plane is a die with an address of its own, so that a flow has one sender and
+  /// keeps to one plane.
+  virtual bool has_address_per_plane() const { return false; }
+
   Place place_after(const Topology& topology, ArcId arc) const {
     return places_after_.empty() ? topology.head(arc) : places_after_[arc];
   }
