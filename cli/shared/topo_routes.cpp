@@ -152,14 +152,14 @@ ExitCode show_walk(const RouteOptions& options) {
 
 ExitCode show_cle(const RouteOptions& options) {
   const DegradedFabric loaded = load_degraded(options);
-  const auto* paths = dynamic_cast<const sg2262::ClePaths*>(loaded.fabric.paths.get());
-  if (paths == nullptr)
+  if (loaded.fabric.topology->data().routing.kind != sg2262::routing_kind)
     throw InputError(quote(options.source.fabric) +
                      " has no CLE; give an SG2262 fabric, such as sg2262-cube");
   const NodeId chip = loaded.fabric.topology->endpoint_named(options.src);
-  if (!loaded.failed.empty() && !paths->wiring().settings().dynamic)
+  const sg2262::ClePaths paths(loaded.fabric.topology, loaded.failed);
+  if (!loaded.failed.empty() && !paths.wiring().settings().dynamic)
     log_warning("static tables stay as they are after a failure; setup=dynamic rebuilds them");
-  print(options.json ? sg2262::cle_json(*paths, chip) : sg2262::cle_text(*paths, chip));
+  print(options.json ? sg2262::cle_json(paths, chip) : sg2262::cle_text(paths, chip));
   return ExitCode::done;
 }
 

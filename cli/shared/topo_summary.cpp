@@ -9,15 +9,10 @@
 #include "model/io/text_table.h"
 #include "topologies/generators/generate.h"
 #include "topologies/metrics/metrics.h"
-#include "topologies/sg2262/describe.h"
+#include "topologies/metrics/port_split.h"
 
 namespace fabricscope {
 namespace {
-
-std::optional<sg2262::PortSplit> chip_port_split(const Fabric& fabric) {
-  const auto* paths = dynamic_cast<const sg2262::ClePaths*>(fabric.paths.get());
-  return paths != nullptr ? std::optional(sg2262::port_split(*paths)) : std::nullopt;
-}
 
 std::string links_line(const FabricMetrics& metrics) {
   std::vector<std::string> classes;
@@ -47,9 +42,9 @@ std::string hardware_line(const Hardware& hardware, std::uint32_t radix) {
                      count_of(hardware.physical_switch_count, "switch", "switches"), radix, cables);
 }
 
-std::string port_split_line(const sg2262::PortSplit& split) {
+std::string port_split_line(const PortSplit& split) {
   std::string ports = fmt::format("{} L1 + {} L2 of {}", split.l1_port_count, split.l2_port_count,
-                                  sg2262::port_count);
+                                  split.port_count);
   if (split.relayed_chip_count == 0) return ports;
   return fmt::format("{}; {} with L2 relay for the other {}", ports,
                      count_of(split.l2_chip_count, "chip"), split.relayed_chip_count);
@@ -71,7 +66,7 @@ std::string fabric_summary_text(const Fabric& fabric, const FabricMetrics& metri
       {"bisection", bisection_line(metrics.bisection)},
       {"oversubscription", oversubscription_line(metrics)},
       {"hardware", hardware_line(metrics.hardware, data.radix)}};
-  if (const auto split = chip_port_split(fabric))
+  if (const auto split = measure_port_split(fabric))
     rows.push_back({"chip ports", port_split_line(*split)});
   return format_table(rows);
 }
@@ -102,7 +97,7 @@ void write_fabric_summary(JsonWriter& json, const Fabric& fabric, const FabricMe
   json.field("radix", data.radix);
   json.field("physical_switch_count", metrics.hardware.physical_switch_count);
   json.field("cable_count", metrics.hardware.cable_count);
-  if (const auto split = chip_port_split(fabric)) {
+  if (const auto split = measure_port_split(fabric)) {
     json.field("l1_port_count", split->l1_port_count);
     json.field("l2_port_count", split->l2_port_count);
     json.field("l2_chip_count", split->l2_chip_count);

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "model/graph/topology.h"
@@ -32,6 +33,12 @@ class PathSpace {
   /// True where each plane is a die with an address of its own, so that a flow has one sender and
   /// keeps to one plane.
   virtual bool has_address_per_plane() const { return false; }
+
+  /// The rule, in words for the user, that makes `arc` one of these next_arcs.
+  virtual std::string reason_for(ArcId /*arc*/, Place /*at*/, NodeId /*dst*/,
+                                 PlaneId /*plane*/) const {
+    return "on a shortest path";
+  }
 
   Place place_after(const Topology& topology, ArcId arc) const {
     return places_after_.empty() ? topology.head(arc) : places_after_[arc];

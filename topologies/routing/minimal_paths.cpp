@@ -1,5 +1,7 @@
 #include "topologies/routing/minimal_paths.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "model/routing/shortest_paths.h"
@@ -35,6 +37,11 @@ class LowestDimensionFirst final : public PathSpace {
 
   std::shared_ptr<const PathSpace> without(std::span<const LinkId> failed) const override {
     return std::make_shared<LowestDimensionFirst>(shortest_->without(failed), axes_);
+  }
+
+  std::string reason_for(ArcId arc, Place /*at*/, NodeId /*dst*/,
+                         PlaneId /*plane*/) const override {
+    return fmt::format("dimension {} is the lowest on a shortest path", (*axes_)[link_of(arc)]);
   }
 
  private:

@@ -4,21 +4,11 @@
 
 #include <algorithm>
 
-#include "topologies/routing/product_graph.h"
-#include "topologies/sg2262/describe.h"
-
 namespace fabricscope {
 namespace {
 
 std::string hop_reason(const Fabric& fabric, Place at, ArcId arc, const FlowKey& frame) {
-  const Topology& topology = *fabric.topology;
-  std::string rule = "on a shortest path";
-  if (const auto* cle = dynamic_cast<const sg2262::ClePaths*>(fabric.paths.get()))
-    rule = sg2262::forwarding_reason(*cle, at, frame.dst, frame.plane);
-  else if (topology.data().routing.kind == "dimension-order")
-    rule = fmt::format("dimension {} is the lowest on a shortest path",
-                       routing::first_differing_axis(topology.node(topology.tail(arc)),
-                                                     topology.node(topology.head(arc))));
+  std::string rule = fabric.paths->reason_for(arc, at, frame.dst, frame.plane);
   std::vector<ArcId> slots;
   fabric.paths->next_arcs(at, frame.dst, frame.plane, slots);
   return slots.size() == 1 ? rule : fmt::format("{}; the hash picks 1 of {}", rule, slots.size());

@@ -6,6 +6,7 @@
 
 #include "model/basics/error.h"
 #include "model/basics/text.h"
+#include "topologies/sg2262/describe.h"
 
 namespace fabricscope::sg2262 {
 
@@ -69,6 +70,10 @@ void ClePaths::next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>
 std::shared_ptr<const PathSpace> ClePaths::without(std::span<const LinkId> failed) const {
   if (!wiring_.settings().dynamic) return shared_from_this();
   return std::make_shared<ClePaths>(topology_, failed);
+}
+
+std::string ClePaths::reason_for(ArcId /*arc*/, Place at, NodeId dst, PlaneId plane) const {
+  return forwarding_reason(*this, at, dst, plane);
 }
 
 std::optional<NodeId> ClePaths::relay_of(NodeId chip) const {

@@ -215,19 +215,6 @@ std::string switch_reason(const ClePaths& paths, Place at, NodeId dst, PlaneId p
 
 }  // namespace
 
-PortSplit port_split(const ClePaths& paths) {
-  PortSplit split;
-  for (const Cluster& cluster : paths.wiring().clusters()) {
-    for (const Chip& chip : cluster.chips) {
-      split.l1_port_count = std::max(split.l1_port_count, chip.l1_ports.count());
-      split.l2_port_count = std::max(split.l2_port_count, chip.l2_ports.count());
-      split.l2_chip_count += chip.l2_ports.any();
-      split.relayed_chip_count += paths.relay_of(chip.node).has_value();
-    }
-  }
-  return split;
-}
-
 std::string cle_text(const ClePaths& paths, NodeId chip) { return ChipSheet(paths, chip).text(); }
 
 std::string cle_json(const ClePaths& paths, NodeId chip) {
