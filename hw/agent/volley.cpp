@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/basics/nearest_rank.h"
+#include "model/basics/quantile.h"
 
 namespace fabricscope::hw {
 namespace {

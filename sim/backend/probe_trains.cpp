@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/basics/nearest_rank.h"
+#include "model/basics/quantile.h"
 
 namespace fabricscope {
 
@@ -96,10 +96,7 @@ void ProbeTrains::draw_times(const Journey& journey, NodeId src, NodeId dst,
 
 /// By nearest rank, and in whole nanoseconds like a NIC's timestamps.
 Duration ProbeTrains::percentile(double fraction) {
-  const std::uint64_t rank = nearest_rank(times_ns_.size(), fraction);
-  const auto place = times_ns_.begin() + static_cast<std::ptrdiff_t>(rank) - 1;
-  std::nth_element(times_ns_.begin(), place, times_ns_.end());
-  return from_ns(std::round(*place));
+  return from_ns(std::round(quantile(std::span(times_ns_), fraction)));
 }
 
 }  // namespace fabricscope

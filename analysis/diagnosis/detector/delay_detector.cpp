@@ -4,7 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "analysis/diagnosis/solver/statistics.h"
+#include "analysis/diagnosis/solver/healthy_spread.h"
+#include "model/basics/quantile.h"
 
 namespace fabricscope::diagnosing {
 namespace {
@@ -86,7 +87,8 @@ void DelayDetector::learn_noise(std::span<const Observation> standing) {
     weights.push_back(steadying(standing[at]));
     baselines.push_back(track.baseline_ns);
   }
-  if (!tails.empty()) tail_ns_ = quantile(tails, 0.4);
+  // Two fifths of the way from the lowest to the highest, rounding down: faults only raise a tail.
+  if (!tails.empty()) tail_ns_ = value_at_rank(std::span(tails), 1 + (tails.size() - 1) * 2 / 5);
   shift_ns_ = 0;
   if (changes.size() < 4) return;
   const double least_gap = own_margin * median(baselines);

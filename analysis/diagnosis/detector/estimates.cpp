@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "analysis/diagnosis/detector/finding_of.h"
-#include "analysis/diagnosis/solver/statistics.h"
+#include "model/basics/quantile.h"
 
 namespace fabricscope::diagnosing {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/diagnosis/solver/statistics.h"
+#include "model/basics/quantile.h"
 #include "model/basics/random.h"
 
 namespace fabricscope::diagnosing {

@@ -5,7 +5,7 @@
 #include <limits>
 #include <tuple>
 
-#include "analysis/diagnosis/solver/statistics.h"
+#include "analysis/diagnosis/solver/healthy_spread.h"
 #include "model/basics/random.h"
 
 namespace fabricscope::diagnosing {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/diagnosis/solver/statistics.h"
+#include "model/basics/quantile.h"
 #include "model/basics/sort_unique.h"
 
 namespace fabricscope::diagnosing {

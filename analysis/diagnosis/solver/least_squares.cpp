@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/diagnosis/solver/statistics.h"
+#include "model/basics/quantile.h"
 #include "model/basics/random.h"
 
 namespace fabricscope::diagnosing {

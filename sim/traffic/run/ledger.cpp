@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "model/basics/nearest_rank.h"
+#include "model/basics/quantile.h"
 
 namespace fabricscope::traffic {
 

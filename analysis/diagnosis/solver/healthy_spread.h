@@ -1,13 +1,8 @@
 #pragma once
 
-#include <utility>
 #include <vector>
 
 namespace fabricscope::diagnosing {
-
-/// By nearest rank, rounding down. Zero for no values.
-double quantile(std::vector<double> values, double fraction);
-inline double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
 
 struct Spread {
   double centre = 0;
