@@ -65,8 +65,8 @@ std::vector<PingGroup> racks_and_counterparts(const Topology& topology,
 
 /// From 1 to `reach`, the powers of two first: a list that is cut short then has near and far
 /// pairs.
-std::vector<std::size_t> gaps_up_to(std::size_t reach) {
-  std::vector<std::size_t> gaps(reach);
+std::vector<std::size_t> gaps_up_to(std::size_t max_gap) {
+  std::vector<std::size_t> gaps(max_gap);
   std::iota(gaps.begin(), gaps.end(), 1);
   std::stable_partition(gaps.begin(), gaps.end(),
                         [](std::size_t gap) { return std::has_single_bit(gap); });
@@ -76,10 +76,10 @@ std::vector<std::size_t> gaps_up_to(std::size_t reach) {
 /// The list in which each member of a group pings the next `reach` members, or all the others.
 class PingPattern {
  public:
-  PingPattern(const ProbeSpace& space, std::span<const PingGroup> groups, std::size_t reach)
+  PingPattern(const ProbeSpace& space, std::span<const PingGroup> groups, std::size_t max_gap)
       : space_(space), groups_(groups), send_counts_(space.topology().node_count()) {
     for (const PingGroup& group : groups) {
-      const std::size_t count = std::min(reach, group.members.size() - 1);
+      const std::size_t count = std::min(max_gap, group.members.size() - 1);
       reach_ = std::max(reach_, count);
       for (const NodeId node : group.members) send_counts_[node] += count;
     }

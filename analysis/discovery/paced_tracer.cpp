@@ -26,7 +26,7 @@ bool has_gap(const Trace& trace) {
 
 }  // namespace
 
-void PacedTracer::Tally::add(const Tally& other) {
+void PacedTracer::HitRate::add(const HitRate& other) {
   hit_count += other.hit_count;
   count += other.count;
 }
@@ -66,8 +66,8 @@ std::vector<Trace> PacedTracer::trace_once(std::span<const TraceRequest> request
   return traces;
 }
 
-PacedTracer::Tally PacedTracer::silence_in(std::span<const Trace> batch) {
-  Tally silence;
+PacedTracer::HitRate PacedTracer::silence_in(std::span<const Trace> batch) {
+  HitRate silence;
   for (const Trace& trace : batch) {
     if (trace.status != ProbeStatus::ok) continue;
     if (trace.hops.empty()) silence.add({1, 1});
@@ -77,7 +77,7 @@ PacedTracer::Tally PacedTracer::silence_in(std::span<const Trace> batch) {
 }
 
 void PacedTracer::adapt(std::span<const Trace> batch) {
-  const Tally silence = silence_in(batch);
+  const HitRate silence = silence_in(batch);
   if (silence.count == 0) return;
   overall_.add(silence);
   if (batch_size_ == min_batch_size_) baseline_.add(silence);
@@ -102,7 +102,7 @@ bool PacedTracer::repeat_gaps(std::span<const TraceRequest> requests, std::vecto
     again.push_back(requests[i]);
   }
   std::vector<Trace> repeats = trace_once(again, attempt);
-  Tally mended;
+  HitRate mended;
   for (std::size_t i = 0; i < repeats.size(); ++i) {
     fill_gaps(traces[places[i]], std::move(repeats[i]));
     mended.add({has_gap(traces[places[i]]) ? 0.0 : 1.0, 1});

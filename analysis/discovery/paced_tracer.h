@@ -25,15 +25,15 @@ class PacedTracer {
   std::uint64_t changed_count() const { return changed_count_; }
 
  private:
-  struct Tally {
+  struct HitRate {
     double hit_count = 0;
     double count = 0;
     double share() const { return count > 0 ? hit_count / count : 0; }
-    void add(const Tally& other);
+    void add(const HitRate& other);
   };
 
   std::vector<Trace> trace_once(std::span<const TraceRequest> requests, int attempt);
-  static Tally silence_in(std::span<const Trace> batch);
+  static HitRate silence_in(std::span<const Trace> batch);
   void adapt(std::span<const Trace> batch);
   /// Returns whether repeating still mends gaps.
   bool repeat_gaps(std::span<const TraceRequest> requests, std::vector<Trace>& traces, int attempt);
@@ -46,11 +46,11 @@ class PacedTracer {
   bool is_throttled_ = false;
   std::uint64_t trace_count_ = 0;
   std::uint64_t changed_count_ = 0;
-  Tally overall_;
+  HitRate overall_;
   /// Silence in the smallest batches, which no slower pace would mend.
-  Tally baseline_;
-  Tally mended_;
-  Tally gaps_;
+  HitRate baseline_;
+  HitRate mended_;
+  HitRate gaps_;
 };
 
 }  // namespace fabricscope::discovery

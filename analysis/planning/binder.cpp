@@ -139,14 +139,14 @@ class Binder::State {
   void clear_doubtful_ports(std::span<PlannedProbe> probes, bool is_running) {
     const Capabilities capabilities = backend_.capabilities();
     const bool trusts = capabilities.can_steer && (is_running || !capabilities.can_trace);
-    const auto verdicts = epoch().ports.verify(planning::claims_of(probes));
-    auto verdict = verdicts.begin();
+    const auto checks = epoch().ports.verify(planning::claims_of(probes));
+    auto check = checks.begin();
     const auto judge = [&](const Path& path, std::optional<SourcePort>& port) {
       if (!port) return;
       const double odds = epoch().space.odds(path);
-      const bool stands = verdict->path || odds == 1 || (trusts && odds > 0);
-      if (verdict->is_refuted || !stands) port.reset();
-      ++verdict;
+      const bool stands = check->path || odds == 1 || (trusts && odds > 0);
+      if (check->is_refuted || !stands) port.reset();
+      ++check;
     };
     for (PlannedProbe& probe : probes) {
       judge(probe.path, probe.sport);
@@ -228,13 +228,13 @@ void Binder::bind(std::span<PlannedProbe> probes) {
 }
 
 std::vector<TracedProbe> Binder::retrace(std::span<const PlannedProbe> probes) {
-  std::vector<planning::Verdict> verdicts =
+  std::vector<planning::ClaimCheck> checks =
       state_->epoch().ports.verify(planning::claims_of(probes));
-  auto next = verdicts.begin();
+  auto next = checks.begin();
   std::vector<TracedProbe> traced;
   for (const PlannedProbe& probe : probes) {
-    planning::Verdict out = probe.sport ? std::move(*next++) : planning::Verdict{};
-    planning::Verdict back = probe.reply_sport ? std::move(*next++) : planning::Verdict{};
+    planning::ClaimCheck out = probe.sport ? std::move(*next++) : planning::ClaimCheck{};
+    planning::ClaimCheck back = probe.reply_sport ? std::move(*next++) : planning::ClaimCheck{};
     traced.push_back({.path = std::move(out.path),
                       .reply_path = std::move(back.path),
                       .is_stale = out.is_refuted || back.is_refuted,

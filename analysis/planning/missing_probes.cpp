@@ -89,9 +89,9 @@ class PartSearch {
   std::size_t sample(std::uint32_t strain) {
     const std::size_t count = part_.probers.size();
     std::size_t added_count = 0;
-    for (const std::size_t reach : {std::min<std::size_t>(8, count - 1), count - 1}) {
+    for (const std::size_t max_gap : {std::min<std::size_t>(8, count - 1), count - 1}) {
       for (std::size_t index = 0; index < count; ++index) {
-        const NodeId partner = part_.probers[(index + 1 + random_.below(reach)) % count];
+        const NodeId partner = part_.probers[(index + 1 + random_.below(max_gap)) % count];
         if (offer_between(part_.probers[index], partner, strain)) ++added_count;
       }
     }

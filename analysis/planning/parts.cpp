@@ -13,10 +13,10 @@ PartFinder::PartFinder(const ProbeSpace& space)
 Part PartFinder::take(LinkId link) {
   const Topology& topology = space_.topology();
   Part part{.plane = topology.plane(forward_arc(link))};
-  const auto reach = [&](NodeId node) {
+  const auto enter = [&](NodeId node) {
     if (std::exchange(reached_for_[node], link) != link) part.nodes.push_back(node);
   };
-  reach(topology.tail(forward_arc(link)));
+  enter(topology.tail(forward_arc(link)));
   for (std::size_t next = 0; next < part.nodes.size(); ++next) {
     const NodeId node = part.nodes[next];
     if (space_.is_prober(node)) part.probers.push_back(node);
@@ -24,7 +24,7 @@ Part PartFinder::take(LinkId link) {
       if (!space_.is_usable(link_of(arc)) || topology.plane(arc) != part.plane) continue;
       is_taken_[link_of(arc)] = true;
       part.arcs.push_back(arc);
-      reach(topology.head(arc));
+      enter(topology.head(arc));
     }
   }
   std::sort(part.probers.begin(), part.probers.end());

@@ -230,15 +230,15 @@ std::size_t PortMap::advance(std::vector<Hunt>& hunts, SearchEffort effort, std:
   return std::max(min_window, 2 * read_count);
 }
 
-std::vector<Verdict> PortMap::verify(std::span<const Claim> claims) {
-  std::vector<Verdict> verdicts(claims.size());
+std::vector<ClaimCheck> PortMap::verify(std::span<const Claim> claims) {
+  std::vector<ClaimCheck> checks(claims.size());
   std::vector<Shot> shots;
   std::vector<std::size_t> owners;
   for (std::size_t index = 0; index < claims.size(); ++index) {
     const Shot shot{pair_of(space_.topology(), *claims[index].path), claims[index].port};
     const auto ports = ports_of(shot.pair);
     if (!ports || ports->place_of(shot.port) >= ports->size()) {
-      verdicts[index].is_refuted = true;
+      checks[index].is_refuted = true;
     } else if (capabilities_.can_trace &&
                (capabilities_.can_steer || space_.odds(*claims[index].path) == 1)) {
       shots.push_back(shot);
@@ -246,22 +246,22 @@ std::vector<Verdict> PortMap::verify(std::span<const Claim> claims) {
     }
   }
   trace(shots, [&](std::size_t index, const Trace& result) {
-    Verdict& verdict = verdicts[owners[index]];
-    verdict.is_refuted = result.status == ProbeStatus::unsupported;
+    ClaimCheck& check = checks[owners[index]];
+    check.is_refuted = result.status == ProbeStatus::unsupported;
     if (result.status != ProbeStatus::ok) return;
     const Path& claimed = *claims[owners[index]].path;
-    verdict.reached_count = static_cast<std::uint32_t>(result.hops.size());
-    verdict.is_refuted = reader_.contradicts(result, claimed);
-    verdict.path = reader_.read(shots[index].pair, result);
+    check.reached_count = static_cast<std::uint32_t>(result.hops.size());
+    check.is_refuted = reader_.contradicts(result, claimed);
+    check.path = reader_.read(shots[index].pair, result);
     // Silent hops can make a detour that is still in use look like the usual route.
-    if (verdict.path && !verdict.is_refuted) verdict.path = claimed;
-    if (verdict.is_refuted) records_.erase(shots[index].pair);
+    if (check.path && !check.is_refuted) check.path = claimed;
+    if (check.is_refuted) records_.erase(shots[index].pair);
   });
   for (std::size_t index = 0; index < shots.size(); ++index) {
-    const Verdict& verdict = verdicts[owners[index]];
-    if (verdict.path) remember(shots[index], *verdict.path, verdict.reached_count);
+    const ClaimCheck& check = checks[owners[index]];
+    if (check.path) remember(shots[index], *check.path, check.reached_count);
   }
-  return verdicts;
+  return checks;
 }
 
 template <typename Visit>

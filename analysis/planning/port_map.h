@@ -29,7 +29,8 @@ struct Claim {
   SourcePort port = 0;
 };
 
-struct Verdict {
+/// What a fresh trace shows of a claim.
+struct ClaimCheck {
   std::optional<Path> path;
   /// The port takes another path, or cannot be used.
   bool is_refuted = false;
@@ -55,7 +56,7 @@ class PortMap {
   std::vector<std::optional<SourcePort>> search(std::span<const Path* const> paths,
                                                 SearchEffort effort);
   /// Traces each claim afresh.
-  std::vector<Verdict> verify(std::span<const Claim> claims);
+  std::vector<ClaimCheck> verify(std::span<const Claim> claims);
 
   /// The ports known to take a path, without tracing.
   std::vector<SourcePort> known_ports(const Path& path, std::size_t limit) const;

@@ -17,7 +17,8 @@
 namespace fabricscope {
 namespace {
 
-struct RouteOptions {
+/// The options of `topo paths`, `topo walk` and `topo cle`.
+struct TopoQuery {
   FabricSource source;
   std::string src;
   std::string dst;
@@ -35,7 +36,7 @@ struct DegradedFabric {
   std::vector<LinkId> failed;
 };
 
-DegradedFabric load_degraded(const RouteOptions& options) {
+DegradedFabric load_degraded(const TopoQuery& options) {
   DegradedFabric loaded{load_fabric(options.source)};
   const Topology& topology = *loaded.fabric.topology;
   for (const std::string& name : options.failures) {
@@ -52,7 +53,7 @@ DegradedFabric load_degraded(const RouteOptions& options) {
   return loaded;
 }
 
-std::pair<NodeId, NodeId> route_ends(const Topology& topology, const RouteOptions& options) {
+std::pair<NodeId, NodeId> query_ends(const Topology& topology, const TopoQuery& options) {
   const NodeId src = topology.endpoint_named(options.src);
   const NodeId dst = topology.endpoint_named(options.dst);
   if (src == dst)
@@ -60,10 +61,10 @@ std::pair<NodeId, NodeId> route_ends(const Topology& topology, const RouteOption
   return {src, dst};
 }
 
-ExitCode show_paths(const RouteOptions& options) {
+ExitCode show_paths(const TopoQuery& options) {
   const DegradedFabric loaded = load_degraded(options);
   const Topology& topology = *loaded.fabric.topology;
-  const auto [src, dst] = route_ends(topology, options);
+  const auto [src, dst] = query_ends(topology, options);
   std::vector<Path> paths = routable_paths(loaded.fabric, src, dst, options.limit + 1);
   const bool truncated = paths.size() > options.limit;
   if (truncated) {
@@ -128,10 +129,10 @@ std::string walk_text(const Topology& topology, const FrameWalk& walk) {
                     : "The frame arrives after " + count_of(walk.hops.size(), "link") + ".\n");
 }
 
-ExitCode show_walk(const RouteOptions& options) {
+ExitCode show_walk(const TopoQuery& options) {
   const DegradedFabric loaded = load_degraded(options);
   const Topology& topology = *loaded.fabric.topology;
-  const auto [src, dst] = route_ends(topology, options);
+  const auto [src, dst] = query_ends(topology, options);
   const FlowKey frame{src, dst, walk_plane(loaded.fabric, src, dst, options.plane), options.sport};
   const FrameWalk walk = walk_frame(loaded.fabric, loaded.failed, frame, options.seed);
   const auto write = [&](JsonWriter& json) {
@@ -150,7 +151,7 @@ ExitCode show_walk(const RouteOptions& options) {
   return ExitCode::done;
 }
 
-ExitCode show_cle(const RouteOptions& options) {
+ExitCode show_cle(const TopoQuery& options) {
   const DegradedFabric loaded = load_degraded(options);
   if (loaded.fabric.topology->data().routing.kind != sg2262::routing_kind)
     throw InputError(quote(options.source.fabric) +
@@ -163,8 +164,8 @@ ExitCode show_cle(const RouteOptions& options) {
   return ExitCode::done;
 }
 
-RouteOptions& add_route_options(Command& command, ExitCode (*run)(const RouteOptions&)) {
-  auto& options = command.state<RouteOptions>();
+TopoQuery& add_query_options(Command& command, ExitCode (*run)(const TopoQuery&)) {
+  auto& options = command.state<TopoQuery>();
   add_fabric_option(command, options.source).required();
   command.texts("--fail", options.failures, "Take this link or node down first; may be repeated")
       .shown_as("NAME");
@@ -173,8 +174,8 @@ RouteOptions& add_route_options(Command& command, ExitCode (*run)(const RouteOpt
   return options;
 }
 
-RouteOptions& add_pair_options(Command& command, ExitCode (*run)(const RouteOptions&)) {
-  RouteOptions& options = add_route_options(command, run);
+TopoQuery& add_pair_options(Command& command, ExitCode (*run)(const TopoQuery&)) {
+  TopoQuery& options = add_query_options(command, run);
   command.text("A", options.src, "The sending endpoint").required();
   command.text("B", options.dst, "The receiving endpoint").required();
   return options;
@@ -188,14 +189,14 @@ void add_topo_route_commands(Command& topo) {
                 "The most paths to list");
 
   Command walk = topo.subcommand("walk", "Follow one frame, with the reason for each hop");
-  RouteOptions& frame = add_pair_options(walk, show_walk);
+  TopoQuery& frame = add_pair_options(walk, show_walk);
   walk.integer("--sport", frame.sport, 0, 65535, "The source port, which the nodes hash");
   walk.integer("--plane", frame.plane, 0, UINT32_MAX,
                "The plane, or the die under DMAP (default: the first with a route)");
   walk.seed(frame.seed);
 
   Command cle = topo.subcommand("cle", "Print the CLE registers and table of one SG2262 chip");
-  cle.text("CHIP", add_route_options(cle, show_cle).src, "The chip, such as chip0").required();
+  cle.text("CHIP", add_query_options(cle, show_cle).src, "The chip, such as chip0").required();
 }
 
 }  // namespace fabricscope

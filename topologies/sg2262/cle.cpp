@@ -36,7 +36,7 @@ Cle program_ports(const Wiring& wiring, const Chip& chip, const ChipView& view) 
   return cle;
 }
 
-void deal_relays(const Cluster& cluster, const std::vector<ChipView>& views,
+void deal_relays(const ChipCluster& cluster, const std::vector<ChipView>& views,
                  std::vector<Cle>& cles) {
   std::vector<std::uint32_t> client_counts(cluster.chips.size());
   for (const Chip& chip : cluster.chips) {
@@ -126,7 +126,7 @@ Cle::Decision Cle::decide(MacId target, std::uint32_t die) const {
 
 std::vector<Cle> program_cles(const Wiring& wiring, const std::vector<ChipView>& views) {
   std::vector<Cle> cles(views.size());
-  for (const Cluster& cluster : wiring.clusters()) {
+  for (const ChipCluster& cluster : wiring.clusters()) {
     for (const Chip& chip : cluster.chips)
       cles[chip.node] = program_ports(wiring, chip, views[chip.node]);
     deal_relays(cluster, views, cles);

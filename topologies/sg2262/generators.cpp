@@ -101,7 +101,7 @@ void add_l1(Builder& builder, const L1Layout& layout, std::uint32_t cluster) {
 TopologyData with_relay_roles(const Topology& topology, const Wiring& wiring,
                               const std::vector<Cle>& cles) {
   TopologyData data = topology.data();
-  for (const Cluster& cluster : wiring.clusters()) {
+  for (const ChipCluster& cluster : wiring.clusters()) {
     for (const Chip& client : cluster.chips) {
       const Cle& cle = cles[client.node];
       if (!cle.l2_sw_cap_port || wiring.clusters().size() == 1) continue;

@@ -9,7 +9,7 @@ namespace {
 /// Each chip knows its ports and itself.
 std::vector<ChipView> blank_views(const Wiring& wiring) {
   std::vector<ChipView> views(wiring.topology().node_count());
-  for (const Cluster& cluster : wiring.clusters()) {
+  for (const ChipCluster& cluster : wiring.clusters()) {
     for (const Chip& chip : cluster.chips) {
       views[chip.node].live_ports = chip.l1_ports | chip.l2_ports;
       if (wiring.is_flat()) continue;
@@ -107,7 +107,7 @@ class Broadcast {
 std::vector<ChipView> plan_views(const Wiring& wiring) {
   std::vector<ChipView> views = blank_views(wiring);
   if (wiring.is_flat()) return views;
-  for (const Cluster& cluster : wiring.clusters()) {
+  for (const ChipCluster& cluster : wiring.clusters()) {
     for (const Chip& target : cluster.chips) {
       if (!cluster.switched) {
         plan_ways_to(wiring, target, views);

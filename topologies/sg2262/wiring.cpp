@@ -54,15 +54,15 @@ Wiring::Wiring(const Topology& topology)
       settings_(read_settings(topology.data().routing.settings)),
       places_(topology.node_count(), {no_cluster, 0}) {
   place_chips();
-  for (Cluster& cluster : clusters_)
+  for (ChipCluster& cluster : clusters_)
     for (Chip& member : cluster.chips) read_ports(member);
-  for (Cluster& cluster : clusters_) check_l1(cluster);
+  for (ChipCluster& cluster : clusters_) check_l1(cluster);
   for (NodeId id = 0; id < topology.node_count(); ++id)
     if (!topology.is_endpoint(id)) place_switch(id);
   if (is_flat()) return;
   if (settings_.dmap)
     throw InputError("routing.settings: DMAP works on the single-layer clos only; use cmap");
-  for (const Cluster& cluster : clusters_) {
+  for (const ChipCluster& cluster : clusters_) {
     if (cluster.chips.size() > max_table_entries)
       fail_at_node(topology.node(cluster.chips.back().node),
                    fmt::format("its cluster has {} chips, and at most {} fit; split the cluster",
@@ -129,7 +129,7 @@ void Wiring::read_ports(Chip& chip) {
   }
 }
 
-void Wiring::check_l1(Cluster& cluster) const {
+void Wiring::check_l1(ChipCluster& cluster) const {
   bool direct = false;
   for (const Chip& member : cluster.chips) {
     for (const std::uint32_t port : port_numbers(member.l1_ports)) {

@@ -33,7 +33,7 @@ struct Chip {
   PortSet l2_ports;
 };
 
-struct Cluster {
+struct ChipCluster {
   /// By index.
   std::vector<Chip> chips;
   /// Whether L1 is a switch, reached by itlv. Otherwise chips are wired directly, with a table.
@@ -50,7 +50,7 @@ class Wiring {
   const Topology& topology() const { return topology_; }
   const Settings& settings() const { return settings_; }
   const MacLayout& mac_layout() const { return mac_layout_; }
-  const std::vector<Cluster>& clusters() const { return clusters_; }
+  const std::vector<ChipCluster>& clusters() const { return clusters_; }
   const Chip& chip(NodeId endpoint) const {
     const auto [cluster, index] = places_[endpoint];
     return clusters_[cluster].chips[index];
@@ -70,14 +70,14 @@ class Wiring {
  private:
   void place_chips();
   void read_ports(Chip& chip);
-  void check_l1(Cluster& cluster) const;
+  void check_l1(ChipCluster& cluster) const;
   void check_direct_link(const Chip& chip, std::uint32_t port) const;
   void place_switch(NodeId id);
 
   const Topology& topology_;
   Settings settings_;
   MacLayout mac_layout_;
-  std::vector<Cluster> clusters_;
+  std::vector<ChipCluster> clusters_;
   /// By node: the cluster and the index.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> places_;
   bool has_l2_ = false;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/diagnosis/detector/legs.h"
+#include "analysis/diagnosis/detector/passages.h"
 
 namespace fabricscope::diagnosing {
 namespace {
@@ -40,15 +40,15 @@ std::vector<bool> explained_hits(const Evidence& evidence, const Explanation& ex
 }
 
 void LossDetector::observe(const Observation& observation) {
-  for_each_leg(observation, [&](const Leg& leg) {
-    if (leg.is_dead()) return;
-    const std::vector<Crossing>& crossed = crossings(leg.path, leg.more);
-    if (leg.lost == 0) return record_clean(crossed, leg.sent, leg.link_count());
+  for_each_passage(observation, [&](const Passage& passage) {
+    if (passage.is_dead()) return;
+    const std::vector<Crossing>& crossed = crossings(passage.path, passage.more);
+    if (passage.lost == 0) return record_clean(crossed, passage.sent, passage.link_count());
     record(crossed, {.probe = observation.probe->id,
-                     .trials = leg.sent,
-                     .failures = leg.lost,
-                     .path = leg.path,
-                     .link_count = leg.link_count()});
+                     .trials = passage.sent,
+                     .failures = passage.lost,
+                     .path = passage.path,
+                     .link_count = passage.link_count()});
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "analysis/diagnosis/detector/legs.h"
+#include "analysis/diagnosis/detector/passages.h"
 
 namespace fabricscope::diagnosing {
 
@@ -28,15 +28,16 @@ void OutageDetector::observe(const Observation& observation) {
     hit.has_no_route = true;
     return record(crossings(probe.path, probe.reply_path), std::move(hit));
   }
-  for_each_leg(observation, [&](const Leg& leg) {
-    std::vector<Crossing>& crossed = crossings(leg.path, leg.more);
-    if (leg.lost < leg.sent) return record_clean(crossed, 1, leg.link_count());
-    if (!leg.is_dead()) return;
-    if (const auto traced = observation.measurement->traced_link_count; traced && leg.more.empty())
-      sites().mark_trace_end(leg.path, *traced, crossed);
-    Hit hit = hit_of(probe, leg.path, leg.link_count());
+  for_each_passage(observation, [&](const Passage& passage) {
+    std::vector<Crossing>& crossed = crossings(passage.path, passage.more);
+    if (passage.lost < passage.sent) return record_clean(crossed, 1, passage.link_count());
+    if (!passage.is_dead()) return;
+    if (const auto traced = observation.measurement->traced_link_count;
+        traced && passage.more.empty())
+      sites().mark_trace_end(passage.path, *traced, crossed);
+    Hit hit = hit_of(probe, passage.path, passage.link_count());
     constexpr std::uint32_t telling_train = 50;
-    hit.has_lasted = hit.has_lasted || leg.sent >= telling_train;
+    hit.has_lasted = hit.has_lasted || passage.sent >= telling_train;
     record(crossed, std::move(hit));
   });
 }

@@ -39,21 +39,21 @@ PeerBaselines::PeerBaselines(const Topology& topology) : topology_(topology) {
   }
 }
 
-PeerBaselines::Shape PeerBaselines::shape_of(const PlannedProbe& probe) const {
-  Shape shape{.tiers = probe.reply_path.empty() ? 1U : 0U};
+PeerBaselines::Makeup PeerBaselines::makeup_of(const PlannedProbe& probe) const {
+  Makeup makeup{.tiers = probe.reply_path.empty() ? 1U : 0U};
   for (const Path* path : {&probe.path, &probe.reply_path}) {
     if (path->empty()) continue;
     for (const ArcId arc : *path) {
-      const Shape& link = links_[link_of(arc)];
-      shape.tiers += link.tiers;
-      shape.wire_ns += link.wire_ns;
-      shape.modelled_ns += link.modelled_ns;
+      const Makeup& link = links_[link_of(arc)];
+      makeup.tiers += link.tiers;
+      makeup.wire_ns += link.wire_ns;
+      makeup.modelled_ns += link.modelled_ns;
     }
     const auto length = static_cast<double>(path->size());
-    shape.link_count += length;
-    shape.modelled_ns += (length - 1) * to_ns(topology_.physics().switch_latency);
+    makeup.link_count += length;
+    makeup.modelled_ns += (length - 1) * to_ns(topology_.physics().switch_latency);
   }
-  return shape;
+  return makeup;
 }
 
 bool PeerBaselines::is_diverse(std::span<const Observation> members) const {
@@ -74,33 +74,33 @@ bool PeerBaselines::is_diverse(std::span<const Observation> members) const {
 
 void PeerBaselines::learn(std::span<const Observation> timed) {
   struct Members {
-    Shape shape;
+    Makeup makeup;
     std::vector<Observation> observations;
     std::vector<double> times_ns;
   };
   std::map<std::uint64_t, Members> groups;
   for (const Observation& observation : timed) {
-    const Shape shape = shape_of(*observation.probe);
-    Members& members = groups[shape.tiers];
-    members.shape = shape;
+    const Makeup makeup = makeup_of(*observation.probe);
+    Members& members = groups[makeup.tiers];
+    members.makeup = makeup;
     members.observations.push_back(observation);
     members.times_ns.push_back(
-        to_ns(observation.measurement->result.rtt_p50.value_or(Duration::zero())) - shape.wire_ns);
+        to_ns(observation.measurement->result.rtt_p50.value_or(Duration::zero())) - makeup.wire_ns);
   }
   peers_.clear();
   references_.clear();
   double weighted_deviations = 0;
   double weight = 0;
   for (const auto& [tiers, members] : groups) {
-    const double lowest_ns = std::ranges::min(members.times_ns) + members.shape.wire_ns;
+    const double lowest_ns = std::ranges::min(members.times_ns) + members.makeup.wire_ns;
     const Spread spread = healthy_spread(members.times_ns, outlier_gap * lowest_ns);
-    const Peers peers{members.shape, spread.centre, spread.deviation, members.times_ns.size(),
+    const Peers peers{members.makeup, spread.centre, spread.deviation, members.times_ns.size(),
                       is_diverse(members.observations)};
     peers_.emplace(tiers, peers);
     references_.push_back(peers);
     if (!peers.is_diverse) continue;
     const auto count = static_cast<double>(peers.count);
-    weighted_deviations += count * spread.deviation / std::sqrt(peers.shape.link_count);
+    weighted_deviations += count * spread.deviation / std::sqrt(peers.makeup.link_count);
     weight += count;
   }
   deviation_ns_ = weight > 0 ? weighted_deviations / weight : 0;
@@ -109,27 +109,27 @@ void PeerBaselines::learn(std::span<const Observation> timed) {
 }
 
 /// An RTT is the hosts' share plus the path's, so a path twice as long takes at most twice as long.
-double PeerBaselines::bound_from_other_tiers(const Shape& shape) const {
+double PeerBaselines::bound_from_other_tiers(const Makeup& makeup) const {
   double bound_ns = std::numeric_limits<double>::infinity();
   for (const Peers& peers : references_) {
-    const double scale = std::max({1.0, shape.link_count / peers.shape.link_count,
-                                   shape.modelled_ns / peers.shape.modelled_ns});
-    bound_ns = std::min(bound_ns, scale * (peers.centre_ns + peers.shape.wire_ns));
+    const double scale = std::max({1.0, makeup.link_count / peers.makeup.link_count,
+                                   makeup.modelled_ns / peers.makeup.modelled_ns});
+    bound_ns = std::min(bound_ns, scale * (peers.centre_ns + peers.makeup.wire_ns));
   }
   return bound_ns;
 }
 
 Expectation PeerBaselines::expect(const PlannedProbe& probe) const {
-  const Shape shape = shape_of(probe);
-  const double pooled_ns = deviation_ns_ * std::sqrt(shape.link_count);
-  const auto found = peers_.find(shape.tiers);
+  const Makeup makeup = makeup_of(probe);
+  const double pooled_ns = deviation_ns_ * std::sqrt(makeup.link_count);
+  const auto found = peers_.find(makeup.tiers);
   if (found != peers_.end() && found->second.is_diverse) {
-    const double rtt_ns = found->second.centre_ns + shape.wire_ns;
+    const double rtt_ns = found->second.centre_ns + makeup.wire_ns;
     const double deviation_ns = std::max(found->second.deviation_ns, pooled_ns);
     return {rtt_ns, std::max(peer_deviations * deviation_ns, peer_margin * rtt_ns)};
   }
-  double rtt_ns = bound_from_other_tiers(shape);
-  if (found != peers_.end()) rtt_ns = std::min(rtt_ns, found->second.centre_ns + shape.wire_ns);
+  double rtt_ns = bound_from_other_tiers(makeup);
+  if (found != peers_.end()) rtt_ns = std::min(rtt_ns, found->second.centre_ns + makeup.wire_ns);
   return {rtt_ns, std::max(peer_deviations * pooled_ns, scaled_margin * rtt_ns)};
 }
 

@@ -27,7 +27,7 @@ class PeerBaselines {
 
  private:
   /// What a probe's paths are made of.
-  struct Shape {
+  struct Makeup {
     std::uint64_t tiers = 0;
     double link_count = 0;
     /// The links' own latencies, which may differ within a tier.
@@ -36,7 +36,7 @@ class PeerBaselines {
     double modelled_ns = 0;
   };
   struct Peers {
-    Shape shape;
+    Makeup makeup;
     /// Without the wires.
     double centre_ns = 0;
     double deviation_ns = 0;
@@ -45,12 +45,12 @@ class PeerBaselines {
     bool is_diverse = false;
   };
 
-  Shape shape_of(const PlannedProbe& probe) const;
+  Makeup makeup_of(const PlannedProbe& probe) const;
   bool is_diverse(std::span<const Observation> members) const;
-  double bound_from_other_tiers(const Shape& shape) const;
+  double bound_from_other_tiers(const Makeup& makeup) const;
 
   const Topology& topology_;
-  std::vector<Shape> links_;
+  std::vector<Makeup> links_;
   std::map<std::uint64_t, Peers> peers_;
   /// Pooled over all peers, for a path of one link.
   double deviation_ns_ = 0;

@@ -33,10 +33,10 @@ StandingProbes::StandingProbes(Prober& prober, std::vector<PlannedProbe> probes,
     : prober_(prober), retrace_rounds_(retrace_rounds) {
   slots_.reserve(probes.size());
   for (std::size_t at = 0; at < probes.size(); ++at) {
-    const Route route = has_ports(probes[at]) ? Route::holds : Route::lost;
+    const PathState state = has_ports(probes[at]) ? PathState::holds : PathState::lost;
     // Staggered, so that every round costs the same.
     const double credit = std::fmod(static_cast<double>(at) * 0.6180339887, 1.0);
-    slots_.push_back({std::move(probes[at]), packets[at], credit, route});
+    slots_.push_back({std::move(probes[at]), packets[at], credit, state});
   }
   choose_witnesses();
   find_spare_ports();
@@ -56,7 +56,7 @@ void StandingProbes::choose_witnesses() {
       is_seen[link_of(arcs[0])] = true;
   for (Slot& slot : slots_) {
     slot.is_witness = slot.is_substitute;
-    if (slot.route != Route::holds || slot.is_substitute) continue;
+    if (slot.state != PathState::holds || slot.is_substitute) continue;
     for (const Path* path : {&slot.probe.path, &slot.probe.reply_path}) {
       for (const ArcId arc : *path) {
         slot.is_witness = slot.is_witness || !is_seen[link_of(arc)];
@@ -106,7 +106,7 @@ std::vector<StandingProbes::Outcome> StandingProbes::send() {
   probes.reserve(slots_.size());
   for (Slot& slot : slots_) {
     // A flow that died is kept, since it is the evidence.
-    if (round_count_ > 0 && slot.route == Route::holds && !slot.was_all_lost) {
+    if (round_count_ > 0 && slot.state == PathState::holds && !slot.was_all_lost) {
       turn(slot.probe.sport, slot.ports, round_count_);
       turn(slot.probe.reply_sport, slot.reply_ports, round_count_);
     }
@@ -114,7 +114,7 @@ std::vector<StandingProbes::Outcome> StandingProbes::send() {
     const double count = std::floor(slot.credit);
     slot.credit -= count;
     probes.push_back(slot.probe);
-    const bool can_send = has_ports(slot.probe) && slot.route != Route::portless;
+    const bool can_send = has_ports(slot.probe) && slot.state != PathState::portless;
     counts.push_back(can_send ? static_cast<std::uint32_t>(count) : 0);
   }
   std::vector<Outcome> outcomes;
@@ -137,7 +137,7 @@ bool StandingProbes::retrace(std::span<const std::size_t> chosen, std::vector<Ou
     Slot& slot = slots_[chosen[index]];
     Outcome& outcome = outcomes[chosen[index]];
     outcome.is_traced = true;
-    const bool was_lost = slot.route == Route::lost;
+    const bool was_lost = slot.state == PathState::lost;
     // A trace that merely goes unanswered does not bring a lost path back.
     const bool is_shown = (traced.path && (traced.reply_path || slot.probe.reply_path.empty())) ||
                           is_all_lost(outcome.measurement);
@@ -146,7 +146,7 @@ bool StandingProbes::retrace(std::span<const std::size_t> chosen, std::vector<Ou
     if (outcome.needs_ports) {
       outcome.measurement.result.status = ProbeStatus::rerouted;
     } else {
-      slot.route = Route::holds;
+      slot.state = PathState::holds;
       note_trace_end(slot.probe, traced, destination_answers, outcome.measurement);
     }
   }
@@ -163,7 +163,7 @@ void StandingProbes::check_routes(std::vector<Outcome>& outcomes) {
           outcome.measurement.result.status != ProbeStatus::ok)
         continue;
       const bool is_due = slot.is_witness && (at + round_count_) % retrace_rounds_ == 0;
-      if (takes_all || is_due || slot.route == Route::lost || is_all_lost(outcome.measurement))
+      if (takes_all || is_due || slot.state == PathState::lost || is_all_lost(outcome.measurement))
         chosen.push_back(at);
     }
     return chosen;
@@ -172,10 +172,10 @@ void StandingProbes::check_routes(std::vector<Outcome>& outcomes) {
   for (std::size_t at = 0; at < slots_.size(); ++at) {
     Slot& slot = slots_[at];
     if (outcomes[at].measurement.result.status == ProbeStatus::unsupported) {
-      slot.route = Route::portless;
+      slot.state = PathState::portless;
       has_changed = true;
     }
-    outcomes[at].needs_ports = slot.route == Route::portless || !has_ports(slot.probe);
+    outcomes[at].needs_ports = slot.state == PathState::portless || !has_ports(slot.probe);
   }
   const bool has_moved = retrace_rounds_ > 0 && retrace(choose(false), outcomes);
   if (has_moved) {
@@ -190,7 +190,7 @@ void StandingProbes::rebind(const std::vector<Outcome>& outcomes, Batch& batch) 
   std::vector<PlannedProbe> probes;
   std::vector<Slot*> owners;
   const auto report_lost = [&](Slot& slot) {
-    slot.route = Route::lost;
+    slot.state = PathState::lost;
     batch.probes.push_back(slot.probe);
     batch.measurements.push_back(prober_.unrouted(slot.probe));
   };
@@ -198,8 +198,8 @@ void StandingProbes::rebind(const std::vector<Outcome>& outcomes, Batch& batch) 
     Slot& slot = slots_[at];
     if (!outcomes[at].needs_ports) continue;
     if (slot.is_substitute) {
-      slot.route = Route::portless;
-    } else if (slot.route == Route::lost && round_count_ % route_memory_rounds != 0) {
+      slot.state = PathState::portless;
+    } else if (slot.state == PathState::lost && round_count_ % route_memory_rounds != 0) {
       // A search in vain costs the most traces, and the old ports will show the path's return.
       report_lost(slot);
     } else {
@@ -214,7 +214,7 @@ void StandingProbes::rebind(const std::vector<Outcome>& outcomes, Batch& batch) 
     if (has_ports(probes[at])) {
       prober_.enlist(probes[at]);
       slot = {std::move(probes[at]), slot.packets, slot.credit};
-    } else if (slot.route != Route::portless) {
+    } else if (slot.state != PathState::portless) {
       report_lost(slot);
     }
   }
@@ -242,20 +242,20 @@ Batch StandingProbes::run_round() {
 
 void StandingProbes::plan_around(const Outage& outage) {
   const auto portless_count =
-      static_cast<std::size_t>(std::ranges::count(slots_, Route::portless, &Slot::route));
+      static_cast<std::size_t>(std::ranges::count(slots_, PathState::portless, &Slot::state));
   if (outage.down_links == outage_.down_links &&
       outage.absent_endpoints == outage_.absent_endpoints && portless_count == portless_count_)
     return;
   outage_ = outage;
   std::erase_if(slots_, [](const Slot& slot) { return slot.is_substitute; });
   portless_count_ =
-      static_cast<std::size_t>(std::ranges::count(slots_, Route::portless, &Slot::route));
+      static_cast<std::size_t>(std::ranges::count(slots_, PathState::portless, &Slot::state));
   if (outage.down_links.empty() && outage.absent_endpoints.empty() && portless_count_ == 0) return;
 
   std::vector<PlannedProbe> holding;
   double packets = 0;
   for (const Slot& slot : slots_) {
-    if (slot.route == Route::holds) holding.push_back(slot.probe);
+    if (slot.state == PathState::holds) holding.push_back(slot.probe);
     packets += slot.packets / static_cast<double>(slots_.size());
   }
   std::ranges::sort(holding, {}, &PlannedProbe::id);
@@ -288,7 +288,7 @@ std::vector<PlannedProbe> StandingProbes::twins_of_dead_flows() const {
 }
 
 bool StandingProbes::has_lost_paths() const {
-  return std::ranges::count(slots_, Route::lost, &Slot::route) > 0;
+  return std::ranges::count(slots_, PathState::lost, &Slot::state) > 0;
 }
 
 double StandingProbes::round_cost() const {

@@ -38,7 +38,7 @@ class StandingProbes {
   double round_cost() const;
 
  private:
-  enum class Route {
+  enum class PathState {
     holds,
     /// Routing has left the path, for all source ports.
     lost,
@@ -49,7 +49,7 @@ class StandingProbes {
     PlannedProbe probe;
     double packets = 0;
     double credit = 0;
-    Route route = Route::holds;
+    PathState state = PathState::holds;
     bool is_substitute = false;
     /// It is one of a set that crosses every link, and is traced regularly.
     bool is_witness = false;

@@ -20,7 +20,7 @@ constexpr double ridge = 1e-8;
 constexpr double factor_flop_limit = 1e9;
 constexpr int noise_sample_count = 16;
 
-class Factor : public Eigen::SimplicialLDLT<Matrix> {
+class Factorization : public Eigen::SimplicialLDLT<Matrix> {
  public:
   /// After analyzePattern.
   double flop_count() const { return m_nonZerosPerCol.cast<double>().squaredNorm(); }
@@ -69,7 +69,7 @@ struct LeastSquares::System {
   static constexpr double tolerance = 1e-4;
   Matrix paths;
   Matrix normal;
-  std::unique_ptr<Factor> factor;
+  std::unique_ptr<Factorization> factor;
   Eigen::ConjugateGradient<Matrix, Eigen::Lower | Eigen::Upper> gradients;
   /// How far random values moved when they were summed along the paths and solved for again.
   Vector errors;
@@ -89,7 +89,7 @@ LeastSquares::LeastSquares(std::uint32_t link_count, std::span<const std::vector
   system.normal = system.paths.transpose() * system.paths;
   system.normal += ridge * identity;
 
-  system.factor = std::make_unique<Factor>();
+  system.factor = std::make_unique<Factorization>();
   system.factor->analyzePattern(system.normal);
   if (system.factor->flop_count() <= factor_flop_limit) {
     system.factor->factorize(system.normal);

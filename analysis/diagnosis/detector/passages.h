@@ -8,7 +8,7 @@ namespace fabricscope::diagnosing {
 
 /// A stretch of a probe with a packet count at each end: its request's way, its reply's way, or
 /// both together where the responder's count is unknown.
-struct Leg {
+struct Passage {
   const Path& path;
   /// The reply's way if both are together, and otherwise empty.
   const Path& more;
@@ -20,20 +20,20 @@ struct Leg {
   bool is_dead() const { return lost == sent && sent >= 5; }
 };
 
-/// Visits the legs that packets entered. Only an ok result has any.
+/// Visits the passages that packets entered. Only an ok result has any.
 template <typename Visit>
-void for_each_leg(const Observation& observation, const Visit& visit) {
+void for_each_passage(const Observation& observation, const Visit& visit) {
   static const Path none;
   const PlannedProbe& probe = *observation.probe;
   const ProbeResult& result = observation.measurement->result;
   if (result.status != ProbeStatus::ok || result.sent == 0) return;
   if (probe.reply_path.empty() || !result.delivered) {
-    visit(Leg{probe.path, probe.reply_path, result.sent, result.sent - result.received});
+    visit(Passage{probe.path, probe.reply_path, result.sent, result.sent - result.received});
     return;
   }
   const std::uint32_t delivered = *result.delivered;
-  visit(Leg{probe.path, none, result.sent, result.sent - delivered});
-  if (delivered > 0) visit(Leg{probe.reply_path, none, delivered, delivered - result.received});
+  visit(Passage{probe.path, none, result.sent, result.sent - delivered});
+  if (delivered > 0) visit(Passage{probe.reply_path, none, delivered, delivered - result.received});
 }
 
 }  // namespace fabricscope::diagnosing
