@@ -37,22 +37,6 @@ std::vector<std::optional<std::uint32_t>> match_endpoints(const Topology& topolo
   return indices;
 }
 
-std::vector<LinkId> links_lost(const ProbeSpace& space, std::span<const PlannedProbe> before,
-                               std::span<const PlannedProbe> after) {
-  const auto crossed_by = [&](std::span<const PlannedProbe> probes) {
-    std::vector<bool> is_crossed(space.topology().link_count());
-    for (const PlannedProbe& probe : probes)
-      for (const LinkId link : space.row(probe.path, probe.reply_path)) is_crossed[link] = true;
-    return is_crossed;
-  };
-  const std::vector<bool> was_crossed = crossed_by(before);
-  const std::vector<bool> is_crossed = crossed_by(after);
-  std::vector<LinkId> lost;
-  for (LinkId link = 0; link < was_crossed.size(); ++link)
-    if (was_crossed[link] && !is_crossed[link]) lost.push_back(link);
-  return lost;
-}
-
 /// The bound ways of some probes, a request before its reply.
 std::vector<Claim> claims_of(std::span<const PlannedProbe> probes) {
   std::vector<Claim> claims;
@@ -183,7 +167,6 @@ class Binder::State {
       binding.probes.push_back(std::move(probe));
     }
     if (is_running || !binding.dropped.empty()) refill(binding, failed, !is_running);
-    binding.lost_links = planning::links_lost(space, given, binding.probes);
     return binding;
   }
 

@@ -17,9 +17,6 @@ struct Binding {
   std::vector<PlannedProbe> probes;
   /// Given probes that are not among them.
   std::vector<PlannedProbe> dropped;
-  /// Links that the given probes cross and these do not. Unless the outage or the backend's
-  /// capabilities explain it, no trace got across such a link, so it may be down.
-  std::vector<LinkId> lost_links;
   /// Above every id given or used.
   ProbeId next_id = 0;
 };

@@ -99,6 +99,17 @@ void expect_complete(const TracedFabric& backend, const Binding& binding,
   EXPECT_EQ(coverage.uncovered_directions.size(), 2 * missing);
 }
 
+std::vector<LinkId> uncrossed_links(const TracedFabric& backend, const Binding& binding) {
+  std::set<LinkId> crossed;
+  for (const PlannedProbe& probe : binding.probes)
+    for (const Path* path : {&probe.path, &probe.reply_path})
+      for (const ArcId arc : *path) crossed.insert(link_of(arc));
+  std::vector<LinkId> links;
+  for (LinkId link = 0; link < backend.fabric.topology->link_count(); ++link)
+    if (!crossed.contains(link)) links.push_back(link);
+  return links;
+}
+
 TEST(Binder, BindsEveryPlannedPathInFewBatches) {
   for (const char* spec : {eight_spines, "fat-tree:k=4", "hammingmesh:board=2x2,grid=3x3,planes=2",
                            "torus:dims=2x3", "sg2262-cube", "sg2262-clos:chips=6",
@@ -177,17 +188,17 @@ TEST(Binder, ClaimsNothingAboveTheLeafWithoutSteeringOrTracing) {
         Binder(backend.fabric, backend).bind_plan(make_plan(backend.fabric).plan);
     EXPECT_TRUE(backend.confirms(binding.probes));
     EXPECT_EQ(binding.probes.size(), 36);
-    EXPECT_EQ(binding.lost_links.size(), 48);
+    EXPECT_EQ(uncrossed_links(backend, binding).size(), 48);
     EXPECT_EQ(backend.batch_count, 0);
   }
 }
 
-TEST(Binder, NamesALinkThatNoTraceCrossesAndKeepsTheRest) {
+TEST(Binder, LeavesOutALinkThatNoTraceCrossesAndKeepsTheRest) {
   TracedFabric backend(eight_spines);
   const LinkId link = backend.fabric.topology->link_named("leaf1--spine2");
   backend.cut_link = link;
   const Binding binding = Binder(backend.fabric, backend).bind_plan(make_plan(backend.fabric).plan);
-  EXPECT_EQ(binding.lost_links, std::vector{link});
+  EXPECT_EQ(uncrossed_links(backend, binding), std::vector{link});
   expect_complete(backend, binding, 1);
 }
 
@@ -196,7 +207,7 @@ TEST(Binder, MovesTheUplinkProbesOfADeadAgentToItsNeighbours) {
   backend.dead_agent = backend.fabric.topology->endpoint_named("nic7");
   const Binding binding = Binder(backend.fabric, backend).bind_plan(make_plan(backend.fabric).plan);
   EXPECT_FALSE(binding.dropped.empty());
-  EXPECT_TRUE(binding.lost_links.empty());
+  EXPECT_TRUE(uncrossed_links(backend, binding).empty());
   expect_complete(backend, binding);
 }
 
