@@ -38,7 +38,7 @@ struct Discovery {
 };
 
 /// Rebuilds the graph from traces alone. Throws RunError if the backend cannot trace, or if no
-/// trace shows a link. Most callers want discover_fabric, which also recognises the family.
+/// trace shows a link. Most callers want survey_fabric, which also recognises the family.
 Discovery discover(ProbeBackend& backend, const DiscoveryOptions& options = {});
 
 }  // namespace fabricscope

@@ -21,7 +21,7 @@ class Legs {
   std::uint32_t layer(NodeId node) const { return layers_[node]; }
   /// A leg that ends with this arc, from another prober than `shunned` if there is a choice.
   /// Empty where there is none.
-  Path ending_with(ArcId arc, std::optional<NodeId> shunned = {});
+  Path ending_with(ArcId arc, std::optional<NodeId> shunned);
   /// A path between probers that crosses this arc, or an empty one. Attempt 0 gives the shortest,
   /// and later ones vary.
   Path across(ArcId arc, std::uint32_t attempt);

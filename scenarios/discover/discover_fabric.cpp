@@ -100,8 +100,4 @@ DiscoveredFabric survey_fabric(ProbeBackend& backend, const DiscoveryOptions& op
   return result;
 }
 
-Fabric discover_fabric(ProbeBackend& backend, const DiscoveryOptions& options) {
-  return survey_fabric(backend, options, {}).fabric;
-}
-
 }  // namespace fabricscope

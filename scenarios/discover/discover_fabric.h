@@ -32,7 +32,4 @@ struct DiscoveredFabric {
 DiscoveredFabric survey_fabric(ProbeBackend& backend, const DiscoveryOptions& options,
                                const CablingRecords& records);
 
-/// The same from traces alone: a fabric that is ready to plan on.
-Fabric discover_fabric(ProbeBackend& backend, const DiscoveryOptions& options = {});
-
 }  // namespace fabricscope
