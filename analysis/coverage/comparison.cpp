@@ -116,8 +116,8 @@ class PingPattern {
     for (std::size_t place = 0; place < group.members.size(); ++place) {
       const NodeId src = group.members[place];
       const NodeId dst = group.members[(place + gap) % group.members.size()];
-      const Path request = space_.route(src, dst, group.plane, random);
-      const Path reply = space_.route(dst, src, group.plane, random);
+      const Path request = space_.random_path(src, dst, group.plane, random);
+      const Path reply = space_.random_path(dst, src, group.plane, random);
       if (!request.empty() && !reply.empty()) tally.add(src, dst, request, reply);
     }
     return group.members.size();

@@ -77,7 +77,7 @@ class PartSearch {
   }
 
   bool offer_between(NodeId src, NodeId dst, std::uint32_t strain) {
-    return offer(space_.route(src, dst, part_.plane, random_), strain);
+    return offer(space_.random_path(src, dst, part_.plane, random_), strain);
   }
 
   bool offer(Path request, std::uint32_t strain) {

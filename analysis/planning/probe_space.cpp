@@ -90,8 +90,8 @@ double ProbeSpace::odds(const Path& path) const {
   return odds;
 }
 
-Path ProbeSpace::route(NodeId src, NodeId dst, PlaneId plane, Random& random,
-                       const Path& preferred) const {
+Path ProbeSpace::random_path(NodeId src, NodeId dst, PlaneId plane, Random& random,
+                             const Path& preferred) const {
   Path path;
   std::vector<Place> dead_ends;
   for (Place at = src; at != dst;) {
@@ -118,8 +118,8 @@ Path ProbeSpace::route(NodeId src, NodeId dst, PlaneId plane, Random& random,
 
 std::optional<RoundTrip> ProbeSpace::round_trip(Path request, Random& random) const {
   if (!is_routable(request)) return std::nullopt;
-  Path reply = route(topology_->head(request.back()), topology_->tail(request.front()),
-                     topology_->plane(request.front()), random, mirrored(request));
+  Path reply = random_path(topology_->head(request.back()), topology_->tail(request.front()),
+                           topology_->plane(request.front()), random, mirrored(request));
   if (reply.empty()) return std::nullopt;
   return RoundTrip{std::move(request), std::move(reply)};
 }

@@ -44,8 +44,8 @@ class ProbeSpace {
   double odds(const Path& path) const;
   bool is_routable(const Path& path) const { return odds(path) > 0; }
   /// A random routable path that takes preferred arcs where it can. Empty where there is none.
-  Path route(NodeId src, NodeId dst, PlaneId plane, Random& random,
-             const Path& preferred = {}) const;
+  Path random_path(NodeId src, NodeId dst, PlaneId plane, Random& random,
+                   const Path& preferred = {}) const;
   /// A routable request with its mirror as the reply, or else with the nearest routable reply.
   std::optional<RoundTrip> round_trip(Path request, Random& random) const;
 
