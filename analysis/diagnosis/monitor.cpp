@@ -33,6 +33,11 @@ constexpr std::uint32_t patrol_packet_count = 100;
 constexpr double patrol_reserve_share = 0.4;
 /// No stage starts once a round's follow-ups have taken this many traces to bind.
 constexpr std::uint64_t follow_up_trace_limit = 200'000;
+/// The standing probes are spread over as much of a round as its other work leaves, within these
+/// shares. The follow-ups of all its stages are spread over the last share.
+constexpr double least_standing_share = 0.5;
+constexpr double most_standing_share = 0.9;
+constexpr double follow_up_time_share = 0.08;
 /// An agent that is silent for this many rounds is planned around.
 constexpr std::uint32_t absence_rounds = 3;
 
@@ -112,6 +117,10 @@ class Monitor::Rounds {
     wait_for_start();
     prober_.begin_round(round_++);
     if (!options_.forever) --rounds_left_;
+    const Duration spread = standing_spread();
+    const Instant spread_end =
+        prober_.backend().now() + std::chrono::ceil<Instant::duration>(spread);
+    prober_.set_spread(spread);
     const diagnosing::Batch batch = standing_.run_round();
     RoundRecord& record = prober_.record();
     if (batch.measurements.empty()) return {.record = std::move(record)};
@@ -119,6 +128,8 @@ class Monitor::Rounds {
     record.measurements = batch.measurements;
     diagnoser_.begin_round({record.round, batch.measurements.front().time},
                            diagnosing::observations_of(batch));
+    // Patrols and twins of dead flows are two stages more.
+    prober_.set_spread(share_of_round(diagnosing::follow_up_time_share / (pace().stage_count + 2)));
     if (!patrols_.empty()) patrol();
     if (options_.follow_ups) follow_up();
     record.counters = read_counters();
@@ -126,6 +137,7 @@ class Monitor::Rounds {
     if (!options_.focus && !finished())
       standing_.plan_around({diagnoser_.incidents().detoured_links(),
                              diagnoser_.incidents().silent_endpoints(diagnosing::absence_rounds)});
+    other_work_ = prober_.backend().now() - spread_end;
     return {std::move(record), std::move(changes.opened), std::move(changes.revised),
             std::move(changes.cleared)};
   }
@@ -139,6 +151,17 @@ class Monitor::Rounds {
     if (backend.now() > start + interval) start = backend.now();
     backend.wait_until(start);
     next_start_ = start + interval;
+  }
+
+  Duration share_of_round(double share) const {
+    return from_ns(share * to_ns(options_.round_interval));
+  }
+
+  Duration standing_spread() {
+    const Instant now = prober_.backend().now();
+    return std::clamp<Duration>(next_start_.value_or(now) - now - other_work_,
+                                share_of_round(diagnosing::least_standing_share),
+                                share_of_round(diagnosing::most_standing_share));
   }
 
   /// The packets that the standing probes of the later rounds leave over.
@@ -211,6 +234,8 @@ class Monitor::Rounds {
   std::uint32_t rounds_left_;
   std::uint32_t round_ = 0;
   std::optional<Instant> next_start_;
+  /// What the last round took beyond the spread of its standing probes.
+  Instant::duration other_work_{};
   /// For each of the backend's endpoints.
   std::vector<std::optional<NodeId>> nodes_;
   diagnosing::Diagnoser diagnoser_;

@@ -30,10 +30,10 @@ Scenario load_run_scenario(const RunArguments& arguments, ScenarioTarget target)
   return scenario;
 }
 
-/// Writes diagnosis.json and the report, and prints the result. There is a score only for a
-/// simulated run.
+/// Writes diagnosis.json and the report, and prints the result. `simulation` is null for a
+/// real cluster.
 ExitCode conclude_run(const RunArguments& arguments, const Diagnosis& diagnosis,
-                      std::optional<LinkId> focus, const Score* score) {
+                      std::optional<LinkId> focus, const SimulatedRun* simulation) {
   if (arguments.output) {
     write_file(join_path(*arguments.output, "diagnosis.json"), diagnosis_json(diagnosis));
     publish_report(*arguments.output, ReportKind::run);
@@ -43,11 +43,13 @@ ExitCode conclude_run(const RunArguments& arguments, const Diagnosis& diagnosis,
   } else if (arguments.json) {
     print(json_object([&](JsonWriter& json) {
       write_diagnosis_members(json, diagnosis);
-      if (score != nullptr) json.key("score").object([&] { write_score_members(json, *score); });
+      if (simulation != nullptr) write_simulation_members(json, *simulation);
     }));
   } else {
     print(focus ? describe_link(diagnosis, *focus) : describe(diagnosis));
-    if (score != nullptr && !focus) print("\n" + describe(*score));
+    if (simulation != nullptr && !focus) print("\n" + describe(simulation->score));
+    if (simulation != nullptr && !simulation->jobs.empty())
+      print("\n" + describe(simulation->jobs));
   }
   return arguments.fail_on_finding && !diagnosis.findings.empty() ? ExitCode::check_failed
                                                                   : ExitCode::done;
@@ -63,12 +65,13 @@ ExitCode run_on_simulator(const RunArguments& arguments) {
 
   RunFiles files(scenario.fabric, scenario);
   const SimulatedRun run = simulate(scenario, plan, arguments.output ? &files : nullptr);
+  for (const std::string& warning : run.warnings) log_warning(warning);
   if (arguments.output) {
     files.write(*arguments.output);
     write_file(join_path(*arguments.output, "truth.json"), truth_json(run.truth));
     write_file(join_path(*arguments.output, "run.json"), run_json(scenario, "sim", &run));
   }
-  return conclude_run(arguments, run.diagnosis, scenario.monitor.focus, &run.score);
+  return conclude_run(arguments, run.diagnosis, scenario.monitor.focus, &run);
 }
 
 ExitCode run_on_cluster(const RunArguments& arguments) {

@@ -2,6 +2,7 @@
 #include "cli/shared/sharing_option.h"
 #include "model/basics/log.h"
 #include "model/basics/text.h"
+#include "sim/faults/fault_file.h"
 #include "sim/traffic/input/request.h"
 #include "sim/traffic/size_sweep.h"
 
@@ -21,7 +22,7 @@ struct TrafficArguments {
 };
 
 TrafficOptions traffic_options(const TrafficArguments& arguments, const Topology& topology) {
-  TrafficOptions options{{arguments.sharing.options(), arguments.request.seed}};
+  TrafficOptions options{arguments.sharing.options(), arguments.request.seed};
   if (arguments.faults_file)
     options.faults = read_timed_faults(JsonValue::read(*arguments.faults_file), topology);
   for (const std::string& name : arguments.failed)
@@ -42,6 +43,7 @@ ExitCode report_traffic(const TrafficArguments& arguments, const TrafficReport& 
   } else {
     print(arguments.max_bytes ? sweep_text(sweep) : traffic_text(report));
   }
+  for (const std::string& warning : report.result.warnings) log_warning(warning);
   if (report.result.completion) return ExitCode::done;
   log_error(unfinished_summary(report));
   return ExitCode::run_failed;

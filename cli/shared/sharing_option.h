@@ -1,12 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
 #include "cli/framework/command.h"
-#include "model/basics/error.h"
 #include "model/basics/units.h"
-#include "sim/sharing/sharing.h"
+#include "sim/world/world_options.h"
 #include "sim/traffic/patterns/pattern.h"
 
 namespace fabricscope {
@@ -19,17 +19,15 @@ struct SharingFlags {
   void add_to(Command& command) {
     command
         .text("--sharing", model, "How flows share links: our model, or SimGrid's as a reference")
-        .choices({"fast", "simgrid"});
-    command.number("--tolerance", tolerance, 0, 0.5,
+        .choices({sharing_kind_names.begin(), sharing_kind_names.end()});
+    command.number("--tolerance", tolerance, 0, max_tolerance,
                    "The relative error that the fast model may trade for speed; 0 is exact "
                    "(default 0.01)");
   }
 
   SharingOptions options() const {
-    if (model == "fast") return {SharingKind::fast, tolerance.value_or(SharingOptions().tolerance)};
-    if (tolerance > 0.0)
-      throw InputError("--sharing simgrid is always exact; remove --tolerance, or set it to 0");
-    return {SharingKind::simgrid, 0};
+    const auto index = std::ranges::find(sharing_kind_names, model) - sharing_kind_names.begin();
+    return sharing_options(static_cast<SharingKind>(index), tolerance, "--");
   }
 };
 

@@ -1,6 +1,7 @@
 #include "model/io/truth_file.h"
 
 #include <limits>
+#include <set>
 
 namespace fabricscope {
 namespace {
@@ -12,6 +13,23 @@ std::vector<std::string> read_true_link_names(const JsonValue& json, std::string
   if (const auto list = json.find(key))
     for (const JsonValue& name : list->items()) names.push_back(name.text());
   return names;
+}
+
+/// A link that is listed with no rounds was congested in all of them.
+std::vector<TrueCongestion> read_true_congestion(const JsonValue& json) {
+  std::vector<TrueCongestion> congestion;
+  std::set<std::string> timed;
+  if (const auto list = json.find("congestion")) {
+    for (const JsonValue& item : list->items()) {
+      TrueCongestion& spell = congestion.emplace_back(TrueCongestion{item.at("link").text()});
+      if (const auto round = item.find("from_round")) spell.from_round = round->count();
+      if (const auto round = item.find("until_round")) spell.until_round = round->count();
+      timed.insert(spell.link);
+    }
+  }
+  for (std::string& link : read_true_link_names(json, "congested_links"))
+    if (!timed.contains(link)) congestion.push_back({std::move(link)});
+  return congestion;
 }
 
 }  // namespace
@@ -40,7 +58,15 @@ std::string truth_json(const Truth& truth) {
     json.field("seed", truth.seed);
     json.key("faults").objects(
         truth.faults, [&](const TrueFault& fault) { write_true_fault_members(json, fault); });
-    json.field("congested_links", truth.congested_links);
+    std::vector<std::string> links;
+    for (const TrueCongestion& spell : truth.congestion)
+      if (links.empty() || links.back() != spell.link) links.push_back(spell.link);
+    json.field("congested_links", links);
+    json.key("congestion").objects(truth.congestion, [&](const TrueCongestion& spell) {
+      json.field("link", spell.link);
+      json.field("from_round", spell.from_round);
+      json.field("until_round", spell.until_round);
+    });
   });
 }
 
@@ -66,7 +92,7 @@ TrueFault read_true_fault(const JsonValue& json) {
 
 Truth read_truth(const JsonValue& json) {
   json.check_format(truth_format);
-  Truth truth{.congested_links = read_true_link_names(json, "congested_links")};
+  Truth truth{.congestion = read_true_congestion(json)};
   if (const auto seed = json.find("seed")) truth.seed = seed->integer(0, INT64_MAX);
   for (const JsonValue& fault : json.at("faults").items())
     truth.faults.push_back(read_true_fault(fault));

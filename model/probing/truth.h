@@ -29,12 +29,21 @@ struct TrueFault {
   bool is_event = false;
 };
 
+/// Rounds in each of which traffic held a standing queue or a pause on a link at some time,
+/// whether a fault meant it or not.
+struct TrueCongestion {
+  std::string link;
+  std::uint32_t from_round = 0;
+  /// The first round without. Absent: unknown, as in the files of release 1.0.
+  std::optional<std::uint32_t> until_round;
+};
+
 /// What really happened in a simulated run. Only the scorer reads it.
 struct Truth {
   std::uint64_t seed = 0;
   std::vector<TrueFault> faults;
-  /// Links where traffic held a standing queue or a pause, whether a fault meant it or not.
-  std::vector<std::string> congested_links;
+  /// Those of one link stand together.
+  std::vector<TrueCongestion> congestion;
 };
 
 }  // namespace fabricscope

@@ -123,9 +123,9 @@ class PerformanceWriter {
 
   TrafficResult simulate(const TrafficProgram& program, std::uint64_t seed,
                          std::span<const LinkId> failed) const {
-    TrafficOptions options{{study_.sharing, seed}};
+    TrafficOptions options{study_.sharing, seed};
     for (const LinkId link : failed)
-      options.faults.push_back({{.kind = FaultKind::link_down, .link = link}});
+      options.faults.push_back({.kind = &fault_kind("link_down"), .link = link});
     return simulate_traffic(fabric_, program, options);
   }
 

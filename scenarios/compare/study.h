@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "scenarios/compare/prices.h"
-#include "sim/sharing/sharing.h"
+#include "sim/world/world_options.h"
 #include "topologies/load.h"
 
 namespace fabricscope {

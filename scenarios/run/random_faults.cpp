@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "model/basics/random.h"
+#include "model/basics/sort_unique.h"
 #include "model/basics/text.h"
 #include "sim/faults/fault_file.h"
-#include "sim/faults/fault_parameter.h"
 
 namespace fabricscope {
 namespace {
@@ -27,10 +28,10 @@ auto read_range(const JsonValue& json, const Read& read) {
   return std::pair{read(bounds[0]), read(bounds[1])};
 }
 
-std::vector<FaultKind> read_kinds(const JsonValue& json) {
-  if (!json.is_array()) return {read_fault_kind(json)};
-  std::vector<FaultKind> kinds;
-  for (const JsonValue& item : json.items()) kinds.push_back(read_fault_kind(item));
+std::vector<const FaultKind*> read_kinds(const JsonValue& json) {
+  if (!json.is_array()) return {&read_fault_kind(json)};
+  std::vector<const FaultKind*> kinds;
+  for (const JsonValue& item : json.items()) kinds.push_back(&read_fault_kind(item));
   if (kinds.empty()) json.fail("name at least one kind of fault");
   return kinds;
 }
@@ -45,28 +46,31 @@ std::string read_role(const JsonValue& json, const Topology& topology) {
 }
 
 void read_ranges(const JsonValue& json, RandomFaults& entry) {
-  for (const FaultParameter& parameter : fault_parameters()) {
-    const bool is_required = std::ranges::any_of(
-        entry.kinds, [&](FaultKind kind) { return parameter.is_required_by(kind); });
-    if (!is_required && !json.find(parameter.key)) continue;
-    const JsonValue value = json.at(parameter.key);
-    const auto [low, high] =
-        read_range(value, [&](const JsonValue& bound) { return parameter.read(bound); });
-    if (low == 0 && high > 0 && entry.log_uniform && parameter.severity != nullptr)
-      value.fail("a log-uniform range cannot start at 0; raise it, or set distribution to uniform");
-    entry.ranges.push_back({&parameter, low, high});
+  const auto range_of = [&](const FaultKey& key) {
+    return read_range(json.at(key.name),
+                      [&](const JsonValue& bound) { return read_fault_value(bound, key); });
+  };
+  for (const FaultKind* kind : entry.kinds) {
+    for (const FaultKey& key : kind->keys) {
+      if (key.fallback && !json.find(key.name)) continue;
+      const auto [low, high] = range_of(key);
+      if (low == 0 && high > 0 && entry.log_uniform && key.is_severity)
+        json.at(key.name).fail(
+            "a log-uniform range cannot start at 0; raise it, or set distribution to uniform");
+      entry.ranges[key.name] = {low, high};
+    }
   }
+  if (json.find(offset_key.name)) entry.ranges[offset_key.name] = range_of(offset_key);
 }
 
 RandomFaults read_entry(const JsonValue& json, const Topology& topology) {
   RandomFaults entry{.place = json.place(), .kinds = read_kinds(json.at("kind"))};
-  std::vector<std::string_view> keys{"kind", "count", "distribution", "from_round", "round_count"};
-  if (std::ranges::any_of(entry.kinds, sits_on_link))
-    keys.insert(keys.end(), {"role", "one_directional"});
-  for (const FaultParameter& parameter : fault_parameters())
-    if (std::ranges::any_of(entry.kinds,
-                            [&](FaultKind kind) { return parameter.is_taken_by(kind); }))
-      keys.push_back(parameter.key);
+  std::vector<std::string_view> keys{"kind", "count", "distribution", "from_round", "round_count", offset_key.name};
+  for (const FaultKind* kind : entry.kinds) {
+    if (kind->on_link) keys.insert(keys.end(), {"role", "one_directional"});
+    for (const FaultKey& key : kind->keys) keys.push_back(key.name);
+  }
+  sort_unique(keys);
   json.allow_keys(keys);
 
   if (const auto count = json.find("count")) entry.count = count->count(0, max_random_fault_count);
@@ -84,57 +88,65 @@ RandomFaults read_entry(const JsonValue& json, const Topology& topology) {
   return entry;
 }
 
-Fault draw_size_and_time(const RandomFaults& entry, Random& random) {
-  Fault fault{.kind = entry.kinds[random.below(entry.kinds.size())]};
-  for (const auto& [parameter, low, high] : entry.ranges) {
-    if (!parameter->is_taken_by(fault.kind)) continue;
-    const bool is_logarithmic = entry.log_uniform && parameter->severity != nullptr && low > 0;
-    parameter->set(fault,
-                   is_logarithmic ? random.log_uniform(low, high) : random.uniform(low, high));
-  }
-  fault.from_round =
+ScenarioFault draw_size_and_time(const RandomFaults& entry, Random& random) {
+  const auto draw = [&](const FaultKey& key) -> std::optional<double> {
+    const auto range = entry.ranges.find(key.name);
+    if (range == entry.ranges.end()) return std::nullopt;
+    const auto [low, high] = range->second;
+    const bool is_logarithmic = entry.log_uniform && key.is_severity && low > 0;
+    const double value = is_logarithmic ? random.log_uniform(low, high) : random.uniform(low, high);
+    return key.name.ends_with("_count") ? std::round(value) : value;
+  };
+  ScenarioFault drawn{{.kind = entry.kinds[random.below(entry.kinds.size())]}};
+  for (const FaultKey& key : drawn.fault.kind->keys)
+    if (const auto value = draw(key)) drawn.fault.values[key.name] = *value;
+  drawn.offset = from_ns(draw(offset_key).value_or(0) * 1e6);
+  drawn.from_round =
       entry.earliest_round +
       static_cast<std::uint32_t>(random.below(entry.latest_round - entry.earliest_round + 1));
-  if (entry.round_count) fault.until_round = fault.from_round + *entry.round_count;
-  return fault;
+  if (entry.round_count) drawn.until_round = drawn.from_round + *entry.round_count;
+  return drawn;
 }
 
-/// Pause storms come from endpoints, and blackholes sit on links. Endpoints that forward stand in
-/// for switches only in a fabric that has none.
-std::vector<std::uint32_t> candidate_places(const RandomFaults& entry, FaultKind kind, bool on_link,
-                                            const Topology& topology) {
+/// Endpoints that forward stand in for switches only in a fabric that has none.
+std::vector<std::uint32_t> candidate_places(const RandomFaults& entry, const FaultKind& kind,
+                                            bool on_link, const Topology& topology) {
   std::vector<std::uint32_t> places;
   if (on_link) {
     for (LinkId link = 0; link < topology.link_count(); ++link)
       if (entry.role.empty() || topology.link(link).role == entry.role) places.push_back(link);
     return places;
   }
-  const bool on_switch = hits_forwarding(kind) && topology.switch_count() > 0;
+  const bool must_forward = kind.on_node.value().role == NodeRole::forwarding;
+  const bool on_switch = must_forward && topology.switch_count() > 0;
   for (NodeId node = 0; node < topology.node_count(); ++node)
-    if (topology.is_endpoint(node) != on_switch &&
-        (!hits_forwarding(kind) || topology.forwards(node)))
+    if (topology.is_endpoint(node) != on_switch && (!must_forward || topology.forwards(node)))
       places.push_back(node);
   return places;
 }
 
-bool collide(const Fault& first, const Fault& second, const Topology& topology) {
-  if (end_round(first).value_or(UINT32_MAX) <= second.from_round ||
-      end_round(second).value_or(UINT32_MAX) <= first.from_round)
+bool collide(const ScenarioFault& first, const ScenarioFault& second, const Topology& topology) {
+  if (first.end_round().value_or(UINT32_MAX) <= second.from_round ||
+      second.end_round().value_or(UINT32_MAX) <= first.from_round)
     return false;
   const auto is_on_dead_node = [&](const Fault& dead, const Fault& other) {
-    return dead.kind == FaultKind::switch_down && other.link &&
-           (dead.node == topology.link(*other.link).a || dead.node == topology.link(*other.link).b);
+    return dead.node && other.link &&
+           (dead.node == topology.link(*other.link).a || dead.node == topology.link(*other.link).b) &&
+           dead.node_effect().down;
   };
-  return (first.link == second.link && first.node == second.node) ||
-         is_on_dead_node(first, second) || is_on_dead_node(second, first);
+  const Fault& one = first.fault;
+  const Fault& other = second.fault;
+  return (one.link == other.link && one.node == other.node) || is_on_dead_node(one, other) ||
+         is_on_dead_node(other, one);
 }
 
 /// Tries the places in random order.
 bool draw_place(const RandomFaults& entry, const Topology& topology, Random& random,
-                const std::function<bool(const Fault&)>& is_free, Fault& fault) {
-  const bool on_link = sits_on_link(fault.kind) && (fault.kind != FaultKind::pfc_storm ||
-                                                    !entry.role.empty() || entry.one_directional);
-  std::vector<std::uint32_t> places = candidate_places(entry, fault.kind, on_link, topology);
+                const std::function<bool()>& is_free, Fault& fault) {
+  const FaultKind& kind = *fault.kind;
+  const bool on_link =
+      kind.on_link && (!kind.is_drawn_on_nodes || !entry.role.empty() || entry.one_directional);
+  std::vector<std::uint32_t> places = candidate_places(entry, kind, on_link, topology);
   while (!places.empty()) {
     std::swap(places[random.below(places.size())], places.back());
     (on_link ? fault.link : fault.node) = places.back();
@@ -142,7 +154,7 @@ bool draw_place(const RandomFaults& entry, const Topology& topology, Random& ran
       const Link& link = topology.link(places.back());
       fault.direction_from = random.chance(0.5) ? link.a : link.b;
     }
-    if (is_free(fault)) return true;
+    if (is_free()) return true;
     places.pop_back();
   }
   return false;
@@ -159,21 +171,20 @@ std::vector<RandomFaults> read_random_faults(const JsonValue& json, const Topolo
 
 void draw_faults(std::span<const RandomFaults> entries, const Topology& topology,
                  std::uint64_t seed, const std::function<bool(const Fault&)>& is_possible,
-                 std::vector<Fault>& faults) {
-  const auto is_free = [&](const Fault& fault) {
-    return std::ranges::none_of(
-               faults, [&](const Fault& other) { return collide(fault, other, topology); }) &&
-           is_possible(fault);
-  };
+                 std::vector<ScenarioFault>& faults) {
   Random random(mix(seed, fault_draw_stream));
   for (const RandomFaults& entry : entries) {
     for (std::uint32_t drawn = 0; drawn < entry.count; ++drawn) {
-      Fault fault = draw_size_and_time(entry, random);
-      if (!draw_place(entry, topology, random, is_free, fault))
+      ScenarioFault next = draw_size_and_time(entry, random);
+      const auto is_free = [&] {
+        const auto is_in_way = [&](const ScenarioFault& other) { return collide(next, other, topology); };
+        return std::ranges::none_of(faults, is_in_way) && is_possible(next.fault);
+      };
+      if (!draw_place(entry, topology, random, is_free, next.fault))
         throw InputError(fmt::format(
             "{}: the fabric has no free place for {} after {}; lower the count or change the kind",
-            entry.place, name_of(fault.kind), count_of(faults.size(), "fault")));
-      faults.push_back(fault);
+            entry.place, next.fault.kind->name, count_of(faults.size(), "fault")));
+      faults.push_back(std::move(next));
     }
   }
 }

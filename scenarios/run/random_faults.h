@@ -1,33 +1,27 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "model/io/json_reader.h"
-#include "sim/faults/fault.h"
+#include "scenarios/run/scenario_fault.h"
 
 namespace fabricscope {
 
-struct FaultParameter;
-
 /// One entry of a scenario's `random_faults`: faults whose places and sizes each seed draws anew.
 struct RandomFaults {
-  struct Range {
-    const FaultParameter* parameter;
-    double low;
-    double high;
-  };
-
   /// For messages.
   std::string place;
   std::uint32_t count = 1;
-  std::vector<FaultKind> kinds;
+  std::vector<const FaultKind*> kinds;
   /// Only links of this role, where it is set.
   std::string role;
   bool one_directional = false;
   bool log_uniform = true;
-  std::vector<Range> ranges;
+  /// The lowest and the highest value of each key that was given.
+  std::map<std::string_view, std::pair<double, double>> ranges;
   std::uint32_t earliest_round = 0;
   std::uint32_t latest_round = 0;
   std::optional<std::uint32_t> round_count;
@@ -40,6 +34,6 @@ std::vector<RandomFaults> read_random_faults(const JsonValue& json, const Topolo
 /// at the same time. Throws InputError where there are too few such places.
 void draw_faults(std::span<const RandomFaults> entries, const Topology& topology,
                  std::uint64_t seed, const std::function<bool(const Fault&)>& is_possible,
-                 std::vector<Fault>& faults);
+                 std::vector<ScenarioFault>& faults);
 
 }  // namespace fabricscope

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "scenarios/score/score_file.h"
-
 namespace fabricscope {
 
 std::string run_json(const Scenario& scenario, std::string_view backend,
@@ -16,7 +14,7 @@ std::string run_json(const Scenario& scenario, std::string_view backend,
     json.field("seed", scenario.monitor.seed);
     if (scenario.monitor.focus) json.field("focus_link_index", scenario.monitor.focus);
     if (simulation == nullptr) return;
-    json.key("score").object([&] { write_score_members(json, simulation->score); });
+    write_simulation_members(json, *simulation);
     if (simulation->peak_utilisations.empty()) return;
     json.key("link_utilization").array([&] {
       for (const double share : simulation->peak_utilisations)

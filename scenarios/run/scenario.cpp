@@ -6,8 +6,7 @@
 #include <cmath>
 
 #include "model/basics/text.h"
-#include "sim/faults/fault_file.h"
-#include "sim/traffic/background.h"
+#include "sim/traffic/jobs/sources.h"
 #include "topologies/load.h"
 
 namespace fabricscope {
@@ -29,9 +28,9 @@ constexpr std::array<std::string_view, 16> common_scenario_keys{"format",
                                                                 "timeout_ms",
                                                                 "retrace_rounds",
                                                                 "follow_ups"};
-constexpr std::array<std::string_view, 8> simulator_scenario_keys{
-    "faults",      "random_faults", "traffic",          "noise", "background_loss_rate",
-    "probe_bytes", "tracing",       "source_port_count"};
+constexpr std::array<std::string_view, 10> simulator_scenario_keys{
+    "faults",      "random_faults", "traffic",           "noise",   "background_loss_rate",
+    "probe_bytes", "tracing",       "source_port_count", "sharing", "tolerance"};
 
 constexpr std::uint32_t max_packets_per_probe = 1'000'000;
 constexpr std::int64_t max_packet_budget = 100'000'000'000;
@@ -119,10 +118,20 @@ TracingOptions read_tracing(const JsonValue& json) {
   return tracing;
 }
 
+SharingOptions read_sharing(const JsonValue& json) {
+  SharingKind kind = SharingKind::fast;
+  if (const auto name = json.find("sharing"))
+    kind = static_cast<SharingKind>(name->choice(sharing_kind_names));
+  const auto tolerance = json.find("tolerance");
+  if (!tolerance) return sharing_options(kind, std::nullopt, "");
+  const double value = tolerance->number(0, max_tolerance);
+  return tolerance->located([&] { return sharing_options(kind, value, ""); });
+}
+
 void read_simulation(const JsonValue& json, Scenario& scenario) {
   SimOptions& options = scenario.simulator;
-  options.round_interval =
-      std::chrono::duration_cast<std::chrono::nanoseconds>(scenario.monitor.round_interval);
+  options.round_interval = scenario.monitor.round_interval;
+  options.sharing = read_sharing(json);
   if (const auto noise = json.find("noise")) options.noise = read_noise(*noise);
   if (const auto rate = json.find("background_loss_rate"))
     options.background_loss_rate = rate->number(0, 1);
@@ -143,12 +152,14 @@ void read_simulation(const JsonValue& json, Scenario& scenario) {
     if (items.size() > max_listed_fault_count)
       faults->fail(
           fmt::format("{} faults are over the limit of {}", items.size(), max_listed_fault_count));
-    for (const JsonValue& item : items) scenario.faults.push_back(read_fault(item, topology));
+    for (const JsonValue& item : items)
+      scenario.faults.push_back(read_scenario_fault(item, topology));
   }
   if (const auto entries = json.find("random_faults"))
     scenario.random_faults = read_random_faults(*entries, topology);
   scenario.traffic = json.find("traffic");
-  if (scenario.traffic) read_background_traffic(*scenario.traffic, scenario.fabric, options.seed);
+  if (scenario.traffic)
+    read_traffic_sources(*scenario.traffic, scenario.fabric, options.seed, options.round_interval);
 }
 
 }  // namespace

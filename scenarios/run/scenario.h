@@ -25,7 +25,7 @@ struct Scenario {
   PlanOptions planning;
   MonitorOptions monitor;
   SimOptions simulator;
-  std::vector<Fault> faults;
+  std::vector<ScenarioFault> faults;
   std::vector<RandomFaults> random_faults;
   /// Valid, but left as written, because each seed draws its own flows from it.
   std::optional<JsonValue> traffic;

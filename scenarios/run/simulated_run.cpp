@@ -4,10 +4,10 @@
 
 #include "model/basics/log.h"
 #include "model/basics/text.h"
-#include "scenarios/score/causes.h"
+#include "scenarios/run/truth_keeper.h"
+#include "scenarios/score/score_file.h"
 #include "sim/backend/sim_backend.h"
-#include "sim/faults/fault_parameter.h"
-#include "sim/traffic/background.h"
+#include "sim/faults/congestion.h"
 
 namespace fabricscope {
 namespace {
@@ -18,62 +18,137 @@ constexpr double max_simulated_packet_count = 1e11;
 constexpr double max_recorded_row_count = 15e6;
 constexpr int max_flaps_per_round = 1000;
 
-FaultSite site_of(const Fault& fault, const Topology& topology) {
-  if (!fault.node) return FaultSite::link;
-  return topology.is_endpoint(*fault.node) ? FaultSite::endpoint : FaultSite::switch_node;
-}
-
-TrueFault true_fault(const Fault& fault, const Topology& topology) {
-  TrueFault result{.kind = std::string(name_of(fault.kind)),
-                   .from_round = fault.from_round,
-                   .until_round = end_round(fault),
-                   .causes = causes_of(fault.kind, site_of(fault, topology)),
-                   .is_event = is_host_event(fault.kind)};
-  if (fault.link) result.link = topology.link(*fault.link).name;
-  if (fault.node) result.node = topology.node(*fault.node).name;
-  if (fault.direction_from) result.direction_from = topology.node(*fault.direction_from).name;
-  if (const FaultParameter* parameter = severity_parameter(fault.kind)) {
-    result.severity_key = parameter->key;
-    result.severity = parameter->severity(fault);
-  }
-  if (fault.node && fault.kind == FaultKind::pfc_storm)
-    for (const ArcId arc : arcs_of(fault, topology))
-      result.paused_links.push_back(topology.link(link_of(arc)).name);
-  return result;
-}
-
-/// Leaves out faults that did nothing: those of size zero, and those due after the last round.
-Truth truth_of(const Scenario& scenario, std::span<const Fault> faults, const SimBackend& backend,
-               std::uint32_t round_count) {
-  const Topology& topology = *scenario.fabric.topology;
-  Truth truth{.seed = scenario.simulator.seed};
-  for (const Fault& fault : faults) {
-    TrueFault entry = true_fault(fault, topology);
-    if (fault.from_round < round_count && (entry.severity_key.empty() || entry.severity > 0))
-      truth.faults.push_back(std::move(entry));
-  }
-  for (const LinkId link : backend.congested_links())
-    truth.congested_links.push_back(topology.link(link).name);
-  return truth;
+bool can_probes_see(const Fault& fault, const Scenario& scenario) {
+  return can_probes_see(scenario.fabric, fault,
+                        stream_seed(scenario.simulator.seed, SeedStream::cross_flows));
 }
 
 /// What the reader cannot know from the fault alone.
-void check_fault(const Fault& fault, const std::string& place, const Scenario& scenario,
-                 const SimBackend& backend) {
-  const std::chrono::nanoseconds round = scenario.simulator.round_interval;
+void check_fault(const ScenarioFault& planned, const std::string& place, const Scenario& scenario) {
+  const Duration round = scenario.simulator.round_interval;
+  const Fault fault = planned.timed(round);
   const auto refuse = [&](std::string_view cause) {
     throw InputError(fmt::format("{}: {}: {}", scenario.file_name, place, cause));
   };
-  if (!backend.can_inject(fault))
+  if (!can_probes_see(fault, scenario))
     refuse(fmt::format(
         "{} cannot overload this link. A queue builds only where a node forwards more than "
         "the link carries; raise flow_count, or pick another link or direction",
-        count_of(fault.flow_count, "flow")));
-  if (fault.offset >= round)
+        count_of(fault.link_effect().cross_flow_count, "flow")));
+  if (planned.offset >= round)
     refuse("offset_ms must be below round_interval_ms; use from_round for whole rounds");
-  if (fault.down_time.value_or(round) + fault.up_time.value_or(round) < round / max_flaps_per_round)
+  if (const auto rhythm = fault.rhythm();
+      rhythm && !rhythm->is_random && rhythm->on + rhythm->off < round / max_flaps_per_round)
     refuse(fmt::format("down_ms and up_ms give over {} flaps a round; use link_loss with burst_ms",
                        max_flaps_per_round));
+}
+
+/// The listed faults, and those that the seed draws.
+std::vector<ScenarioFault> faults_of(const Scenario& scenario) {
+  std::vector<ScenarioFault> faults = scenario.faults;
+  draw_faults(
+      scenario.random_faults, *scenario.fabric.topology, scenario.simulator.seed,
+      [&](const Fault& fault) { return can_probes_see(fault, scenario); }, faults);
+  for (std::size_t index = 0; index < faults.size(); ++index)
+    check_fault(faults[index],
+                index < scenario.faults.size() ? fmt::format("faults[{}]", index) : "random_faults",
+                scenario);
+  return faults;
+}
+
+/// Jobs end their iterations after the last round, and then meet the faults of that round.
+std::vector<Fault> timed_faults(std::span<const ScenarioFault> faults, Duration round,
+                                std::uint32_t round_count) {
+  std::vector<Fault> timed;
+  for (const ScenarioFault& fault : faults) {
+    if (fault.from_round >= round_count) continue;
+    timed.push_back(fault.timed(round));
+    if (fault.end_round() > round_count) timed.back().end = never;
+  }
+  return timed;
+}
+
+/// From when on the faults that last are all in force.
+Duration last_lasting_start(std::span<const Fault> faults) {
+  Duration start{};
+  for (const Fault& fault : faults)
+    if (fault.end == never) start = std::max(start, fault.start);
+  return start;
+}
+
+/// The faults and the traffic of one run, from round 0 on.
+struct Script {
+  std::vector<Fault> faults;
+  TrafficSources traffic;
+};
+
+/// What the jobs did, and for how long the rounds lasted.
+struct JobHistory {
+  std::vector<JobLog> logs;
+  Duration end{};
+};
+
+JobHistory run_rounds(const Scenario& scenario, const Plan& plan, const Script& script,
+                      TruthKeeper& truth, RunFiles* files, SimulatedRun& run) {
+  SimBackend backend(scenario.fabric, scenario.simulator);
+  World& world = backend.world();
+  std::optional<JobRunner> jobs;
+  Duration origin{};
+  Duration round_end{};
+  std::uint32_t overrun_count = 0;
+  RunHooks hooks;
+  hooks.before_rounds = [&](Monitor&) {
+    origin = round_end = world.now();
+    world.inject(script.faults);
+    jobs.emplace(world, script.traffic);
+  };
+  hooks.after_round = [&](const RoundReport& report, const Monitor&) {
+    if (files != nullptr) files->add(report.record);
+    round_end += scenario.simulator.round_interval;
+    overrun_count += world.now() > round_end ? 1 : 0;
+    world.engine().advance_to(round_end);
+    truth.add_round(std::exchange(world.readings().congested_links, {}));
+    return true;
+  };
+  run.diagnosis = probe_fabric(scenario.fabric, plan, backend, scenario, hooks);
+  if (overrun_count > 0 && !script.faults.empty())
+    run.warnings.push_back(
+        fmt::format("{} ended late, so faults may show in earlier rounds than their own",
+                    count_of(overrun_count, "round")));
+  run.peak_utilisations = world.readings().peak_utilisations;
+  const Duration end = world.now() - origin;
+  JobHistory history{jobs.value().finish(last_lasting_start(script.faults)), end};
+  if (!history.logs.empty())
+    std::ranges::move(world.network().caveats(), std::back_inserter(run.warnings));
+  return history;
+}
+
+/// The same traffic on the same fabric, with no faults and no probes.
+std::vector<JobLog> healthy_logs(const Scenario& scenario, const Script& script, Duration end) {
+  WorldOptions options = scenario.simulator.world();
+  options.is_watched = false;
+  World world(scenario.fabric, options);
+  JobRunner jobs(world, script.traffic);
+  world.engine().advance_to(end);
+  return jobs.finish(last_lasting_start(script.faults));
+}
+
+void add_job_costs(const Scenario& scenario, const Script& script, const JobHistory& history,
+                   SimulatedRun& run) {
+  if (history.logs.empty()) return;
+  const std::vector<JobLog> healthy = std::ranges::any_of(script.faults, &Fault::touches_traffic)
+                                          ? healthy_logs(scenario, script, history.end)
+                                          : history.logs;
+  for (std::size_t i = 0; i < healthy.size(); ++i) {
+    const Job& job = script.traffic.jobs[i];
+    run.jobs.push_back(job_cost(job, history.logs[i], healthy[i], script.faults, history.end));
+    if (history.logs[i].is_stuck)
+      run.warnings.push_back(fmt::format(
+          "the job {} cannot end its iteration{}, and loads the fabric no more from then on",
+          quote(job.name), healthy[i].is_stuck ? " even on the healthy fabric" : ""));
+    if (job.start >= history.end)
+      run.warnings.push_back(fmt::format("the job {} starts after the last round", quote(job.name)));
+  }
 }
 
 }  // namespace
@@ -117,40 +192,25 @@ void check_run_size(const Scenario& scenario, const Plan& plan, bool is_recorded
 }
 
 SimulatedRun simulate(const Scenario& scenario, const Plan& plan, RunFiles* files) {
-  SimBackend backend(scenario.fabric, scenario.simulator);
-  std::vector<Fault> faults = scenario.faults;
-  draw_faults(
-      scenario.random_faults, *scenario.fabric.topology, scenario.simulator.seed,
-      [&](const Fault& fault) { return backend.can_inject(fault); }, faults);
-  for (std::size_t index = 0; index < faults.size(); ++index)
-    check_fault(faults[index],
-                index < scenario.faults.size() ? fmt::format("faults[{}]", index) : "random_faults",
-                scenario, backend);
-
-  Instant round_end{};
-  std::uint32_t overrun_count = 0;
-  RunHooks hooks;
-  hooks.before_rounds = [&](Monitor&) {
-    round_end = backend.now();
-    backend.inject(faults);
-    if (scenario.traffic)
-      backend.start_traffic(
-          read_background_traffic(*scenario.traffic, scenario.fabric, scenario.simulator.seed));
-  };
-  hooks.after_round = [&](const RoundReport& report, const Monitor&) {
-    if (files != nullptr) files->add(report.record);
-    round_end += scenario.simulator.round_interval;
-    overrun_count += backend.now() > round_end ? 1 : 0;
-    return true;
-  };
-  SimulatedRun run{.diagnosis = probe_fabric(scenario.fabric, plan, backend, scenario, hooks)};
-  if (overrun_count > 0 && !faults.empty())
-    log_warning(fmt::format("{} ended late, so faults may show in earlier rounds than their own",
-                            count_of(overrun_count, "round")));
-  run.truth = truth_of(scenario, faults, backend, run.diagnosis.round_count);
+  const SimOptions& options = scenario.simulator;
+  const std::vector<ScenarioFault> faults = faults_of(scenario);
+  Script script{
+      timed_faults(faults, options.round_interval, planned_round_count(plan, scenario.monitor))};
+  if (scenario.traffic)
+    script.traffic = read_traffic_sources(*scenario.traffic, scenario.fabric, options.seed,
+                                          options.round_interval);
+  SimulatedRun run;
+  TruthKeeper truth(*scenario.fabric.topology);
+  add_job_costs(scenario, script, run_rounds(scenario, plan, script, truth, files, run), run);
+  run.truth = truth.truth(options.seed, faults);
   run.score = score_findings(run.truth, run.diagnosis.findings);
-  run.peak_utilisations = backend.peak_utilisations();
   return run;
+}
+
+void write_simulation_members(JsonWriter& json, const SimulatedRun& run) {
+  json.key("score").object([&] { write_score_members(json, run.score); });
+  if (!run.jobs.empty()) write_job_costs(json.key("jobs"), run.jobs);
+  json.field("warnings", run.warnings);
 }
 
 }  // namespace fabricscope

@@ -13,10 +13,14 @@ struct Blame {
   bool is_node;
 };
 
+/// Both rounds are included.
+bool overlaps(const Finding& finding, std::uint32_t first_round, std::uint32_t last_round) {
+  return (finding.open || finding.last_round >= first_round) && finding.first_round <= last_round;
+}
+
 /// A finding may begin in the round after a fault's last, while routes still converge.
 bool overlap_in_time(const Finding& finding, const TrueFault& fault) {
-  return (finding.open || finding.last_round >= fault.from_round) &&
-         finding.first_round <= fault.until_round.value_or(UINT32_MAX);
+  return overlaps(finding, fault.from_round, fault.until_round.value_or(UINT32_MAX));
 }
 
 /// `A--B` and `B--A` name one link.
@@ -51,11 +55,16 @@ void credit(const Finding& finding, FaultOutcome& outcome) {
                                         finding.detected_round - outcome.fault.from_round + 1);
 }
 
-/// Congestion that is really there is no false alarm, although no fault asked for it.
+/// Congestion that was really there in the finding's rounds is no false alarm, although no fault
+/// asked for it.
 bool is_true_congestion(const Blame& blame, const Truth& truth) {
-  const FindingKind kind = blame.finding.kind;
-  return (kind == FindingKind::congestion || kind == FindingKind::pfc) && !blame.is_node &&
-         holds_link(truth.congested_links, blame.name);
+  const Finding& finding = blame.finding;
+  const auto is_meant = [&](const TrueCongestion& spell) {
+    return overlaps(finding, spell.from_round, spell.until_round.value_or(UINT32_MAX) - 1) &&
+           is_same_link(spell.link, blame.name);
+  };
+  return (finding.kind == FindingKind::congestion || finding.kind == FindingKind::pfc) &&
+         !blame.is_node && std::ranges::any_of(truth.congestion, is_meant);
 }
 
 double share_or_one(std::uint32_t part, std::uint32_t whole) {

@@ -1,5 +1,6 @@
 #include "sim/backend/host_noise.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace fabricscope {
@@ -12,39 +13,64 @@ constexpr double longest_over_shortest_stall = 250;
 
 }  // namespace
 
-double HostDelay::draw_ns(double send_ns, Random& random) const {
+double HostDelay::draw_ns(Duration sent_at, Random& random) const {
   // A Lomax distribution of shape 2: median 0.41 and P99 9 times the scale, and no variance.
   const double delay_ns = scale_ns * (1 / std::sqrt(1 - random.uniform()) - 1);
-  const bool is_stalled = send_ns >= stall_from_ns && send_ns < stall_until_ns;
-  return is_stalled ? delay_ns + stall_until_ns - send_ns : delay_ns;
+  const auto stall = std::ranges::upper_bound(stalls, sent_at, {}, &Stall::until);
+  const bool is_stalled = stall != stalls.end() && stall->from <= sent_at;
+  return is_stalled ? delay_ns + to_ns(stall->until - sent_at) : delay_ns;
 }
 
 HostNoise::HostNoise(const Topology& topology, const NoiseOptions& options, std::uint64_t seed)
-    : options_(options), host_seeds_(topology.node_count()) {
+    : options_(options),
+      seed_(seed),
+      host_ids_(topology.node_count()),
+      hosts_(topology.node_count()) {
   std::map<std::string_view, NodeId> first_in_server;
   for (const NodeId endpoint : topology.endpoints()) {
     const std::string& server = topology.node(endpoint).server;
-    const NodeId host =
+    host_ids_[endpoint] =
         server.empty() ? endpoint : first_in_server.try_emplace(server, endpoint).first->second;
-    host_seeds_[endpoint] = mix(seed, host);
   }
 }
 
-HostDelay HostNoise::in_batch(NodeId endpoint, std::uint64_t batch, Duration length) const {
-  const std::uint64_t seed = host_seeds_[endpoint];
-  Random random(mix(seed, batch));
-  HostDelay delay{.scale_ns = to_ns(options_.host_noise) *
-                              Random(seed).uniform(1 - host_spread, 1 + host_spread) *
-                              random.uniform(1 - host_wander, 1 + host_wander)};
-  // A stall that began before the batch may reach into it.
+void HostNoise::begin_batch(Duration start, Duration length) {
+  ++batch_;
+  start_ = start;
+  end_ = start + length;
+}
+
+const HostDelay& HostNoise::of(NodeId endpoint) {
+  Host& host = hosts_[host_ids_[endpoint]];
+  if (host.batch == batch_) return host.delay;
+  host.batch = batch_;
+  const std::uint64_t seed = mix(seed_, host_ids_[endpoint]);
+  host.delay.scale_ns = to_ns(options_.host_noise) *
+                        Random(seed).uniform(1 - host_spread, 1 + host_spread) *
+                        Random(mix(seed, batch_)).uniform(1 - host_wander, 1 + host_wander);
+  draw_stalls(~seed, host.delay.stalls);
+  return host.delay;
+}
+
+/// Stalls begin as a Poisson process. Each second has a seed of its own, so that a stall that
+/// reaches over several batches is the same in all of them.
+void HostNoise::draw_stalls(std::uint64_t seed, std::vector<HostDelay::Stall>& stalls) const {
+  stalls.clear();
   const double longest_ns = to_ns(options_.longest_stall);
-  const double span_s = (longest_ns + to_ns(length)) / 1e9;
-  if (longest_ns > 0 && random.chance(-std::expm1(-options_.stalls_per_second * span_s))) {
-    delay.stall_from_ns = random.uniform(-longest_ns, to_ns(length));
-    delay.stall_until_ns = delay.stall_from_ns +
-                           random.log_uniform(longest_ns / longest_over_shortest_stall, longest_ns);
+  if (longest_ns == 0 || options_.stalls_per_second == 0) return;
+  for (auto second = std::chrono::floor<std::chrono::seconds>(start_ - options_.longest_stall);
+       second < end_; ++second) {
+    Random random(mix(seed, second.count()));
+    for (double at_s = 0; (at_s += random.exponential(1 / options_.stalls_per_second)) < 1;) {
+      const Duration from = second + from_ns(at_s * 1e9);
+      const Duration until =
+          from + from_ns(random.log_uniform(longest_ns / longest_over_shortest_stall, longest_ns));
+      if (!stalls.empty() && from <= stalls.back().until)
+        stalls.back().until = std::max(stalls.back().until, until);
+      else if (until > start_ && from < end_)
+        stalls.push_back({from, until});
+    }
   }
-  return delay;
 }
 
 }  // namespace fabricscope

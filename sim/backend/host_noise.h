@@ -9,13 +9,16 @@ namespace fabricscope {
 
 /// What one host adds to the packets of one batch.
 struct HostDelay {
-  double scale_ns = 0;
-  /// The stall that overlaps the batch, if any, from the batch's start.
-  double stall_from_ns = 0;
-  double stall_until_ns = 0;
+  struct Stall {
+    Duration from;
+    Duration until;
+  };
 
-  /// For a packet sent this long after the batch's start.
-  double draw_ns(double send_ns, Random& random) const;
+  double scale_ns = 0;
+  /// Those that overlap the batch, in order and apart.
+  std::vector<Stall> stalls;
+
+  double draw_ns(Duration sent_at, Random& random) const;
 };
 
 /// The timing noise of hosts. Endpoints of one server share their host's speed and its stalls.
@@ -23,11 +26,27 @@ class HostNoise {
  public:
   HostNoise(const Topology& topology, const NoiseOptions& options, std::uint64_t seed);
 
-  HostDelay in_batch(NodeId endpoint, std::uint64_t batch, Duration length) const;
+  /// Batches do not overlap.
+  void begin_batch(Duration start, Duration length);
+  /// Valid until the next batch.
+  const HostDelay& of(NodeId endpoint);
 
  private:
+  struct Host {
+    std::uint64_t batch = 0;
+    HostDelay delay;
+  };
+
+  void draw_stalls(std::uint64_t seed, std::vector<HostDelay::Stall>& stalls) const;
+
   NoiseOptions options_;
-  std::vector<std::uint64_t> host_seeds_;
+  std::uint64_t seed_;
+  /// Each endpoint's host goes by the first endpoint in its server.
+  std::vector<NodeId> host_ids_;
+  std::vector<Host> hosts_;
+  std::uint64_t batch_ = 0;
+  Duration start_{};
+  Duration end_{};
 };
 
 }  // namespace fabricscope

@@ -3,42 +3,41 @@
 #include <algorithm>
 
 #include "model/basics/error.h"
-#include "sim/backend/probe_trains.h"
+#include "sim/backend/sim_agents.h"
 #include "sim/backend/sim_tracer.h"
 
 namespace fabricscope {
 namespace {
 
-constexpr int probe_batches_per_round = 100;
 constexpr int trace_batches_per_round = 10'000;
-/// The probes of a batch start at this many moments, each of which sees the fabric as it then is.
-constexpr std::size_t send_moment_count = 4;
 
 }  // namespace
 
 struct SimBackend::Parts {
   Parts(const Fabric& fabric, const SimOptions& sim_options)
       : options(sim_options),
-        network(with_addresses(fabric, options.tracing.addressing), options),
-        trains(network, options),
-        tracer(network, options),
-        endpoint_numbers(network.topology().node_count()) {
+        world(with_addresses(fabric, options.tracing.addressing), options.world()),
+        agents(world, options),
+        tracer(world, options),
+        endpoint_numbers(topology().node_count()) {
     std::uint32_t number = 0;
-    for (const NodeId node : network.topology().endpoints()) endpoint_numbers[node] = number++;
+    for (const NodeId node : topology().endpoints()) endpoint_numbers[node] = number++;
   }
+
+  const Topology& topology() const { return world.state().topology(); }
 
   NodeId node_of(const InterfaceRef& interface) const {
-    FABRICSCOPE_CHECK(interface.endpoint < network.topology().endpoints().size());
-    return network.topology().endpoints()[interface.endpoint];
+    FABRICSCOPE_CHECK(interface.endpoint < topology().endpoints().size());
+    return topology().endpoints()[interface.endpoint];
   }
 
-  bool is_agent_down(NodeId node) const { return network.faults().node(node).agent_down; }
+  bool is_agent_down(NodeId node) const { return world.state().faults().node(node).agent_down; }
 
   /// Ascending. Empty: any.
   const std::vector<SourcePort>& source_ports(NodeId node, PlaneId plane) {
     static const std::vector<SourcePort> any;
     if (!options.source_port_count) return any;
-    const std::uint64_t pool = mix(mix(node, plane), network.restart_count(node));
+    const std::uint64_t pool = mix(mix(node, plane), world.restarts(node).count);
     std::vector<SourcePort>& ports = port_pools[pool];
     if (ports.empty()) {
       Random random(mix(stream_seed(options.seed, SeedStream::ports), pool));
@@ -55,16 +54,15 @@ struct SimBackend::Parts {
     return ports.empty() ? port >= first_source_port : std::ranges::binary_search(ports, port);
   }
 
-  ProbeResult send(const Probe& probe, Duration timeout) {
+  ProbeStatus status_before_sending(const Probe& probe) {
     const NodeId src = node_of(probe.src);
     const NodeId dst = node_of(probe.dst);
-    if (is_agent_down(src)) return {.status = ProbeStatus::source_down};
-    if (is_agent_down(dst)) return {.status = ProbeStatus::destination_down};
-    if (src == dst || probe.src.plane != probe.dst.plane ||
-        !can_send(src, probe.src.plane, probe.sport) ||
-        (!probe.one_way && !can_send(dst, probe.dst.plane, probe.reply_sport)))
-      return {.status = ProbeStatus::unsupported};
-    return trains.send(probe, src, dst, timeout);
+    if (is_agent_down(src)) return ProbeStatus::source_down;
+    if (is_agent_down(dst)) return ProbeStatus::destination_down;
+    const bool is_supported = src != dst && probe.src.plane == probe.dst.plane &&
+                              can_send(src, probe.src.plane, probe.sport) &&
+                              (probe.one_way || can_send(dst, probe.dst.plane, probe.reply_sport));
+    return is_supported ? ProbeStatus::ok : ProbeStatus::unsupported;
   }
 
   Trace trace(const TraceRequest& request) {
@@ -77,8 +75,8 @@ struct SimBackend::Parts {
   }
 
   SimOptions options;
-  SimNetwork network;
-  ProbeTrains trains;
+  World world;
+  SimAgents agents;
   SimTracer tracer;
   std::vector<std::uint32_t> endpoint_numbers;
   std::map<std::uint64_t, std::vector<SourcePort>> port_pools;
@@ -89,39 +87,16 @@ SimBackend::SimBackend(const Fabric& fabric, const SimOptions& options)
 
 SimBackend::~SimBackend() = default;
 
-const Fabric& SimBackend::fabric() const { return parts_->network.fabric(); }
+const Fabric& SimBackend::fabric() const { return parts_->world.state().healthy(); }
 
-bool SimBackend::can_inject(const Fault& fault) const { return parts_->network.can_inject(fault); }
-
-void SimBackend::inject(std::span<const Fault> faults) {
-  SimNetwork& network = parts_->network;
-  for (const Fault& fault : faults) {
-    FABRICSCOPE_CHECK(can_inject(fault));
-    network.inject(fault);
-  }
-  network.advance_to(network.now());
-}
-
-void SimBackend::start_traffic(const BackgroundTraffic& traffic) {
-  parts_->network.start_traffic(traffic);
-  parts_->network.advance_to(parts_->network.now());
-}
-
-std::vector<LinkId> SimBackend::congested_links() const {
-  const std::set<LinkId>& links = parts_->network.congested_links();
-  return {links.begin(), links.end()};
-}
-
-const std::vector<double>& SimBackend::peak_utilisations() const {
-  return parts_->network.peak_utilisations();
-}
+World& SimBackend::world() { return parts_->world; }
 
 Capabilities SimBackend::capabilities() const {
   return {.destination_answers = parts_->tracer.destination_answers()};
 }
 
 std::vector<EndpointInfo> SimBackend::endpoints() {
-  const Topology& topology = parts_->network.topology();
+  const Topology& topology = parts_->topology();
   std::vector<EndpointInfo> endpoints;
   for (const NodeId id : topology.endpoints()) {
     const Node& node = topology.node(id);
@@ -138,36 +113,48 @@ std::vector<EndpointInfo> SimBackend::endpoints() {
 }
 
 std::vector<Trace> SimBackend::trace(std::span<const TraceRequest> requests) {
-  SimNetwork& network = parts_->network;
-  const Duration length = parts_->options.round_interval / trace_batches_per_round;
-  network.begin_batch(length);
   std::vector<Trace> traces;
   traces.reserve(requests.size());
   for (const TraceRequest& request : requests) traces.push_back(parts_->trace(request));
-  network.advance_to(network.now() + length);
+  wait_until(now() + std::chrono::ceil<Instant::duration>(parts_->options.round_interval / trace_batches_per_round));
   return traces;
 }
 
 std::vector<ProbeResult> SimBackend::run(std::span<const Probe> probes, const BatchTiming& timing) {
-  SimNetwork& network = parts_->network;
-  const Duration start = network.now();
-  const Duration length = parts_->options.round_interval / probe_batches_per_round;
-  parts_->trains.begin_batch(length);
   std::vector<ProbeResult> results;
   results.reserve(probes.size());
-  network.begin_batch(length);
-  for (std::size_t moment = 1; moment <= send_moment_count; ++moment) {
-    while (results.size() * send_moment_count < probes.size() * moment)
-      results.push_back(parts_->send(probes[results.size()], timing.timeout));
-    network.advance_to(start + Duration(length.count() * moment / send_moment_count));
+  std::vector<Train> trains;
+  std::vector<std::size_t> owners;
+  for (const Probe& probe : probes) {
+    results.push_back({.status = parts_->status_before_sending(probe)});
+    if (results.back().status != ProbeStatus::ok || probe.packet_count == 0) continue;
+    trains.push_back(
+        {{parts_->node_of(probe.src), parts_->node_of(probe.dst), probe.src.plane, probe.sport},
+         probe.one_way ? std::nullopt : std::optional(probe.reply_sport),
+         probe.packet_count});
+    owners.push_back(results.size() - 1);
+  }
+
+  const Duration start = world().now();
+  const std::vector<ProbeResult> sent = parts_->agents.run(std::move(trains), timing);
+  // An agent that goes down during a batch takes its counts with it.
+  const auto has_restarted = [&](const InterfaceRef& end) {
+    const AgentRestarts restarts = world().restarts(parts_->node_of(end));
+    return restarts.latest > start && restarts.latest < world().now();
+  };
+  for (std::size_t i = 0; i < sent.size(); ++i) {
+    const Probe& probe = probes[owners[i]];
+    results[owners[i]] = has_restarted(probe.src)   ? ProbeResult{ProbeStatus::source_down}
+                         : has_restarted(probe.dst) ? ProbeResult{ProbeStatus::destination_down}
+                                                    : sent[i];
   }
   return results;
 }
 
 std::vector<CounterSample> SimBackend::read_counters() {
-  const Topology& topology = parts_->network.topology();
+  const Topology& topology = parts_->topology();
   std::vector<CounterSample> samples;
-  for (auto& [arc, counters] : parts_->network.counters()) {
+  for (auto& [arc, counters] : world().readings().counters) {
     const NodeId node = topology.head(arc);
     if (parts_->is_agent_down(node)) continue;
     CounterSample sample{parts_->endpoint_numbers[node], topology.head_port(arc),
@@ -181,13 +168,13 @@ std::vector<CounterSample> SimBackend::read_counters() {
 }
 
 Instant SimBackend::now() const {
-  return Instant(std::chrono::duration_cast<Instant::duration>(parts_->network.now()));
+  return Instant(std::chrono::duration_cast<Instant::duration>(parts_->world.now()));
 }
 
 void SimBackend::wait_until(Instant moment) {
   if (moment > Instant(std::chrono::days(96)))
     throw RunError("the simulated clock ends after 96 days: run fewer or shorter rounds");
-  if (moment > now()) parts_->network.advance_to(moment.time_since_epoch());
+  if (moment > now()) world().engine().advance_to(moment.time_since_epoch());
 }
 
 }  // namespace fabricscope

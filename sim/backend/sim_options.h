@@ -3,8 +3,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "model/basics/units.h"
 #include "model/probing/addressing.h"
+#include "sim/faults/fault.h"
+#include "sim/world/world_options.h"
 
 namespace fabricscope {
 
@@ -36,8 +37,9 @@ struct TracingOptions {
 struct SimOptions {
   /// Seeds the switches' hashes and all noise.
   std::uint64_t seed = 1;
-  /// The unit of a fault's rounds. A batch of probes takes 1% of it, and one of traces 0.01%.
-  std::chrono::nanoseconds round_interval = std::chrono::seconds(1);
+  /// A batch of traces takes 0.01% of it.
+  Duration round_interval = default_round;
+  SharingOptions sharing;
   NoiseOptions noise;
   /// Each link direction draws its loss rate uniformly from zero to this.
   double background_loss_rate = 1e-5;
@@ -47,6 +49,14 @@ struct SimOptions {
   /// Each interface can send from only this many source ports, as with a pool of Soft-RoCE queue
   /// pairs, and gets new ones when its agent restarts. Absent: any port.
   std::optional<std::uint32_t> source_port_count;
+
+  WorldOptions world() const {
+    return {.seed = seed,
+            .sharing = sharing,
+            .is_watched = true,
+            .background_loss_rate = background_loss_rate,
+            .jitter = noise.jitter};
+  }
 };
 
 }  // namespace fabricscope

@@ -4,13 +4,14 @@
 
 namespace fabricscope {
 
-SimTracer::SimTracer(SimNetwork& network, const SimOptions& options)
-    : network_(network),
+SimTracer::SimTracer(World& world, const SimOptions& options)
+    : world_(world),
+ state_(world.state()),
       options_(options.tracing),
       seed_(stream_seed(options.seed, SeedStream::traces)),
-      buckets_(network.topology().node_count(),
+      buckets_(state_.topology().node_count(),
                {static_cast<double>(options_.answer_burst_count), Duration::zero()}) {
-  const Topology& topology = network.topology();
+  const Topology& topology = state_.topology();
   destination_answers_ = std::ranges::any_of(topology.endpoints(), [&](NodeId endpoint) {
     const auto arcs = topology.arcs_from(endpoint);
     return arcs.size() > topology.planes_of(endpoint).size() ||
@@ -21,8 +22,8 @@ SimTracer::SimTracer(SimNetwork& network, const SimOptions& options)
 
 Trace SimTracer::trace(const FlowKey& key) {
   Random random(mix(seed_, ++trace_count_));
-  const Topology& topology = network_.topology();
-  network_.router().route(key, path_);
+  const Topology& topology = state_.topology();
+  state_.router().route(key, path_);
   Trace trace;
   for (std::size_t hop_count = 1; hop_count <= path_.size(); ++hop_count) {
     const ArcId arc = path_[hop_count - 1];
@@ -39,33 +40,33 @@ Trace SimTracer::trace(const FlowKey& key) {
 bool SimTracer::reaches(const FlowKey& key, std::size_t hop_count, Random& random) {
   for (std::size_t hop = 0; hop < hop_count; ++hop) {
     const ArcId arc = path_[hop];
-    if (network_.cross(arc, key, 1, random) == 0) return false;
+    if (state_.cross(arc, key, 1, random) == 0) return false;
     const bool expires_here = hop + 1 == hop_count && hop_count < path_.size();
-    if (!expires_here && network_.pass(arc, key, 1, random) == 0) return false;
+    if (!expires_here && state_.pass(arc, key, 1, random) == 0) return false;
   }
   return true;
 }
 
 bool SimTracer::answer_returns(const FlowKey& key, std::size_t hop_count, Random& random) {
-  const FlowKey answer{network_.topology().head(path_[hop_count - 1]), key.src, key.plane};
+  const FlowKey answer{state_.topology().head(path_[hop_count - 1]), key.src, key.plane};
   for (std::size_t hop = hop_count; hop-- > 0;) {
     const ArcId arc = opposite(path_[hop]);
-    if (network_.pass(arc, answer, network_.cross(arc, answer, 1, random), random) == 0)
+    if (state_.pass(arc, answer, state_.cross(arc, answer, 1, random), random) == 0)
       return false;
   }
   return true;
 }
 
 bool SimTracer::sends_answer(NodeId node, Random& random) {
-  if (!network_.topology().is_endpoint(node) &&
+  if (!state_.topology().is_endpoint(node) &&
       Random(mix(~seed_, node)).chance(options_.silent_switch_fraction))
     return false;
   if (options_.answers_per_second) {
     TokenBucket& bucket = buckets_[node];
-    const double seconds = to_ns(network_.now() - bucket.filled_at) / 1e9;
+    const double seconds = to_ns(world_.now() - bucket.filled_at) / 1e9;
     bucket = {std::min<double>(options_.answer_burst_count,
                                bucket.token_count + seconds * *options_.answers_per_second),
-              network_.now()};
+              world_.now()};
     if (bucket.token_count < 1) return false;
     --bucket.token_count;
   }

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "model/probing/probe_backend.h"
-#include "sim/backend/sim_network.h"
+#include "sim/backend/sim_options.h"
+#include "sim/world/world.h"
 
 namespace fabricscope {
 
@@ -9,7 +10,7 @@ namespace fabricscope {
 /// the same faults as probes do.
 class SimTracer {
  public:
-  SimTracer(SimNetwork& network, const SimOptions& options);
+  SimTracer(World& world, const SimOptions& options);
 
   /// True where some endpoint has several links in one plane, or one to another endpoint, so that
   /// the last link is not implied.
@@ -27,7 +28,8 @@ class SimTracer {
   bool answer_returns(const FlowKey& key, std::size_t hop_count, Random& random);
   bool sends_answer(NodeId node, Random& random);
 
-  SimNetwork& network_;
+  const World& world_;
+  FabricState& state_;
   TracingOptions options_;
   std::uint64_t seed_;
   bool destination_answers_;

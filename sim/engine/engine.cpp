@@ -64,7 +64,7 @@ bool Engine::step(std::optional<Duration> limit) {
     lead_ps_ += *elapsed_s * 1e12;
     const Duration whole(std::llround(std::max(0.0, lead_ps_)));
     lead_ps_ -= static_cast<double>(whole.count());
-    now_ = std::min(now_ + whole, target.value_or(Duration::max()));
+    now_ = std::min(now_ + whole, target.value_or(never));
   }
   for (EngineModel* model : models_) model->advance(now_);
   fire_due_timers();

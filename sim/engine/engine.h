@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/basics/units.h"
+#include "sim/engine/never.h"
 
 namespace fabricscope {
 

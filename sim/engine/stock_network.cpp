@@ -5,6 +5,7 @@
 #include <simgrid/s4u/Comm.hpp>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Link.hpp>
+#include <simgrid/version.h>
 
 #include <algorithm>
 #include <string>
@@ -13,6 +14,9 @@
 
 #include "model/basics/error.h"
 #include "sim/engine/simgrid_kernel.h"
+
+static_assert(SIMGRID_VERSION_MAJOR == 3 && SIMGRID_VERSION_MINOR == 32,
+              "the declarations below are those of SimGrid 3.32");
 
 namespace simgrid::kernel::lmm {
 

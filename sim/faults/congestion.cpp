@@ -133,15 +133,21 @@ bool is_the_bottleneck(const Topology& topology, ArcId bottleneck, const std::ve
 
 }  // namespace
 
-std::vector<Path> congestion_paths(const Fabric& fabric, const Fault& fault, std::uint64_t seed) {
+std::vector<Path> cross_paths(const Fabric& fabric, ArcId arc, std::uint32_t flow_count,
+                              std::uint64_t seed) {
   const Topology& topology = *fabric.topology;
-  std::vector<Path> all;
-  for (const ArcId arc : arcs_of(fault, topology)) {
-    if (!topology.forwards(topology.tail(arc))) continue;
-    const std::vector<Path> paths = FlowLayer(fabric, arc, seed).lay(fault.flow_count);
-    if (is_the_bottleneck(topology, arc, paths)) all.insert(all.end(), paths.begin(), paths.end());
-  }
-  return all;
+  std::vector<Path> paths;
+  if (topology.forwards(topology.tail(arc))) paths = FlowLayer(fabric, arc, seed).lay(flow_count);
+  if (!is_the_bottleneck(topology, arc, paths)) paths.assign(flow_count, {arc});
+  return paths;
+}
+
+bool can_probes_see(const Fabric& fabric, const Fault& fault, std::uint64_t seed) {
+  const std::uint32_t flow_count = fault.link_effect().cross_flow_count;
+  return flow_count == 0 || std::ranges::any_of(arcs_of(fault, *fabric.topology), [&](ArcId arc) {
+           return std::ranges::any_of(cross_paths(fabric, arc, flow_count, seed),
+                                      [&](const Path& path) { return path.front() != arc; });
+         });
 }
 
 }  // namespace fabricscope

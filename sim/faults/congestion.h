@@ -7,9 +7,13 @@
 
 namespace fabricscope {
 
-/// The routable paths of a congestion fault's flows. Those of each direction meet on the fault's
-/// link and keep apart elsewhere as far as the fabric allows. A direction that they could not
-/// overload gets none: an endpoint that forwards nothing, for one, paces its own flows.
-std::vector<Path> congestion_paths(const Fabric& fabric, const Fault& fault, std::uint64_t seed);
+/// The paths of flows that others send across an arc. They come from nearby endpoints and keep
+/// apart elsewhere, so that a queue stands before the arc. Where endpoints cannot overload it like
+/// that, each path is the arc alone: such flows take their share, and wait at their source.
+std::vector<Path> cross_paths(const Fabric& fabric, ArcId arc, std::uint32_t flow_count,
+                              std::uint64_t seed);
+
+/// False for a fault that sends flows which build no queue, so that no probe could see it.
+bool can_probes_see(const Fabric& fabric, const Fault& fault, std::uint64_t seed);
 
 }  // namespace fabricscope

@@ -1,45 +1,26 @@
 #include "sim/faults/fault.h"
 
-#include <array>
-
 namespace fabricscope {
 
-std::span<const std::string_view> fault_kind_names() {
-  static constexpr std::array<std::string_view, 13> names{
-      "link_down",   "link_flap",   "link_loss",    "link_delay",    "link_degrade",
-      "switch_down", "switch_loss", "blackhole",    "endpoint_loss", "congestion",
-      "pfc_storm",   "host_slow",   "agent_restart"};
-  return names;
+double Fault::value(const FaultKey& key) const {
+  const auto given = values.find(key.name);
+  return given != values.end() ? given->second : key.fallback.value();
 }
 
-std::string_view name_of(FaultKind kind) { return fault_kind_names()[static_cast<int>(kind)]; }
-
-bool takes_links_down(FaultKind kind) {
-  return kind == FaultKind::link_down || kind == FaultKind::link_flap ||
-         kind == FaultKind::switch_down;
+std::optional<Rhythm> Fault::rhythm() const {
+  return kind->rhythm != nullptr ? kind->rhythm(*this) : std::nullopt;
 }
 
-bool sits_on_link(FaultKind kind) {
-  return kind == FaultKind::blackhole || !(hits_forwarding(kind) || hits_endpoint(kind));
+ArcCondition Fault::link_effect() const {
+  ArcCondition condition;
+  if (link) kind->on_link.value().apply(*this, condition);
+  return condition;
 }
 
-bool sits_on_node(FaultKind kind) {
-  return kind == FaultKind::pfc_storm || hits_forwarding(kind) || hits_endpoint(kind);
-}
-
-bool hits_forwarding(FaultKind kind) {
-  return kind == FaultKind::switch_down || kind == FaultKind::switch_loss ||
-         kind == FaultKind::blackhole;
-}
-
-bool hits_endpoint(FaultKind kind) {
-  return kind == FaultKind::endpoint_loss || kind == FaultKind::host_slow ||
-         kind == FaultKind::agent_restart;
-}
-
-std::optional<std::uint32_t> end_round(const Fault& fault) {
-  if (!fault.until_round && fault.kind == FaultKind::agent_restart) return fault.from_round + 1;
-  return fault.until_round;
+NodeCondition Fault::node_effect() const {
+  NodeCondition condition;
+  if (node) kind->on_node.value().apply(*this, condition);
+  return condition;
 }
 
 std::vector<ArcId> arcs_of(const Fault& fault, const Topology& topology) {

@@ -3,18 +3,18 @@
 #include <fmt/core.h>
 
 #include "model/basics/text.h"
-#include "sim/faults/fault_parameter.h"
 
 namespace fabricscope {
 namespace {
 
-void check_fault_keys(const JsonValue& json, FaultKind kind,
+constexpr int max_spell_count = 100'000;
+
+void check_fault_keys(const JsonValue& json, const FaultKind& kind,
                       std::initializer_list<std::string_view> timing_keys) {
   std::vector<std::string_view> keys{"kind"};
-  if (sits_on_link(kind)) keys.insert(keys.end(), {"link", "direction_from"});
-  if (sits_on_node(kind)) keys.emplace_back("node");
-  for (const FaultParameter& parameter : fault_parameters())
-    if (parameter.is_taken_by(kind) && parameter.key != "offset_ms") keys.push_back(parameter.key);
+  if (kind.on_link) keys.insert(keys.end(), {"link", "direction_from"});
+  if (kind.on_node) keys.emplace_back("node");
+  for (const FaultKey& key : kind.keys) keys.push_back(key.name);
   keys.insert(keys.end(), timing_keys);
   json.allow_keys(keys);
 }
@@ -38,49 +38,80 @@ void read_fault_node(const JsonValue& json, const Topology& topology, Fault& fau
   const JsonValue name = json.at("node");
   const std::string text = name.text();
   fault.node = name.located([&] { return topology.node_named(text); });
-  if (hits_forwarding(fault.kind) && !topology.forwards(*fault.node))
+  const NodeRole role = fault.kind->on_node.value().role;
+  if (role == NodeRole::forwarding && !topology.forwards(*fault.node))
     name.fail(fmt::format("{} forwards nothing; {} needs a switch or an endpoint that forwards",
-                          quote(text), name_of(fault.kind)));
-  if (hits_endpoint(fault.kind) && !topology.is_endpoint(*fault.node))
+                          quote(text), fault.kind->name));
+  if (role == NodeRole::endpoint && !topology.is_endpoint(*fault.node))
     name.fail(
-        fmt::format("{} is a switch; {} needs an endpoint", quote(text), name_of(fault.kind)));
+        fmt::format("{} is a switch; {} needs an endpoint", quote(text), fault.kind->name));
+}
+
+Fault read_timed_fault(const JsonValue& json, const Topology& topology) {
+  Fault fault = read_fault(json, topology, {"start_ns", "end_ns"});
+  if (const auto start = json.find("start_ns")) fault.start = start->nanoseconds();
+  if (fault.kind->lasts_one_round) fault.end = fault.start + fault.round;
+  const auto end = json.find("end_ns");
+  if (!end) return fault;
+  fault.end = end->nanoseconds();
+  if (fault.end <= fault.start) end->fail("must be after start_ns");
+  if (const auto rhythm = fault.rhythm();
+      rhythm && (fault.end - fault.start) / (rhythm->on + rhythm->off) > max_spell_count)
+    end->fail(fmt::format("the fault would come and go over {} times; lower it, or leave it out",
+                          max_spell_count));
+  return fault;
 }
 
 }  // namespace
 
-FaultKind read_fault_kind(const JsonValue& json) {
-  return static_cast<FaultKind>(json.choice(fault_kind_names()));
+const FaultKind& read_fault_kind(const JsonValue& json) {
+  std::vector<std::string_view> names;
+  for (const FaultKind& kind : fault_kinds()) names.push_back(kind.name);
+  return fault_kinds()[json.choice(names)];
+}
+
+double read_fault_value(const JsonValue& json, const FaultKey& key) {
+  if (!key.name.ends_with("_count")) return json.number(key.low, key.high);
+  return json.count(static_cast<std::uint32_t>(key.low), static_cast<std::uint32_t>(key.high));
 }
 
 Fault read_fault(const JsonValue& json, const Topology& topology,
                  std::initializer_list<std::string_view> timing_keys) {
-  Fault fault{.kind = read_fault_kind(json.at("kind"))};
-  check_fault_keys(json, fault.kind, timing_keys);
+  const FaultKind& kind = read_fault_kind(json.at("kind"));
+  check_fault_keys(json, kind, timing_keys);
   const bool has_node = json.find("node").has_value();
-  if (sits_on_link(fault.kind) && sits_on_node(fault.kind) &&
-      has_node == json.find("link").has_value())
-    json.fail(fmt::format("{} takes either a 'link' or a 'node'", name_of(fault.kind)));
+  if (kind.on_link && kind.on_node && has_node == json.find("link").has_value())
+    json.fail(fmt::format("{} takes either a 'link' or a 'node'", kind.name));
   if (const auto direction = json.find("direction_from"); direction && has_node)
     direction->fail("only a fault on a link has a direction");
-  if (has_node || !sits_on_link(fault.kind)) {
+  Fault fault{.kind = &kind};
+  if (has_node || !kind.on_link) {
     read_fault_node(json, topology, fault);
   } else {
     read_fault_link(json, topology, fault);
   }
-
-  for (const FaultParameter& parameter : fault_parameters())
-    if (parameter.is_required_by(fault.kind) || json.find(parameter.key))
-      parameter.set(fault, parameter.read(json.at(parameter.key)));
-  if (const auto from = json.find("from_round")) fault.from_round = from->count(0, max_round_count);
-  if (const auto until = json.find("until_round")) {
-    fault.until_round = until->count(0, max_round_count);
-    if (fault.until_round <= fault.from_round)
-      until->fail(
-          fmt::format("must be after from_round, which is {}: it is the first round "
-                      "without the fault",
-                      fault.from_round));
-  }
+  for (const FaultKey& key : kind.keys)
+    if (!key.fallback || json.find(key.name))
+      fault.values[key.name] = read_fault_value(json.at(key.name), key);
   return fault;
+}
+
+std::vector<Fault> read_timed_faults(const JsonValue& json, const Topology& topology) {
+  if (!json.is_array()) {
+    json.check_format("fabricscope.faults");
+    json.allow_keys({"format", "version", "description", "faults"});
+  }
+  std::vector<Fault> faults;
+  for (const JsonValue& item : (json.is_array() ? json : json.at("faults")).items())
+    faults.push_back(read_timed_fault(item, topology));
+  return faults;
+}
+
+Fault failure_of(const std::string& name, const Topology& topology) {
+  if (topology.find_link(name) ||
+      (!topology.find_node(name) && name.find("--") != std::string::npos))
+    return {.kind = &fault_kind("link_down"), .link = topology.link_named(name)};
+  return {.kind = &fault_kind("switch_down"), .node = topology.node_named(name)};
 }
 
 }  // namespace fabricscope

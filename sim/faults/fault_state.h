@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <set>
+#include <span>
 #include <vector>
 
 #include "model/routing/router.h"
@@ -8,69 +10,53 @@
 
 namespace fabricscope {
 
-/// What the faults in force do to one link direction.
-struct ArcCondition {
-  bool down = false;
-  bool has_blackhole = false;
-  double loss_rate = 0;
-  double extra_delay_ns = 0;
-  double rate_fraction = 1;
-  double pause_fraction = 0;
-
-  /// The share of the link's rate that bulk traffic can use.
-  double capacity_fraction() const { return down ? 0 : rate_fraction * (1 - pause_fraction); }
-};
-
-/// What the faults in force do to one node.
-struct NodeCondition {
-  bool agent_down = false;
-  /// Of the packets that it forwards.
-  double transit_loss_rate = 0;
-  /// Of the packets addressed to it.
-  double receive_loss_rate = 0;
-  double host_wait_ns = 0;
-};
-
 /// The combined effect of the faults in force: losses and pauses are independent, delays add up,
 /// and degradations multiply.
 class FaultState {
  public:
+  /// The seed picks the 5-tuples that blackholes swallow.
   FaultState(const Topology& topology, std::uint64_t seed);
 
-  /// `id` tells faults apart, and picks the 5-tuples of a blackhole and the times of bursts.
-  void begin(std::uint64_t id, const Fault& fault);
-  void end(std::uint64_t id);
-  /// Sets the loss rate of each bursty link to the share of this span that its bursts cover.
-  void cover_span(Duration start, Duration length);
+  /// Puts a fault in force or out of it. It must stay where it is meanwhile. Returns the links
+  /// whose conditions, or those of whose ends, may have changed.
+  std::vector<LinkId> set(const Fault& fault, bool is_in_force);
 
   const ArcCondition& arc(ArcId id) const { return arcs_[id]; }
   const NodeCondition& node(NodeId id) const { return nodes_[id]; }
+  /// In either direction.
+  bool is_down(LinkId link) const {
+    return arcs_[forward_arc(link)].down || arcs_[backward_arc(link)].down;
+  }
+  /// The arcs that are not healthy, or that lead to a node that is not.
+  const std::set<ArcId>& impaired_arcs() const { return impaired_; }
+
+  /// The share of frames that are lost on an arc or in the node that it leads to.
+  double loss_rate(ArcId id) const;
+  /// The share of the link's rate that is left for frames that arrive.
+  double capacity_fraction(ArcId id) const;
+  bool has_blackhole(ArcId id) const;
   /// Whether a blackhole takes this flow's packets on an arc or in the node that it leads to.
   bool swallows(ArcId id, const FlowKey& key) const;
-  /// Ascending.
-  std::vector<LinkId> failed_links() const;
-  /// The arcs that a fault in force has changed, ascending.
-  std::vector<ArcId> affected_arcs() const;
 
  private:
-  struct ActiveFault {
-    Fault fault;
-    std::vector<ArcId> arcs;
-    double loss_rate;
-  };
-
-  void clear();
-  void apply_all();
-  void apply(const ActiveFault& active);
+  void update_link(LinkId link);
 
   const Topology& topology_;
   std::uint64_t seed_;
-  std::map<std::uint64_t, ActiveFault> active_;
+  /// Those in force, in the order in which they began.
+  std::map<LinkId, std::vector<const Fault*>> on_links_;
+  std::map<NodeId, std::vector<const Fault*>> on_nodes_;
   std::vector<ArcCondition> arcs_;
   std::vector<NodeCondition> nodes_;
+  std::set<ArcId> impaired_;
 };
 
-/// The chance that at least one of two independent things happens.
-constexpr double either(double first, double second) { return first + second - first * second; }
+/// Whether a fault is there before anything else happens, so that the routes know of it already.
+inline bool is_there_from_start(const Fault& fault) {
+  return fault.start == Duration::zero() && !fault.rhythm();
+}
+
+/// The links that such faults take down, ascending.
+std::vector<LinkId> failed_from_start(std::span<const Fault> faults, const Topology& topology);
 
 }  // namespace fabricscope

@@ -1,38 +1,56 @@
 #include "sim/faults/fault_timeline.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace fabricscope {
+namespace {
 
-void FaultTimeline::schedule(const Fault& fault) {
-  const std::uint64_t id = faults_.size();
-  faults_.push_back(fault);
-  const Duration first_round = rounds_from_now(fault.from_round);
-  const std::optional<std::uint32_t> until_round = end_round(fault);
-  const Duration end = until_round ? rounds_from_now(*until_round) : Duration::max();
-  if (end - first_round > fault.offset)
-    engine_.at(first_round + fault.offset, [this, id, end] { begin(id, end); });
+/// The time before a fault is next in force, and for how long it then is.
+struct Spell {
+  Duration gap{};
+  Duration length = never;
+};
+
+/// How many draws in a row come out true, where each does with this chance.
+std::int64_t run_length(double chance, Random& random) {
+  constexpr double longest = 1e18;
+  return static_cast<std::int64_t>(std::min(random.exponential(-1 / std::log(chance)), longest));
 }
 
-void FaultTimeline::begin(std::uint64_t id, Duration end) {
-  const Fault& fault = faults_[id];
-  listener_(id, fault, true);
-  Duration recovery = end;
-  if (fault.kind == FaultKind::link_flap) {
-    const Duration down = fault.down_time ? Duration(*fault.down_time) : round_interval_;
-    const Duration up = fault.up_time ? Duration(*fault.up_time) : round_interval_;
-    const Duration left = end - engine_.now();
-    recovery = engine_.now() + std::min(down, left);
-    if (down + up < left) engine_.after(down + up, [this, id, end] { begin(id, end); });
-  }
-  if (recovery != Duration::max())
-    engine_.at(recovery, [this, id] { listener_(id, faults_[id], false); });
+Spell next_spell(const std::optional<Rhythm>& rhythm, bool is_first, Random& random) {
+  if (!rhythm) return {is_first ? Duration::zero() : never};
+  if (!rhythm->is_random) return {is_first ? Duration::zero() : rhythm->off, rhythm->on};
+  const double share = to_ns(rhythm->on) / (to_ns(rhythm->on) + to_ns(rhythm->off));
+  const std::int64_t off_count = run_length(1 - share, random) + (is_first ? 0 : 1);
+  return {later_by({}, rhythm->on, off_count),
+          later_by({}, rhythm->on, 1 + run_length(share, random))};
 }
 
-Duration FaultTimeline::rounds_from_now(std::uint64_t round_count) const {
-  const auto rounds_left = (Duration::max() - engine_.now()) / round_interval_;
-  const auto count = static_cast<std::int64_t>(round_count);
-  return count < rounds_left ? engine_.now() + round_interval_ * count : Duration::max();
+}  // namespace
+
+void FaultTimeline::schedule(const Fault& fault, Duration origin) {
+  const Duration start = later_by(origin, fault.start);
+  const Duration end = later_by(origin, fault.end);
+  for (const Duration time : {start, end})
+    if (time != never)
+      last_planned_change_ =
+          std::max(last_planned_change_, later_by(time, fault.milliseconds(reconvergence_key)));
+  entries_.push_back({fault, end, Random(mix(seed_, entries_.size()))});
+  plan_spell(entries_.back(), start, true);
+}
+
+void FaultTimeline::plan_spell(Entry& entry, Duration from, bool is_first) {
+  const Spell spell = next_spell(entry.fault.rhythm(), is_first, entry.random);
+  const Duration start = later_by(from, spell.gap);
+  if (start >= entry.end) return;
+  const Duration end = std::min(later_by(start, spell.length), entry.end);
+  agenda_.at(start, [this, &entry] { listener_(entry.fault, true); });
+  if (end == never) return;
+  agenda_.at(end, [this, &entry, end] {
+    listener_(entry.fault, false);
+    plan_spell(entry, end, false);
+  });
 }
 
 }  // namespace fabricscope

@@ -3,33 +3,41 @@
 #include <deque>
 #include <functional>
 
-#include "sim/engine/engine.h"
+#include "model/basics/random.h"
+#include "sim/engine/agenda.h"
 #include "sim/faults/fault.h"
 
 namespace fabricscope {
 
-/// Turns faults into engine events. A flapping link begins and ends once for each outage.
+/// Turns faults into events. One with a rhythm begins and ends once for each of its spells.
 class FaultTimeline {
  public:
-  /// Called with a fault's number, counted from 0 in the order of scheduling.
-  using Listener = std::function<void(std::uint64_t id, const Fault& fault, bool begins)>;
+  /// The fault stays where it is for as long as the timeline lives.
+  using Listener = std::function<void(const Fault& fault, bool begins)>;
 
-  FaultTimeline(Engine& engine, Duration round_interval, Listener listener)
-      : engine_(engine), round_interval_(round_interval), listener_(std::move(listener)) {}
+  FaultTimeline(Agenda& agenda, std::uint64_t seed, Listener listener)
+      : agenda_(agenda), seed_(seed), listener_(std::move(listener)) {}
 
-  /// Round 0 starts now.
-  void schedule(const Fault& fault);
+  /// The fault's times count from `origin`.
+  void schedule(const Fault& fault, Duration origin);
+  /// After this time, and the routes' answer to it, only faults with a rhythm change anything.
+  Duration last_planned_change() const { return last_planned_change_; }
 
  private:
-  /// Begins a fault now. Its last event is no later than `end`.
-  void begin(std::uint64_t id, Duration end);
-  /// Duration::max(), which means never, where the sum is beyond the clock's range.
-  Duration rounds_from_now(std::uint64_t round_count) const;
+  struct Entry {
+    Fault fault;
+    Duration end;
+    Random random;
+  };
 
-  Engine& engine_;
-  Duration round_interval_;
+  /// Schedules the first spell that begins at `from` or later.
+  void plan_spell(Entry& entry, Duration from, bool is_first);
+
+  Agenda& agenda_;
+  std::uint64_t seed_;
   Listener listener_;
-  std::deque<Fault> faults_;
+  std::deque<Entry> entries_;
+  Duration last_planned_change_{};
 };
 
 }  // namespace fabricscope

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "model/basics/text.h"
 #include "model/io/csv.h"
@@ -39,10 +40,15 @@ std::string link_name_of(std::optional<ArcId> arc, const Topology& topology) {
   return arc ? topology.link(link_of(*arc)).name : "";
 }
 
-std::string cause_of(const UnfinishedFlow& unfinished, const Topology& topology) {
-  if (!unfinished.down_arc) return "no route joins them";
-  return fmt::format("lost on link {}, which carries nothing, and the routes still lead over it",
-                     link_name_of(unfinished.down_arc, topology));
+/// In the order of StallCause.
+constexpr std::array<std::string_view, 3> stall_cause_names{"no_route", "link_down", "blackhole"};
+
+std::string cause_of(const StalledFlow& stalled, const Topology& topology) {
+  const std::string link = link_name_of(stalled.arc, topology);
+  if (stalled.cause == StallCause::no_route) return "no route joins them";
+  if (stalled.cause == StallCause::blackhole)
+    return fmt::format("a blackhole on link {} or at its far end swallows their 5-tuple", link);
+  return fmt::format("lost on link {}, which carries nothing, and the routes still lead over it", link);
 }
 
 std::optional<double> utilization_of(const LinkUse& use, const TrafficResult& result) {
@@ -80,9 +86,9 @@ TextRows summary_rows(const TrafficReport& report) {
                                            time_or_dash(result.p90), time_or_dash(result.p99),
                                            time_or_dash(result.longest))});
   if (!result.busiest.empty()) rows.push_back({"bottleneck", report.bottleneck()});
-  if (result.has_bundled)
+  if (result.has_blurred_flow_times)
     rows.push_back(
-        {"note", "flows with like bottlenecks were bundled, so flow times are approximate"});
+        {"note", "flows with like bottlenecks moved in convoys, so flow times are approximate"});
   return rows;
 }
 
@@ -115,7 +121,7 @@ std::string busiest_table(const TrafficReport& report) {
 
 std::string stalled_table(const TrafficReport& report) {
   TextRows rows{{"stalled from", "to", "cause"}};
-  for (const UnfinishedFlow& stalled : first_few(report.result.stalled, most_shown_rows))
+  for (const StalledFlow& stalled : first_few(report.result.stalled, most_shown_rows))
     rows.push_back({report.topology.node(stalled.flow.src).name,
                     report.topology.node(stalled.flow.dst).name,
                     cause_of(stalled, report.topology)});
@@ -141,8 +147,8 @@ void write_links_and_stalls(JsonWriter& json, const TrafficReport& report) {
         json.field("src", topology.node(stalled.flow.src).name);
         json.field("dst", topology.node(stalled.flow.dst).name);
         json.field("bytes", stalled.flow.size_bytes);
-        json.field("cause", stalled.down_arc ? "link_down" : "no_route");
-        json.field_if_set("link", link_name_of(stalled.down_arc, topology));
+        json.field("cause", stall_cause_names[static_cast<std::size_t>(stalled.cause)]);
+        json.field_if_set("link", link_name_of(stalled.arc, topology));
       });
 }
 
@@ -198,7 +204,8 @@ void write_traffic_members(JsonWriter& json, const TrafficReport& report) {
   json.field("flow_p90_ns", result.p90);
   json.field("flow_p99_ns", result.p99);
   json.field("flow_max_ns", result.longest);
-  json.field("bundled", result.has_bundled);
+  json.field("bundled", result.has_blurred_flow_times);
+  json.field("warnings", result.warnings);
   write_phases(json, report);
   write_links_and_stalls(json, report);
 }
@@ -221,7 +228,7 @@ std::string unfinished_summary(const TrafficReport& report) {
   if (result.stalled.empty()) return text + ": they wait for triggers that never fire";
   if (count > result.stalled.size())
     text += fmt::format(" ({} stalled, and the others wait for those)", result.stalled.size());
-  const UnfinishedFlow& first = result.stalled.front();
+  const StalledFlow& first = result.stalled.front();
   return fmt::format("{}; {} to {}: {}", text, report.topology.node(first.flow.src).name,
                      report.topology.node(first.flow.dst).name, cause_of(first, report.topology));
 }

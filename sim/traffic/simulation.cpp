@@ -6,7 +6,6 @@
 #include <cmath>
 #include <tuple>
 
-#include "sim/traffic/run/fault_driver.h"
 #include "sim/traffic/run/program_runner.h"
 
 namespace fabricscope {
@@ -14,17 +13,17 @@ namespace {
 
 constexpr std::ptrdiff_t busiest_count = 10;
 
-std::vector<LinkUse> busiest_links(const ResourceTally& load, const FabricResources& resources) {
+std::vector<LinkUse> busiest_links(const ResourceLoad& load, const FabricResources& resources) {
+  const ResourceTally busy_ns = resources.busy_ns(load);
   // Times in a float, so that links which differ by rounding alone go by id.
   std::vector<std::pair<float, ResourceId>> order;
-  for (const ResourceId id : load.used())
-    order.emplace_back(-static_cast<float>(load[id] / resources.capacity(id)), id);
+  for (const ResourceId id : busy_ns.used()) order.emplace_back(-static_cast<float>(busy_ns[id]), id);
   const auto end = order.begin() + std::min(std::ssize(order), busiest_count);
   std::ranges::partial_sort(order, end);
   std::vector<LinkUse> uses;
   for (const auto& [key, id] : std::span(order.begin(), end))
-    uses.push_back({resources.arc_of(id), resources.port_name(id), std::round(load[id]),
-                    from_ns(load[id] / resources.capacity(id))});
+    uses.push_back({resources.arc_of(id), resources.port_name(id), std::round(load.wire_bytes[id]),
+                    from_ns(busy_ns[id])});
   return uses;
 }
 
@@ -34,7 +33,7 @@ Duration without_rounding(Duration bound, Duration time, std::uint64_t step_coun
   return bound <= time + rounding ? std::min(bound, time) : bound;
 }
 
-void summarise(const traffic::Ledger& ledger, FlowNetwork& network, TrafficResult& result) {
+void summarise(const traffic::Ledger& ledger, World& world, TrafficResult& result) {
   result.finished_count = ledger.finished_count;
   result.simulated_count = ledger.simulated_count;
   result.shortest = ledger.durations.percentile(0);
@@ -42,11 +41,11 @@ void summarise(const traffic::Ledger& ledger, FlowNetwork& network, TrafficResul
   result.p90 = ledger.durations.percentile(0.9);
   result.p99 = ledger.durations.percentile(0.99);
   result.longest = ledger.durations.percentile(1);
-  result.busiest = busiest_links(ledger.load, network.resources());
-  result.has_bundled = network.has_bundled();
-  for (const StalledFlow& stalled : network.stalled_flows())
-    if (stalled.watcher != nullptr) result.stalled.push_back({stalled.flow, stalled.down_arc});
-  std::ranges::stable_sort(result.stalled, {}, [](const UnfinishedFlow& unfinished) {
+  result.busiest = busiest_links(ledger.load, world.state().resources());
+  result.has_blurred_flow_times = world.network().has_blurred_flow_times();
+  result.warnings = world.network().caveats();
+  result.stalled = world.network().stalled_flows();
+  std::ranges::stable_sort(result.stalled, {}, [](const StalledFlow& unfinished) {
     return std::pair(unfinished.flow.src, unfinished.flow.dst);
   });
 }
@@ -61,20 +60,12 @@ TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& progr
         fmt::format("{} flows are too many to write out, and {} is the limit; use "
                     "fewer ranks",
                     result.flow_count, max_recorded_flow_count));
-  const SharingOptions& sharing = options.network.sharing;
-  Engine engine;
-  FlowNetwork network(engine, fabric, options.network);
-  traffic::Agenda agenda(engine);
+  World world(fabric, {.seed = options.seed, .sharing = options.sharing});
+  world.inject(options.faults);
   traffic::Ledger ledger{.keeps_records = options.records_flows};
-  traffic::FaultDriver faults(engine, agenda, network, fabric, options.faults);
-  traffic::ProgramRunner runner({engine, network, agenda, ledger, !options.records_flows,
-                                 sharing.is_exact() ? 0 : sharing.tolerance},
-                                program);
-  engine.run([&] {
-    if (runner.is_finished()) return true;
-    if (network.has_moving_flows() || runner.has_timer()) faults.note_progress();
-    return !faults.may_bring_relief();
-  });
+  traffic::Stage stage(world, ledger);
+  traffic::ProgramRunner runner(stage, program);
+  world.run_until([&] { return runner.is_finished(); }, [&] { return runner.is_stuck(); });
 
   result.phases = runner.close_books();
   std::uint64_t step_count = 0;
@@ -88,7 +79,11 @@ TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& progr
     result.completion = runner.completion();
     result.bound = without_rounding(runner.bound(), runner.completion(), step_count);
   }
-  summarise(ledger, network, result);
+  summarise(ledger, world, result);
+  if (const auto idle = std::ranges::find(options.faults, false, &Fault::touches_traffic);
+      idle != options.faults.end())
+    result.warnings.push_back(
+        fmt::format("{} concerns the probes' agent alone, and costs traffic nothing", idle->kind->name));
   result.flows = std::move(ledger.records);
   if (!program.phases.empty())
     std::ranges::stable_sort(result.flows, {}, [](const FlowRecord& record) {

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "sim/traffic/input/timed_fault.h"
 #include "sim/traffic/run/phase_runner.h"
 
 namespace fabricscope {
@@ -12,8 +11,9 @@ namespace fabricscope {
 inline constexpr std::uint64_t max_recorded_flow_count = 5'000'000;
 
 struct TrafficOptions {
-  FlowNetworkOptions network;
-  std::vector<TimedFault> faults;
+  SharingOptions sharing;
+  std::uint64_t seed = 1;
+  std::vector<Fault> faults;
   /// Fills TrafficResult::flows, for which every repeated step is simulated.
   bool records_flows = false;
 };
@@ -24,14 +24,8 @@ struct LinkUse {
   /// `NODE:PORT` where it is a port that several links hold.
   std::string port;
   double wire_bytes = 0;
-  /// The time that these take at its full rate.
+  /// The time that these take at the rate that faults leave it, and for which it held them up.
   Duration busy{};
-};
-
-struct UnfinishedFlow {
-  Flow flow;
-  /// The dead link direction on its route. Absent where it has no route.
-  std::optional<ArcId> down_arc;
 };
 
 struct TrafficResult {
@@ -49,8 +43,10 @@ struct TrafficResult {
   std::vector<LinkUse> busiest;
   std::vector<PhaseOutcome> phases;
   /// Those that started and stalled. The other unfinished flows wait for these or for a trigger.
-  std::vector<UnfinishedFlow> stalled;
-  bool has_bundled = false;
+  std::vector<StalledFlow> stalled;
+  bool has_blurred_flow_times = false;
+  /// What the result rests on that the model leaves out, and settings that had no effect.
+  std::vector<std::string> warnings;
   std::vector<FlowRecord> flows;
 };
 

@@ -10,6 +10,7 @@
 #include "analysis/planning/binder.h"
 #include "model/basics/random.h"
 #include "sim/backend/sim_backend.h"
+#include "sim/world/world.h"
 #include "tests/bench/baseline_solvers.h"
 #include "topologies/load.h"
 
@@ -36,8 +37,10 @@ std::vector<Fault> draw_faults(const Topology& topology, bool is_log_uniform, Ra
     if (std::ranges::count(faults, link_of(arc), &Fault::link) > 0) continue;
     const double rate =
         is_log_uniform ? random.log_uniform(0.002, 0.02) : random.uniform(0.002, 0.02);
-    faults.push_back(
-        {.link = link_of(arc), .direction_from = topology.tail(arc), .loss_rate = rate});
+    faults.push_back({.kind = &fault_kind("link_loss"),
+                      .link = link_of(arc),
+                      .direction_from = topology.tail(arc),
+                      .values = {{"loss_rate", rate}}});
   }
   return faults;
 }
@@ -82,7 +85,7 @@ Trial run_trial(std::uint64_t seed, bool is_log_uniform) {
   }
   const std::vector<Fault> faults = draw_faults(topology, is_log_uniform, random);
   for (const Fault& fault : faults) trial.faulty.insert(fault.link.value_or(0));
-  backend.inject(faults);
+  backend.world().inject(faults);
   for (ProbeResult result : backend.run(probes, {.timeout = std::chrono::milliseconds(100)})) {
     result.rtt_p50 = result.rtt_p99 = std::nullopt;
     trial.measurements.push_back(

@@ -23,7 +23,8 @@ void simulate_round(benchmark::State& state, const std::string& spec) {
     probes.push_back({.src = {src}, .dst = {dst}, .packet_count = 100});
   }
   while (state.KeepRunning()) {
-    benchmark::DoNotOptimize(backend.run(probes, {.timeout = std::chrono::milliseconds(100)}));
+    benchmark::DoNotOptimize(backend.run(probes, {.timeout = std::chrono::milliseconds(100),
+                                                  .spread = std::chrono::milliseconds(900)}));
     benchmark::DoNotOptimize(backend.read_counters());
   }
   state.counters["probes"] = static_cast<double>(probes.size());

@@ -7,6 +7,7 @@
 #include "analysis/planning/binder.h"
 #include "model/basics/random.h"
 #include "sim/backend/sim_backend.h"
+#include "sim/world/world.h"
 #include "topologies/load.h"
 
 namespace fabricscope {
@@ -29,10 +30,11 @@ Recording record_run() {
   Monitor monitor(fabric, bound, backend,
                   {.rounds = diagnosing::max_window_rounds + timed_round_count});
   Random random(1);
-  std::vector<Fault> faults(10, {.loss_rate = 0.01, .extra_delay = std::chrono::microseconds(20)});
-  faults[0].kind = faults[1].kind = FaultKind::link_delay;
+  std::vector<Fault> faults(10,
+                            {.kind = &fault_kind("link_loss"), .values = {{"loss_rate", 0.01}}});
+  faults[0] = faults[1] = {.kind = &fault_kind("link_delay"), .values = {{"extra_delay_ns", 2e4}}};
   for (Fault& fault : faults) fault.link = random.below(fabric.topology->link_count());
-  backend.inject(faults);
+  backend.world().inject(faults);
   Recording recording{{fabric.topology}};
   while (!monitor.finished()) {
     const RoundRecord& record = recording.rounds.emplace_back(monitor.run_round().record);

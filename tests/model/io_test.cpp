@@ -20,7 +20,8 @@ std::string json_error(const std::string& text) {
 
 std::vector<std::string> csv_pairs(const std::string& text) {
   std::vector<std::string> rows;
-  read_csv({"f.csv", text}, {"src", "start_ns"}, [&](const CsvRow& row) {
+  const TempDir dir;
+  read_csv(read_text_file(dir.write("f.csv", text)), {"src", "start_ns"}, [&](const CsvRow& row) {
     rows.push_back(std::string(row.text("src")) + "=" + std::to_string(row.count("start_ns")));
   });
   return rows;

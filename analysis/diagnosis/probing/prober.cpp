@@ -11,7 +11,7 @@ namespace fabricscope::diagnosing {
 Prober::Prober(Fabric fabric, ProbeBackend& backend, const MonitorOptions& options, ProbeId next_id)
     : fabric_(std::move(fabric)),
       backend_(backend),
-      timeout_(options.timeout),
+      timing_{.timeout = options.timeout, .seed = options.seed},
       seed_(options.seed),
       packets_left_(options.packet_budget.value_or(UINT64_MAX)),
       next_id_(next_id),
@@ -56,7 +56,8 @@ std::vector<Measurement> Prober::send(std::span<const PlannedProbe> probes,
     owners.push_back(at);
   }
   if (trains.empty()) return measurements;
-  const std::vector<ProbeResult> results = backend_.run(trains, {.timeout = timeout_});
+  timing_.seed = mix(timing_.seed, record_.round);
+  const std::vector<ProbeResult> results = backend_.run(trains, timing_);
   FABRICSCOPE_CHECK(results.size() == trains.size());
   for (std::size_t at = 0; at < results.size(); ++at) {
     ProbeResult& result = measurements[owners[at]].result = results[at];

@@ -32,6 +32,8 @@ class Prober {
   ProbeId next_id() const { return next_id_; }
   void skip_ids_below(ProbeId id) { next_id_ = std::max(next_id_, id); }
 
+  /// The packets of each later batch are spread over this long.
+  void set_spread(Duration spread) { timing_.spread = spread; }
   /// One measurement for each bound probe, not yet recorded. Trains are cut short where the budget
   /// ends, down to none.
   std::vector<Measurement> send(std::span<const PlannedProbe> probes,
@@ -42,7 +44,7 @@ class Prober {
  private:
   Fabric fabric_;
   ProbeBackend& backend_;
-  Duration timeout_;
+  BatchTiming timing_;
   std::uint64_t seed_;
   std::uint64_t packets_left_;
   ProbeId next_id_;

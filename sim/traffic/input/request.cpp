@@ -96,32 +96,40 @@ void add_job(TrafficProgram& all, TrafficProgram job, const std::string& prefix)
 
 }  // namespace
 
-TrafficProgram build_program(const TrafficRequest& request, OperationScheduler& scheduler) {
+std::vector<TrafficProgram> build_jobs(const TrafficRequest& request,
+                                       OperationScheduler& scheduler) {
   check_request(request);
   const std::vector<NodeId> ranks = requested_ranks(request, scheduler.topology());
-  if (request.flows_file)
-    return {
-        .flows = read_flow_file(read_text_file(*request.flows_file), scheduler.topology(), ranks),
-        .rank_count = static_cast<std::uint32_t>(ranks.size())};
+  std::vector<TrafficProgram> jobs;
+  if (request.flows_file) {
+    jobs.push_back(
+        {.flows = read_flow_file(read_text_file(*request.flows_file), scheduler.topology(), ranks),
+         .rank_count = static_cast<std::uint32_t>(ranks.size())});
+    return jobs;
+  }
 
-  const bool names_jobs = request.job_count > 1 || request.workload_files.size() > 1;
   const std::size_t share = ranks.size() / request.job_count;
   if (request.pattern == Pattern::all_to_all) check_step_size(ranks.size() * (share - 1));
-  TrafficProgram all;
-  std::size_t job = 0;
-  const auto prefix = [&] { return names_jobs ? fmt::format("job{}/", job++) : ""; };
   for (std::size_t first = 0; first < ranks.size(); first += share) {
     auto room = std::span(ranks).subspan(first, share);
-    if (request.pattern) add_job(all, pattern_program(request, room, scheduler), prefix());
+    if (request.pattern) jobs.push_back(pattern_program(request, room, scheduler));
     for (const std::string& file : request.workload_files) {
       if (room.empty())
         throw InputError(file +
                          ": the workloads before it take all ranks; give their groups sizes");
-      TrafficProgram next = read_workload(JsonValue::read(file), room, scheduler, request.seed);
-      room = room.subspan(next.rank_count);
-      add_job(all, std::move(next), prefix());
+      jobs.push_back(read_workload(JsonValue::read(file), room, scheduler, request.seed));
+      room = room.subspan(jobs.back().rank_count);
     }
   }
+  return jobs;
+}
+
+TrafficProgram build_program(const TrafficRequest& request, OperationScheduler& scheduler) {
+  std::vector<TrafficProgram> jobs = build_jobs(request, scheduler);
+  if (jobs.size() == 1) return std::move(jobs.front());
+  TrafficProgram all;
+  for (std::size_t job = 0; job < jobs.size(); ++job)
+    add_job(all, std::move(jobs[job]), fmt::format("job{}/", job));
   return all;
 }
 

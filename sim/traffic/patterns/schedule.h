@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/sharing/flow.h"
+#include "sim/world/flow.h"
 
 namespace fabricscope {
 

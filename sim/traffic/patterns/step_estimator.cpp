@@ -21,7 +21,7 @@ void StepEstimator::add(std::vector<Flow> flows) {
   if (!std::ranges::is_sorted(flows, {}, &Flow::dst))
     std::ranges::stable_sort(flows, {}, &Flow::dst);
   for (const Flow& flow : flows) {
-    if (!finder_.find(flow.src, flow.dst, flow.sport, route_) || route_.reach.marks != 0) {
+    if (!finder_.find(flow.src, flow.dst, flow.sport, route_) || route_.ways.marks != 0) {
       ++estimate_.unroutable_count;
       continue;
     }
@@ -32,7 +32,7 @@ void StepEstimator::add(std::vector<Flow> flows) {
 
 StepEstimator::Estimate StepEstimator::take() {
   load_.clear();
-  finder_.collect(load_);
+  finder_.collect(load_.wire_bytes);
   estimate_.busiest = resources_.busiest(load_);
   return std::exchange(estimate_, {});
 }

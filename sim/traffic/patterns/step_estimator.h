@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "sim/sharing/flow.h"
-#include "sim/sharing/routes/frame_timing.h"
+#include "sim/world/flow.h"
+#include "sim/flow/routes/frame_timing.h"
 
 namespace fabricscope {
 
@@ -29,7 +29,7 @@ class StepEstimator {
   /// For the flows added since the last call.
   Estimate take();
   /// The wire bytes behind the last estimate.
-  const ResourceTally& load() const { return load_; }
+  const ResourceTally& load() const { return load_.wire_bytes; }
 
  private:
   Physics physics_;
@@ -37,7 +37,7 @@ class StepEstimator {
   sharing::RouteFinder finder_;
   sharing::FrameTiming timing_;
   sharing::Route route_;
-  ResourceTally load_;
+  ResourceLoad load_;
   Estimate estimate_;
 };
 

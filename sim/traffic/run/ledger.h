@@ -4,7 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "sim/sharing/flow_network.h"
+#include "sim/world/flow.h"
+#include "sim/world/resources.h"
 
 namespace fabricscope {
 
@@ -40,8 +41,7 @@ class DurationHistogram {
 
 /// What all the flows of a simulation add up to.
 struct Ledger {
-  /// Wire bytes.
-  ResourceTally load;
+  ResourceLoad load;
   DurationHistogram durations;
   std::uint64_t finished_count = 0;
   std::uint64_t simulated_count = 0;

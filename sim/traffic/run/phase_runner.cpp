@@ -11,15 +11,16 @@ namespace {
 
 /// Phases side by side are watched for this many steps each before their pace is trusted.
 constexpr std::size_t least_streak = 16;
-constexpr Duration latest_time = Duration::max() / 2;
+constexpr Duration latest_time = never / 2;
 
 }  // namespace
 
 PhaseRunner::PhaseRunner(Stage& stage, const Phase& phase, std::uint32_t index,
-                         std::function<void()> on_end)
+std::int64_t& active_count, std::function<void()> on_end)
     : stage_(stage),
       phase_(phase),
       index_(index),
+      active_count_(active_count),
       on_end_(std::move(on_end)),
       last_runs_(phase.schedule.steps.size()) {
   for (std::size_t run = 0; run < phase.schedule.runs.size(); ++run)
@@ -27,23 +28,26 @@ PhaseRunner::PhaseRunner(Stage& stage, const Phase& phase, std::uint32_t index,
 }
 
 void PhaseRunner::begin() {
-  outcome_.ready = stage_.engine.now();
-  has_timer_ = true;
-  stage_.agenda.at(stage_.engine.now() + phase_.compute, [this] { start_communication(); });
+  outcome_.ready = stage_.world.now();
+  ++active_count_;
+  stage_.entries.at(stage_.world.now() + phase_.compute, [this] {
+    --active_count_;
+    start_communication();
+  });
 }
 
 void PhaseRunner::wake_at(Duration time, void (PhaseRunner::*action)()) {
-  has_timer_ = true;
-  stage_.engine.at(time, [this, action] {
-    has_timer_ = false;
+  ++active_count_;
+  stage_.world.engine().at(time, [this, action] {
+    --active_count_;
     (this->*action)();
   });
 }
 
 void PhaseRunner::start_communication() {
-  outcome_.start = stage_.engine.now();
+  outcome_.start = stage_.world.now();
   stage_.running.push_back(this);
-  wake_at(stage_.engine.now(), &PhaseRunner::next_step);
+  wake_at(stage_.world.now(), &PhaseRunner::next_step);
 }
 
 std::uint64_t PhaseRunner::repeats_left() const {
@@ -52,7 +56,7 @@ std::uint64_t PhaseRunner::repeats_left() const {
 }
 
 std::uint64_t PhaseRunner::change_mark() const {
-  return stage_.agenda.change_count() + stage_.turn_count;
+  return stage_.change_count() + stage_.turn_count;
 }
 
 void PhaseRunner::next_step() {
@@ -61,10 +65,12 @@ void PhaseRunner::next_step() {
   const StepRecord& record = records_[step];
   if (planned_skip_count_ > 0)
     return skip(record, std::exchange(planned_skip_count_, 0), planned_length_);
-  if (stage_.running.size() == 1 && record.valid_at == stage_.agenda.change_count()) {
-    const Duration quiet = stage_.agenda.next_change() - stage_.engine.now();
-    const auto count = std::min<std::uint64_t>(repeats_left(), quiet / record.length);
-    if (count > 0) return skip(record, count, record.length);
+  if (record.stretch && record.change_count == stage_.change_count()) {
+    const Duration quiet = stage_.next_change() - stage_.world.now();
+    if (const auto count = std::min<std::uint64_t>(repeats_left(), quiet / record.length)) {
+      record.stretch->repeat(record.length * static_cast<std::int64_t>(count));
+      return skip(record, count, record.length);
+    }
   }
   simulate_step(step);
 }
@@ -76,24 +82,25 @@ void PhaseRunner::simulate_step(std::uint32_t step) {
   record_->durations.clear();
   record_->length = Duration(1);
   record_->bound = {};
-  record_->valid_at.reset();
-  if (stage_.skips_repeats && stage_.running.size() == 1)
-    record_->valid_at = stage_.agenda.change_count();
-  step_start_ = stage_.engine.now();
+  const bool comes_again = repeats_left() > 1 || last_runs_[step] > run_;
+  record_->stretch = comes_again && stage_.running.size() == 1 ? stage_.record_steps() : nullptr;
+  record_->change_count = stage_.change_count();
+  step_start_ = stage_.world.now();
   unsent_count_ = flows.size();
+  active_count_ += std::ssize(flows);
   stage_.ledger.simulated_count += flows.size();
-  if (!stage_.ledger.keeps_records) return stage_.network.start(flows, *this);
+  if (!stage_.ledger.keeps_records) return stage_.world.send(flows, *this);
 
   std::vector<Flow> tagged = flows;
   for (Flow& flow : tagged) {
     flow.tag = static_cast<std::uint32_t>(stage_.ledger.records.size());
     stage_.ledger.records.push_back({flow, index_, step_start_});
   }
-  stage_.network.start(tagged, *this);
+  stage_.world.send(tagged, *this);
 }
 
 void PhaseRunner::carried(std::span<const Share> shares, double bytes) {
-  record_->load.add(shares, bytes);
+  record_->load.wire_bytes.add(shares, bytes);
 }
 
 void PhaseRunner::sent(const Flow& flow, Duration arrival, Duration alone) {
@@ -102,20 +109,25 @@ void PhaseRunner::sent(const Flow& flow, Duration arrival, Duration alone) {
   record_->bound = std::max(record_->bound, alone);
   if (stage_.ledger.keeps_records) {
     stage_.ledger.records[flow.tag].finish = arrival;
-    stage_.ledger.records[flow.tag].path = stage_.network.only_path(flow);
+    stage_.ledger.records[flow.tag].path = stage_.world.network().only_path(flow);
   }
+  --active_count_;
   if (--unsent_count_ == 0) wake_at(step_start_ + record_->length, &PhaseRunner::end_step);
 }
 
 void PhaseRunner::end_step() {
-  const double busiest_ns = stage_.network.resources().busiest(record_->load).time_ns;
-  record_->bound = std::max(record_->bound, from_ns(busiest_ns));
+  record_->bound = std::max(record_->bound, stage_.world.least_time(record_->load.wire_bytes));
+  if (record_->stretch && !record_->stretch->close()) record_->stretch.reset();
   book(*std::exchange(record_, nullptr), 1);
   advance_run(1);
-  if (streak_.mark != change_mark()) streak_ = {change_mark()};
-  streak_.ends.push_back(stage_.engine.now());
-  if (stage_.skips_repeats && stage_.tolerance > 0 && stage_.running.size() > 1) plan_joint_skip();
+  if (stage_.tolerance() > 0 && stage_.running.size() > 1) extend_streak();
   next_step();
+}
+
+void PhaseRunner::extend_streak() {
+  if (streak_.mark != change_mark()) streak_ = {change_mark(), {}, stage_.record_steps()};
+  streak_.ends.push_back(stage_.world.now());
+  if (streak_.stretch) plan_joint_skip();
 }
 
 void PhaseRunner::book(const StepRecord& record, std::uint64_t count) {
@@ -126,12 +138,12 @@ void PhaseRunner::book(const StepRecord& record, std::uint64_t count) {
 }
 
 void PhaseRunner::skip(const StepRecord& record, std::uint64_t count, Duration length) {
-  if (count > static_cast<std::uint64_t>((latest_time - stage_.engine.now()) / length))
+  if (count > static_cast<std::uint64_t>((latest_time - stage_.world.now()) / length))
     throw InputError("the traffic would take over 50 days; lower its sizes or raise the rates");
   book(record, count);
   advance_run(count);
   streak_ = {};
-  wake_at(stage_.engine.now() + length * static_cast<std::int64_t>(count), &PhaseRunner::next_step);
+  wake_at(stage_.world.now() + length * static_cast<std::int64_t>(count), &PhaseRunner::next_step);
 }
 
 void PhaseRunner::advance_run(std::uint64_t count) {
@@ -154,13 +166,13 @@ std::optional<Duration> PhaseRunner::steady_pace() const {
   const std::size_t last = ends.size() - 1;
   const double earlier_ns = to_ns(ends[last - third] - ends[last - 2 * third]);
   const double later_ns = to_ns(ends[last] - ends[last - third]);
-  if (std::abs(later_ns - earlier_ns) > stage_.tolerance / 2 * later_ns) return std::nullopt;
+  if (std::abs(later_ns - earlier_ns) > stage_.tolerance() / 2 * later_ns) return std::nullopt;
   return from_ns((earlier_ns + later_ns) / static_cast<double>(2 * third));
 }
 
 /// All running phases sit out about the same span, which ends before anything else changes.
 void PhaseRunner::plan_joint_skip() {
-  double span_ns = to_ns(stage_.agenda.next_change() - stage_.engine.now());
+  double span_ns = to_ns(stage_.next_change() - stage_.world.now());
   double slowest_ns = 0;
   std::vector<Duration> paces;
   for (const PhaseRunner* phase : stage_.running) {
@@ -172,7 +184,10 @@ void PhaseRunner::plan_joint_skip() {
   }
   span_ns -= 4 * slowest_ns;
   // Falling out of step and back in costs about one step, which must be within the tolerance.
-  if (span_ns * stage_.tolerance < slowest_ns) return;
+  if (span_ns * stage_.tolerance() < slowest_ns) return;
+  const std::unique_ptr<Stretch> stretch = std::exchange(streak_, {}).stretch;
+  if (!stretch->close()) return;
+  stretch->repeat(from_ns(span_ns));
   for (std::size_t i = 0; i < paces.size(); ++i) {
     stage_.running[i]->planned_length_ = paces[i];
     stage_.running[i]->planned_skip_count_ = static_cast<std::uint64_t>(span_ns / to_ns(paces[i]));
@@ -184,15 +199,16 @@ void PhaseRunner::close_books() {
     record_->bound = {};
     book(*std::exchange(record_, nullptr), 1);
   }
-  const FabricResources& resources = stage_.network.resources();
-  if (!load_.used().empty())
+  const FabricResources& resources = stage_.world.state().resources();
+  if (!load_.wire_bytes.used().empty())
     outcome_.bottleneck = resources.arc_of(resources.busiest(load_).resource);
   stage_.ledger.load.add(std::exchange(load_, {}), 1);
 }
 
 void PhaseRunner::end_phase() {
   close_books();
-  outcome_.finish = stage_.engine.now();
+  outcome_.finish = stage_.world.now();
+  streak_ = {};
   std::erase(stage_.running, this);
   ++stage_.turn_count;
   on_end_();

@@ -4,8 +4,7 @@
 #include <map>
 
 #include "sim/traffic/program.h"
-#include "sim/traffic/run/agenda.h"
-#include "sim/traffic/run/ledger.h"
+#include "sim/traffic/run/stage.h"
 
 namespace fabricscope {
 
@@ -21,54 +20,41 @@ struct PhaseOutcome {
 
 namespace traffic {
 
-class PhaseRunner;
-
-/// What the phases of one program share.
-struct Stage {
-  Engine& engine;
-  FlowNetwork& network;
-  Agenda& agenda;
-  Ledger& ledger;
-  /// Whether a step that has run alone stands for its repeats.
-  bool skips_repeats = true;
-  /// Above 0, phases that run side by side skip repeats too, once their pace is this steady.
-  double tolerance = 0;
-
-  std::vector<PhaseRunner*> running;
-  /// Counts the times that a phase has begun, ended or gone on to other steps.
-  std::uint64_t turn_count = 0;
-};
-
 /// Takes one phase through its steps.
 class PhaseRunner final : public FlowWatcher {
  public:
-  PhaseRunner(Stage& stage, const Phase& phase, std::uint32_t index, std::function<void()> on_end);
+  /// It counts its timers and its moving flows in `active_count`.
+  PhaseRunner(Stage& stage, const Phase& phase, std::uint32_t index, std::int64_t& active_count, std::function<void()> on_end);
 
   /// Computes, and then communicates.
   void begin();
   /// Hands its load to the ledger, with that of a step that cannot finish.
   void close_books();
   const PhaseOutcome& outcome() const { return outcome_; }
-  /// Whether it waits for the clock, and not for flows.
-  bool has_timer() const { return has_timer_; }
 
  private:
   /// What one simulated step did.
   struct StepRecord {
-    ResourceTally load;
+    ResourceLoad load;
     std::vector<Duration> durations;
     Duration length{};
     Duration bound{};
-    /// The agenda's count of changes, if the step had the network to itself and nothing changed.
-    std::optional<std::uint64_t> valid_at;
+    /// Null unless the step had the network to itself, and the model lets it stand for repeats.
+    std::unique_ptr<Stretch> stretch;
+    /// The stage's count of changes when it began.
+    std::uint64_t change_count = 0;
   };
   /// The times at which steps have ended since anything last changed.
   struct Streak {
     std::uint64_t mark = UINT64_MAX;
     std::vector<Duration> ends;
+    /// From the first of them on.
+    std::unique_ptr<Stretch> stretch;
   };
 
   void carried(std::span<const Share> shares, double bytes) override;
+  void held(ArcId arc, double time_ns) override { record_->load.held_ns.add(arc, time_ns); }
+  void stalled(bool is_stalled) override { active_count_ += is_stalled ? -1 : 1; }
   void sent(const Flow& flow, Duration arrival, Duration alone) override;
 
   void wake_at(Duration time, void (PhaseRunner::*action)());
@@ -83,15 +69,16 @@ class PhaseRunner final : public FlowWatcher {
   std::uint64_t repeats_left() const;
   std::uint64_t change_mark() const;
   std::optional<Duration> steady_pace() const;
+  void extend_streak();
   void plan_joint_skip();
 
   Stage& stage_;
   const Phase& phase_;
   std::uint32_t index_;
+  std::int64_t& active_count_;
   std::function<void()> on_end_;
   PhaseOutcome outcome_;
-  ResourceTally load_;
-  bool has_timer_ = false;
+  ResourceLoad load_;
 
   std::size_t run_ = 0;
   std::uint64_t done_in_run_ = 0;

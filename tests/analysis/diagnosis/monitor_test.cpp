@@ -5,6 +5,7 @@
 #include "analysis/planning/binder.h"
 #include "model/io/diagnosis_file.h"
 #include "sim/backend/sim_backend.h"
+#include "sim/world/world.h"
 #include "topologies/load.h"
 
 namespace fabricscope {
@@ -24,9 +25,12 @@ TEST(Monitor, ResumesAnIncidentWithItsIdAndStartFromTheLatestRounds) {
   Plan stored{plan.topology};
   std::vector<RoundRecord> rounds;
   Monitor first(backend.fabric(), plan, backend, {.forever = true});
-  backend.inject(std::vector<Fault>{
-      {.kind = FaultKind::agent_restart, .node = plan.probes[0].src},
-      {.kind = FaultKind::link_loss, .link = link, .from_round = 2, .loss_rate = 0.1}});
+  backend.world().inject(std::vector<Fault>{
+      {.kind = &fault_kind("agent_restart"), .node = plan.probes[0].src, .end = default_round},
+      {.kind = &fault_kind("link_loss"),
+       .link = link,
+       .values = {{"loss_rate", 0.1}},
+       .start = 2 * default_round}});
   for (int round = 0; round < 12; ++round) {
     rounds.push_back(first.run_round().record);
     std::ranges::copy(rounds.back().probes, std::back_inserter(stored.probes));
@@ -51,7 +55,7 @@ TEST(Monitor, ResumesAnIncidentWithItsIdAndStartFromTheLatestRounds) {
 TEST(Monitor, FindsALinkThatWasDownBeforeThePlanWasBound) {
   SimBackend backend(monitored_fabric());
   const LinkId link = backend.fabric().topology->link_named("leaf2--spine0");
-  backend.inject(std::vector<Fault>{{.kind = FaultKind::link_down, .link = link}});
+  backend.world().inject(std::vector<Fault>{{.kind = &fault_kind("link_down"), .link = link}});
   backend.wait_until(backend.now() + std::chrono::seconds(2));
   Monitor monitor(backend.fabric(), bound_plan_of(backend), backend, {.rounds = 3});
   while (!monitor.finished()) monitor.run_round();

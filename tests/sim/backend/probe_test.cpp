@@ -113,6 +113,25 @@ TEST(SimProbes, SeeEachOutageOfAFlappingLink) {
   EXPECT_EQ(rig.counters()[0], Counters{.link_downs = 4});
 }
 
+TEST(SimProbes, AreSpreadSoThatNoPeriodicOutageHidesBetweenThem) {
+  Rig rig;
+  rig.spread = 1s;
+  // Down for the last fifth of every 10 ms, which is just the time between two packets.
+  rig.inject(R"({"kind": "link_flap", "link": "nic0--leaf0", "down_ms": 2, "up_ms": 8,
+                 "offset_ms": 8})");
+  double lost_count = 0;
+  for (int batch = 0; batch < 50; ++batch) lost_count += 100 - rig.probe(0, 1).received;
+  // Four deviations of the binomial: 4 * sqrt(5,000 * 0.2 * 0.8).
+  EXPECT_NEAR(lost_count, 1000, 114);
+}
+
+TEST(SimProbes, AreNoEvidenceWhereAnAgentGoesDownAmongThem) {
+  Rig rig;
+  rig.spread = 900ms;
+  rig.inject(R"({"kind": "agent_restart", "node": "nic1", "offset_ms": 500})");
+  EXPECT_EQ(rig.probe(0, 1).status, ProbeStatus::destination_down);
+}
+
 TEST(SimProbes, WaitExponentiallyInASlowHostInEitherRole) {
   Rig rig;
   rig.inject(R"({"kind": "host_slow", "node": "nic1", "extra_delay_ns": 100000})");
@@ -137,6 +156,8 @@ TEST(SimNoise, IsHeavyTailedByDefaultAndStallsHostsAtItsRate) {
   EXPECT_GT(tail_ns(result) - 2 * one_way_ns(2), 5 * (median_ns(result) - 2 * one_way_ns(2)));
 
   Rig rig({.noise = {.stalls_per_second = 1}});
+  // Far enough apart that no stall meets two of them.
+  rig.spread = 1s;
   int stalled_count = 0;
   for (int batch = 0; batch < 4000; ++batch)
     stalled_count += median_ns(rig.probe(0, 1, 1)) > 2e5 ? 1 : 0;

@@ -37,7 +37,7 @@ TEST(SimQueues, StandOnTheLinkThatFlowsOverloadAndMarkTheirPackets) {
   EXPECT_NEAR(median_ns(rig.probe(0, 1, 10'000)) - 2 * one_way_ns(2), median_wait_ns(14'000, 3500),
               150);
   EXPECT_NEAR(median_ns(rig.probe(2, 3, 10'000)), 2 * one_way_ns(2), frame_ns);
-  EXPECT_EQ(rig.backend.congested_links(), std::vector{rig.topology().link_named("nic1--leaf0")});
+  EXPECT_EQ(rig.congested_links(), std::set{rig.topology().link_named("nic1--leaf0")});
 
   rig.backend.wait_until(Instant(2s));
   rig.counters();
@@ -67,15 +67,35 @@ TEST(SimQueues, HoldPacketsBeforeAPauseStormWhichSpreadsOnlyAgainstTraffic) {
 
   rig.inject(R"({"kind": "congestion", "link": "nic1--leaf0"})").backend.wait_until(Instant(2s));
   EXPECT_GT(total(rig.counters()).pause_received, 0U);
-  EXPECT_GT(rig.backend.congested_links().size(), 1U);
+  EXPECT_GT(rig.congested_links().size(), 1U);
+}
+
+TEST(SimQueues, HoldNoMoreThanTheirFlowsHaveToSend) {
+  Rig rig;
+  const TrafficSources incast =
+      rig.traffic(R"({"pattern": "incast", "dst": "nic1", "rank_count": 4, "bytes": 40960})");
+  const JobRunner jobs(rig.backend.world(), incast);
+  // Three messages of ten frames: no packet finds more than those ahead of it.
+  EXPECT_NEAR(median_ns(rig.probe(4, 1, 10'000)) - 2 * one_way_ns(4), 15 * frame_ns, 15 * frame_ns);
+  EXPECT_TRUE(rig.congested_links().empty());
+}
+
+TEST(SimQueues, DoNotStandBeforeALinkThatOnlyLosesFrames) {
+  Rig rig;
+  rig.inject(R"({"kind": "link_loss", "link": "nic1--leaf0", "loss_rate": 0.2})");
+  const TrafficSources pair = rig.traffic(R"({"pattern": "pair", "dst": "nic1"})");
+  const JobRunner jobs(rig.backend.world(), pair);
+  rig.backend.wait_until(Instant(1s));
+  EXPECT_TRUE(rig.congested_links().empty());
+  EXPECT_GT(rig.counters()[1].crc_errors, 0U);
 }
 
 TEST(SimQueues, CannotBeAskedOfAnEndpointsOwnUplink) {
   const Rig rig;
-  Fault fault{.kind = FaultKind::congestion, .link = rig.topology().link_named("nic1--leaf0")};
-  EXPECT_TRUE(rig.backend.can_inject(fault));
+  Fault fault{.kind = &fault_kind("congestion"), .link = rig.topology().link_named("nic1--leaf0")};
+  EXPECT_TRUE(can_probes_see(rig.backend.fabric(), fault, 1));
   fault.direction_from = rig.topology().node_named("nic1");
-  EXPECT_FALSE(rig.backend.can_inject(fault));
+  EXPECT_FALSE(can_probes_see(rig.backend.fabric(), fault, 1));
 }
 
 TEST(CongestionPaths, AreRoutableAndOverloadTheirLinkAloneOnEveryFamily) {
@@ -83,13 +103,13 @@ TEST(CongestionPaths, AreRoutableAndOverloadTheirLinkAloneOnEveryFamily) {
                                  "torus:dims=5x4", "hammingmesh:board=2x2,grid=3x3"}) {
     const Fabric fabric = load_fabric({spec});
     for (LinkId link = 0; link < fabric.topology->link_count(); ++link) {
-      const Fault fault{.kind = FaultKind::congestion, .link = link};
-      for (const Path& path : congestion_paths(fabric, fault, link))
-        EXPECT_TRUE(is_routable(fabric, path));
-      SimBackend backend(fabric, {.seed = link});
-      ASSERT_TRUE(backend.can_inject(fault)) << spec << " " << fabric.topology->link(link).name;
-      backend.inject({&fault, 1});
-      EXPECT_EQ(backend.congested_links(), std::vector{link}) << spec;
+      const Fault fault{.kind = &fault_kind("congestion"), .link = link};
+      for (const Path& path : cross_paths(fabric, forward_arc(link), 4, link))
+        EXPECT_TRUE(is_routable(fabric, path) || path == Path{forward_arc(link)});
+      World world(fabric, {.seed = link, .is_watched = true});
+      world.inject({&fault, 1});
+      world.engine().advance_to(1ms);
+      EXPECT_EQ(world.readings().congested_links, std::set{link}) << spec;
     }
   }
 }

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "scenarios/run/scenario_fault.h"
 #include "sim/backend/sim_backend.h"
-#include "sim/faults/fault_file.h"
+#include "sim/traffic/jobs/job_runner.h"
 #include "topologies/load.h"
 
 namespace fabricscope::sim_test {
@@ -17,16 +18,23 @@ class Rig {
 
   const Topology& topology() const { return *backend.fabric().topology; }
 
-  Rig& inject(const std::string& json) {
-    const Fault fault = read_fault(JsonValue::parse({"fault", json}), topology());
-    backend.inject({&fault, 1});
+  Rig& inject(const std::string& json, Duration round = default_round) {
+    const Fault fault =
+        read_scenario_fault(JsonValue::parse({"fault", json}), topology()).timed(round);
+    backend.world().inject({&fault, 1});
     return *this;
+  }
+
+  TrafficSources traffic(const std::string& json) const {
+    return read_traffic_sources(JsonValue::parse({"traffic", json}), backend.fabric(), 1,
+                                default_round);
   }
 
   ProbeResult probe(std::uint32_t src, std::uint32_t dst, std::uint32_t packet_count = 100,
                     SourcePort sport = first_source_port, bool one_way = false) {
     const Probe probe{{src}, {dst}, sport, sport, packet_count, one_way};
-    return backend.run({&probe, 1}, {.timeout = std::chrono::milliseconds(100)})[0];
+    return backend.run({&probe, 1},
+                       {.timeout = std::chrono::milliseconds(100), .spread = spread})[0];
   }
 
   Trace trace(std::uint32_t src, std::uint32_t dst, SourcePort sport = first_source_port) {
@@ -57,7 +65,13 @@ class Rig {
     return counters;
   }
 
+  /// Since the last call.
+  std::set<LinkId> congested_links() {
+    return std::exchange(backend.world().readings().congested_links, {});
+  }
+
   SimBackend backend;
+  Duration spread = std::chrono::milliseconds(10);
 };
 
 inline double median_ns(const ProbeResult& result) {

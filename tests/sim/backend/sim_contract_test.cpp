@@ -1,4 +1,5 @@
 #include "sim/backend/sim_backend.h"
+#include "sim/world/world.h"
 #include "tests/support/backend_contract.h"
 #include "topologies/load.h"
 
@@ -12,9 +13,9 @@ ContractSubject simulated(const std::string& name, const std::string& spec,
           .stop_last_agent =
               [](ProbeBackend& backend) {
                 auto& simulator = static_cast<SimBackend&>(backend);
-                const Fault restart{.kind = FaultKind::agent_restart,
+                const Fault restart{.kind = &fault_kind("agent_restart"),
                                     .node = simulator.fabric().topology->endpoints().back()};
-                simulator.inject({&restart, 1});
+                simulator.world().inject({&restart, 1});
               }};
 }
 

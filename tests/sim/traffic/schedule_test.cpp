@@ -73,47 +73,63 @@ TEST(Collectives, EveryAlgorithmReachesEveryRankWithTheFewestBytes) {
   }
 }
 
-TEST(Bundling, KeepsCompletionAndOnASymmetricFabricEveryFlowTime) {
+TEST(Convoys, KeepCompletionAndOnASymmetricFabricEveryFlowTime) {
   for (const char* spec : {"torus:dims=6x4x3,routing=spray", "hammingmesh:board=4x4,grid=2x2"}) {
     SCOPED_TRACE(spec);
     const Fabric fabric = load_fabric({spec});
     OperationScheduler scheduler(fabric, 1);
     const TrafficProgram program = build_program({Pattern::all_to_all, 10'000'000}, scheduler);
-    const TrafficResult exact = simulate_traffic(fabric, program, {{{.tolerance = 0}}, {}, true});
-    const TrafficResult bundled =
-        simulate_traffic(fabric, program, {{.bundling_threshold = 0}, {}, true});
-    ASSERT_TRUE(bundled.has_bundled && !exact.has_bundled);
+    const TrafficResult exact =
+        simulate_traffic(fabric, program, {.sharing = {.tolerance = 0}, .records_flows = true});
+    const TrafficResult merged = simulate_traffic(
+        fabric, program, {.sharing = {.convoy_threshold = 0}, .records_flows = true});
+    ASSERT_TRUE(merged.has_blurred_flow_times && !exact.has_blurred_flow_times);
     for (std::size_t i = 0; i < exact.flows.size(); ++i)
-      ASSERT_NEAR(to_ns(bundled.flows[i].finish.value_or(Duration())) /
+      ASSERT_NEAR(to_ns(merged.flows[i].finish.value_or(Duration())) /
                       to_ns(exact.flows[i].finish.value_or(Duration())),
                   1, 0.01);
   }
 }
 
-TEST(Bundling, WaitsWithCoarseBundlesUntilFlowsAreMany) {
+TEST(Convoys, WaitWithCoarseClassesUntilFlowsAreMany) {
   const Fabric fabric = load_fabric({"torus:dims=8x8,routing=spray"});
   OperationScheduler scheduler(fabric, 1);
   const TrafficProgram program = build_program({Pattern::all_to_all, 1'000'000}, scheduler);
-  TrafficOptions options{{.bundling_threshold = 50'000}};
-  EXPECT_TRUE(simulate_traffic(fabric, program, options).has_bundled);
-  options.faults.push_back({{.kind = FaultKind::link_degrade, .link = 0}});
+  TrafficOptions options{{.convoy_threshold = 50'000}};
+  EXPECT_TRUE(simulate_traffic(fabric, program, options).has_blurred_flow_times);
+  options.faults.push_back({.kind = &fault_kind("link_degrade"), .link = 0});
   for (const LinkId link : {5, 22, 47})
-    options.faults.push_back({{.kind = FaultKind::link_down, .link = link}});
-  EXPECT_FALSE(simulate_traffic(fabric, program, options).has_bundled);
+    options.faults.push_back({.kind = &fault_kind("link_down"), .link = link});
+  EXPECT_FALSE(simulate_traffic(fabric, program, options).has_blurred_flow_times);
 }
 
-TEST(Bundling, SurvivesALinkThatFailsMidFlow) {
+TEST(Convoys, SurviveALinkThatFailsMidFlow) {
   const Fabric fabric = load_fabric({"torus:dims=8x8,routing=spray"});
   OperationScheduler scheduler(fabric, 1);
   const TrafficProgram program = build_program({Pattern::all_to_all, 1'000'000}, scheduler);
-  const TimedFault fault{
-      {.kind = FaultKind::link_down, .link = 5, .reconvergence = std::chrono::nanoseconds(1000)},
-      std::chrono::microseconds(300)};
-  const auto time_ns = [&](const FlowNetworkOptions& options) {
-    return to_ns(
-        simulate_traffic(fabric, program, {options, {fault}}).completion.value_or(Duration()));
+  const Fault fault{.kind = &fault_kind("link_down"),
+                    .link = 5,
+                    .values = {{"reconvergence_ms", 0.001}},
+                    .start = std::chrono::microseconds(300)};
+  const auto time_ns = [&](const SharingOptions& options) {
+    return to_ns(simulate_traffic(fabric, program, {.sharing = options, .faults = {fault}})
+                     .completion.value_or(Duration()));
   };
-  EXPECT_NEAR(time_ns({.bundling_threshold = 0}) / time_ns({{.tolerance = 0}}), 1, 0.01);
+  EXPECT_NEAR(time_ns({.convoy_threshold = 0}) / time_ns({.tolerance = 0}), 1, 0.01);
+}
+
+TEST(Convoys, LeaveABlackholeItsOwnFlows) {
+  const Fabric fabric = load_fabric({"torus:dims=8x8,routing=spray"});
+  OperationScheduler scheduler(fabric, 1);
+  const TrafficProgram program = build_program({Pattern::all_to_all, 1'000'000}, scheduler);
+  const auto result_with = [&](const SharingOptions& options) {
+    return simulate_traffic(
+        fabric, program,
+        {.sharing = options, .faults = {{.kind = &fault_kind("blackhole"), .link = 5}}});
+  };
+  const TrafficResult merged = result_with({.convoy_threshold = 0});
+  EXPECT_TRUE(merged.has_blurred_flow_times && !merged.stalled.empty());
+  EXPECT_EQ(merged.stalled.size(), result_with({.tolerance = 0}).stalled.size());
 }
 
 }  // namespace

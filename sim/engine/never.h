@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+#include "model/basics/units.h"
+
+namespace fabricscope {
+
+/// A simulated time that does not come.
+inline constexpr Duration never = Duration::max();
+
+/// `count` spans after a time, or `never` where that is beyond the clock's range.
+constexpr Duration later_by(Duration time, Duration span, std::int64_t count = 1) {
+  return span > Duration::zero() && count > (never - time) / span ? never : time + span * count;
+}
+
+}  // namespace fabricscope

@@ -1,0 +1,98 @@
+#include "sim/flow/flow_model.h"
+
+#include "model/basics/error.h"
+#include "sim/flow/queues/queue_watch.h"
+
+namespace fabricscope {
+namespace {
+
+/// Where nobody looks at the queues, there is nothing to keep of a stretch.
+class UnwatchedStretch final : public Stretch {
+  bool close() override { return true; }
+  void repeat(Duration /*span*/) override {}
+};
+
+class FlowModel final : public NetworkModel {
+ public:
+  FlowModel(Engine& engine, FabricState& state) : engine_(engine), state_(state) {
+    if (state.options().is_watched)
+      queues_ = std::make_unique<fluid::QueueWatch>(engine, state, flows_);
+  }
+
+  void send(std::span<const Flow> messages, FlowWatcher& watcher) override {
+    flows().send(messages, watcher);
+  }
+
+  void send(std::span<const Train> trains, Duration span, TrainWatcher& watcher) override {
+    FABRICSCOPE_CHECK(queues_ && span > Duration::zero());
+    queues_->send(trains, span, watcher);
+  }
+
+  LoadId start(const SteadyLoad& load) override {
+    if (queues_) queues_->note_change();
+    return flows().start(load);
+  }
+
+  void stop(LoadId id) override {
+    if (queues_) queues_->note_change();
+    flows().stop(id);
+  }
+
+  void catch_up() override {
+    if (queues_) queues_->catch_up();
+  }
+
+  void follow(std::span<const LinkId> links, bool has_new_routes) override {
+    if (flows_) flows_->follow(links, has_new_routes);
+    if (queues_) queues_->note_change();
+    if (queues_ && has_new_routes) queues_->note_new_routes();
+  }
+
+  std::unique_ptr<Stretch> record() override {
+    return queues_ ? queues_->record() : std::make_unique<UnwatchedStretch>();
+  }
+
+  std::vector<StalledFlow> stalled_flows() const override {
+    return flows_ ? flows_->stalled_flows() : std::vector<StalledFlow>();
+  }
+
+  Path only_path(const Flow& flow) override { return flows().only_path(flow); }
+  bool has_blurred_flow_times() const override { return flows_ && flows_->has_convoys(); }
+
+  std::vector<std::string> caveats() const override {
+    std::vector<std::string> sentences;
+    if (flows_ && flows_->has_met_loss())
+      sentences.emplace_back(
+          "flows crossed a lossy link or node, and only the lost frames are taken to be sent "
+          "again; go-back-N and its timeouts would cost far more");
+    if (flows_ && flows_->has_met_pauses())
+      sentences.emplace_back(
+          "flows crossed a paused link, and only that link is taken to lose rate; real pauses "
+          "spread, and slow other flows too");
+    if (flows_ && flows_->has_resumed())
+      sentences.emplace_back(
+          "stalled flows are taken to go on as soon as they can; a real NIC first waits for its "
+          "ACK timeout, which may be seconds, and fails the job when its retries run out");
+    return sentences;
+  }
+
+ private:
+  /// Made on first use: most runs of probes have no flows.
+  sharing::FlowNetwork& flows() {
+    if (!flows_) flows_ = std::make_unique<sharing::FlowNetwork>(engine_, state_);
+    return *flows_;
+  }
+
+  Engine& engine_;
+  FabricState& state_;
+  std::unique_ptr<sharing::FlowNetwork> flows_;
+  std::unique_ptr<fluid::QueueWatch> queues_;
+};
+
+}  // namespace
+
+std::unique_ptr<NetworkModel> make_flow_model(Engine& engine, FabricState& state) {
+  return std::make_unique<FlowModel>(engine, state);
+}
+
+}  // namespace fabricscope

@@ -1,0 +1,129 @@
+#include "sim/flow/queues/fluid_trains.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fabricscope::fluid {
+
+/// The span is cut into a slot for each packet, which leaves at a seeded moment within it.
+Duration FluidTrains::Underway::send_time(std::uint32_t packet) const {
+  const double place = packet + static_cast<double>(mix(train.seed + packet) >> 11) * 0x1p-53;
+  const double offset = place * static_cast<double>(span.count()) / train.packet_count;
+  return start + Duration(std::min(static_cast<std::int64_t>(offset), span.count() - 1));
+}
+
+void FluidTrains::add(std::span<const Train> trains, Duration start, Duration span,
+                      TrainWatcher& watcher) {
+  trains_.reserve(trains_.size() + trains.size());
+  for (const Train& train : trains) {
+    trains_.push_back({train, &watcher, start, span, Random(~train.seed)});
+    due_.push_back(trains_.back().send_time(0));
+  }
+}
+
+void FluidTrains::send_due(Duration now, const Footage& footage, Duration origin) {
+  bool are_all_sent = true;
+  for (std::size_t i = 0; i < due_.size(); ++i) {
+    if (due_[i] < now) {
+      Underway& underway = trains_[i];
+      const std::uint32_t total = underway.train.packet_count;
+      std::uint32_t next = now - underway.start >= underway.span ? total : underway.sent_count + 1;
+      while (next < total && underway.send_time(next) < now) ++next;
+      send(underway, next - underway.sent_count, footage, origin);
+      underway.sent_count = next;
+      due_[i] = next < total ? underway.send_time(next) : never;
+    }
+    are_all_sent = are_all_sent && due_[i] == never;
+  }
+  if (!are_all_sent) return;
+  trains_.clear();
+  due_.clear();
+}
+
+void FluidTrains::route(Underway& underway, const FlowKey& reply) {
+  underway.route_version = route_version_;
+  state_.router().route(underway.train.request, path_);
+  underway.request_length = static_cast<std::uint32_t>(path_.size());
+  underway.arcs.reserve(2 * path_.size());
+  underway.arcs = path_;
+  if (!underway.train.reply_sport) return;
+  state_.router().route(reply, path_);
+  underway.arcs.insert(underway.arcs.end(), path_.begin(), path_.end());
+}
+
+std::uint32_t FluidTrains::travel(Underway& underway, const FlowKey& key,
+                                  std::span<const ArcId> path, std::uint32_t packet_count,
+                                  double& fixed_ns) {
+  if (path.empty()) return 0;
+  const Topology& topology = state_.topology();
+  const auto bits =
+      static_cast<double>(topology.physics().wire_bytes(underway.train.payload_bytes)) * 8;
+  for (const ArcId arc : path) {
+    packet_count = state_.cross(arc, key, packet_count, underway.random);
+    packet_count = state_.pass(arc, key, packet_count, underway.random);
+    const ArcCondition& condition = state_.faults().arc(arc);
+    fixed_ns += to_ns(topology.latency(link_of(arc))) + condition.extra_delay_ns +
+                bits / (topology.link(link_of(arc)).rate_gbps * condition.rate_fraction);
+  }
+  fixed_ns += static_cast<double>(path.size() - 1) * to_ns(topology.physics().switch_latency);
+  return packet_count;
+}
+
+/// One shifted exponential with the mean and the deviation of the sum stands for all the waits.
+FluidTrains::Waits FluidTrains::waits_of(const Underway& underway, const Queues& queues) const {
+  const double jitter_ns = to_ns(state_.options().jitter);
+  Waits waits;
+  double mean_ns = 0;
+  double variance = 0;
+  for (std::size_t hop = 0; hop < underway.arcs.size(); ++hop) {
+    const Queue queue = queues.at(underway.arcs[hop]);
+    mean_ns += jitter_ns + queue.wait_ns;
+    variance += jitter_ns * jitter_ns + queue.wait_variance;
+    double& marks = hop < underway.request_length ? waits.request_mark_rate : waits.reply_mark_rate;
+    marks = either(marks, queue.mark_rate);
+  }
+  waits.deviation_ns = std::min(std::sqrt(variance), mean_ns);
+  waits.floor_ns = mean_ns - waits.deviation_ns;
+  return waits;
+}
+
+void FluidTrains::send(Underway& underway, std::uint32_t packet_count, const Footage& footage,
+                       Duration origin) {
+  const FlowKey& request = underway.train.request;
+  const FlowKey reply{request.dst, request.src, request.plane,
+                      underway.train.reply_sport.value_or(0)};
+  if (underway.route_version != route_version_) route(underway, reply);
+  const auto there = std::span(underway.arcs).first(underway.request_length);
+  const auto back = std::span(underway.arcs).subspan(underway.request_length);
+  double fixed_ns = 0;
+  const std::uint32_t delivered_count = travel(underway, request, there, packet_count, fixed_ns);
+  std::uint32_t echoes_left = underway.train.reply_sport
+                                  ? travel(underway, reply, back, delivered_count, fixed_ns)
+                                  : delivered_count;
+
+  Random& random = underway.random;
+  const auto mark = [&](std::span<const ArcId> way, double rate) {
+    if (rate > 0 && random.chance(rate)) ++state_.readings.counters[way.back()].ecn_marked;
+  };
+  echoes_.clear();
+  const Queues* met = nullptr;
+  Waits waits;
+  // Which of the packets are the ones that get through is drawn without replacement.
+  for (std::uint32_t left = packet_count, arrivals_left = delivered_count; arrivals_left > 0; --left) {
+    const std::uint64_t lot = echoes_left == left ? 0 : random.below(left);
+    if (lot >= arrivals_left) continue;
+    --arrivals_left;
+    const Duration sent_at = underway.send_time(underway.sent_count + packet_count - left);
+    if (const Queues* queues = &footage.at(sent_at - origin); queues != met)
+      waits = waits_of(underway, *(met = queues));
+    mark(there, waits.request_mark_rate);
+    if (lot >= echoes_left) continue;
+    --echoes_left;
+    mark(back, waits.reply_mark_rate);
+    const double wait_ns = waits.deviation_ns > 0 ? random.exponential(waits.deviation_ns) : 0;
+    echoes_.push_back({sent_at, fixed_ns + waits.floor_ns + wait_ns});
+  }
+  underway.watcher->travelled({underway.train.tag, packet_count, delivered_count, echoes_});
+}
+
+}  // namespace fabricscope::fluid

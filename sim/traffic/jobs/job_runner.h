@@ -1,0 +1,87 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "sim/traffic/jobs/sources.h"
+#include "sim/traffic/run/program_runner.h"
+
+namespace fabricscope {
+
+/// Iterations of one length, one after the other.
+struct Iterations {
+  Duration start{};
+  Duration length{};
+  /// From the start of one to that of the next.
+  Duration period{};
+  std::int64_t count = 1;
+};
+
+/// What became of a job. Times count from round 0.
+struct JobLog {
+  /// In order. The last may reach into the future.
+  std::vector<Iterations> iterations;
+  /// An iteration began and could never end.
+  bool is_stuck = false;
+};
+
+/// Keeps a scenario's traffic running, with round 0 starting at its construction. Once the jobs
+/// have shown their pace, they sit out until the world next changes, and the network repeats the
+/// stretch that it recorded. That is exact for one job, and within the tolerance for several.
+class JobRunner {
+ public:
+  /// Both must outlive it, and it must live for as long as the world is run.
+  JobRunner(World& world, const TrafficSources& sources);
+
+  /// Runs the world on until each job that has begun by now has ended the iteration that it is in,
+  /// and one that began at `since` or later, or is stuck for good. Returns a log for each job.
+  std::vector<JobLog> finish(Duration since);
+
+ private:
+  /// A job's iterations since the world last changed.
+  struct Window {
+    std::uint64_t mark = UINT64_MAX;
+    std::unique_ptr<Stretch> stretch;
+    std::uint64_t first_flow_count = 0;
+    std::int64_t count = 0;
+    Duration lengths{};
+    Duration periods{};
+
+    Iterations mean(Duration start) const { return {start, lengths / count, periods / count}; }
+  };
+  struct Player {
+    explicit Player(const Job& played) : job(played) {}
+
+    const Job& job;
+    std::vector<Iterations> log;
+    bool has_begun = false;
+    bool has_retired = false;
+    Duration started_at{};
+    std::optional<traffic::ProgramRunner> runner;
+    Window window;
+    /// Set where the jobs have begun to sit out during this one's iteration: when it goes on.
+    std::optional<Duration> resumes_at;
+
+    bool is_stuck() const { return runner && runner->is_stuck(); }
+    bool is_playing() const { return has_begun && !has_retired && !is_stuck(); }
+  };
+
+  std::uint64_t mark() const { return world_.agenda().change_count() + retired_count_; }
+  void go_on_at(Player& player, Duration time);
+  void go_on(Player& player);
+  void end_iteration(Player& player);
+  bool is_pace_known(const Player& leader) const;
+  bool sit_out(Player& leader);
+  /// Logs the mean iteration as often as it fits between two times, and returns the last one's end.
+  Duration log_repeats(Player& player, Duration from, Duration until) const;
+
+  World& world_;
+  Duration origin_;
+  traffic::Ledger ledger_;
+  traffic::Stage stage_;
+  std::deque<Player> players_;
+  std::uint64_t retired_count_ = 0;
+};
+
+}  // namespace fabricscope

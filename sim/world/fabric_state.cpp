@@ -1,0 +1,47 @@
+#include "sim/world/fabric_state.h"
+
+namespace fabricscope {
+
+FabricState::FabricState(Fabric fabric, const WorldOptions& options)
+    : options_(options),
+      healthy_(fabric),
+      routed_(fabric),
+      router_(std::move(fabric), options.seed),
+      faults_(topology(), stream_seed(options.seed, SeedStream::blackholes)),
+      background_loss_rates_(topology().arc_count()) {
+  Random random(stream_seed(options.seed, SeedStream::background));
+  for (double& rate : background_loss_rates_)
+    rate = random.uniform(0, options.background_loss_rate);
+}
+
+const FabricResources& FabricState::resources() const {
+  return resources_ ? *resources_ : resources_.emplace(topology());
+}
+
+void FabricState::avoid(std::span<const LinkId> links) {
+  routed_.paths = links.empty() ? healthy_.paths : healthy_.paths->without(links);
+  router_ = Router(routed_, options_.seed);
+}
+
+std::uint32_t FabricState::cross(ArcId arc, const FlowKey& key, std::uint32_t packet_count,
+                                 Random& random) {
+  if (faults_.arc(arc).down || faults_.swallows(arc, key)) return 0;
+  const std::uint32_t corrupt_count = random.binomial(packet_count, corruption_rate(arc));
+  if (corrupt_count > 0 && topology().is_endpoint(topology().head(arc)))
+    readings.counters[arc].crc_errors += corrupt_count;
+  return packet_count - corrupt_count;
+}
+
+std::uint32_t FabricState::pass(ArcId arc, const FlowKey& key, std::uint32_t packet_count,
+                                Random& random) {
+  const NodeId node = topology().head(arc);
+  const NodeCondition& condition = faults_.node(node);
+  const double loss_rate =
+      node == key.dst ? condition.receive_loss_rate : condition.transit_loss_rate;
+  if (loss_rate == 0) return packet_count;
+  const std::uint32_t dropped_count = random.binomial(packet_count, loss_rate);
+  if (topology().is_endpoint(node)) readings.counters[arc].discards += dropped_count;
+  return packet_count - dropped_count;
+}
+
+}  // namespace fabricscope

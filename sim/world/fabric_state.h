@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "sim/faults/fault_state.h"
+#include "sim/world/port_counters.h"
+#include "sim/world/resources.h"
+#include "sim/world/world_options.h"
+
+namespace fabricscope {
+
+/// What has been measured in the fabric, and not yet taken away by a reader.
+struct Readings {
+  PortCounters counters;
+  /// The links on which a queue stood or a pause held. Part of the truth, not for the analysis.
+  std::set<LinkId> congested_links;
+  /// For each link, the largest share of either direction that traffic has used. Empty where there
+  /// has been no traffic.
+  std::vector<double> peak_utilisations;
+};
+
+/// The simulated fabric as it is now. The world changes it, and models read it and count in it.
+class FabricState {
+ public:
+  FabricState(Fabric fabric, const WorldOptions& options);
+
+  const WorldOptions& options() const { return options_; }
+  const Topology& topology() const { return *healthy_.topology; }
+  /// With the routes of the healthy fabric, and with those in force.
+  const Fabric& healthy() const { return healthy_; }
+  const Fabric& routed() const { return routed_; }
+  const Router& router() const { return router_; }
+  const FaultState& faults() const { return faults_; }
+  const FabricResources& resources() const;
+  /// The share of frames that arrive corrupt, through faults or on the healthy link.
+  double corruption_rate(ArcId arc) const {
+    return either(background_loss_rates_[arc], faults_.arc(arc).loss_rate);
+  }
+
+  /// How many of a flow's packets survive an arc. Corrupt frames are counted where they arrive.
+  std::uint32_t cross(ArcId arc, const FlowKey& key, std::uint32_t packet_count, Random& random);
+  /// How many of those that arrived over an arc its far end then forwards or takes in.
+  std::uint32_t pass(ArcId arc, const FlowKey& key, std::uint32_t packet_count, Random& random);
+
+  Readings readings;
+
+ private:
+  friend class World;
+  void avoid(std::span<const LinkId> links);
+
+  WorldOptions options_;
+  Fabric healthy_;
+  Fabric routed_;
+  Router router_;
+  FaultState faults_;
+  std::vector<double> background_loss_rates_;
+  /// Made on first use: probes need none.
+  mutable std::optional<FabricResources> resources_;
+};
+
+}  // namespace fabricscope

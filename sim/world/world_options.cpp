@@ -1,0 +1,18 @@
+#include "sim/world/world_options.h"
+
+#include <fmt/core.h>
+
+#include "model/basics/error.h"
+
+namespace fabricscope {
+
+SharingOptions sharing_options(SharingKind kind, std::optional<double> tolerance,
+                               std::string_view key_prefix) {
+  if (kind == SharingKind::fast) return {kind, tolerance.value_or(SharingOptions().tolerance)};
+  if (tolerance > 0.0)
+    throw InputError(fmt::format(
+        "{0}sharing simgrid is always exact; remove {0}tolerance, or set it to 0", key_prefix));
+  return {kind, 0};
+}
+
+}  // namespace fabricscope

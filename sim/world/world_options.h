@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "model/basics/random.h"
+#include "model/basics/units.h"
+
+namespace fabricscope {
+
+enum class SharingKind { fast, simgrid };
+inline constexpr std::array<std::string_view, 2> sharing_kind_names{"fast", "simgrid"};
+inline constexpr double max_tolerance = 0.5;
+
+/// How the flow model shares links out.
+struct SharingOptions {
+  SharingKind kind = SharingKind::fast;
+  /// The relative error in times that may be traded for speed. 0 is exact.
+  double tolerance = 0.01;
+  /// Flows that start together with more links than this in all move in convoys, unless the sharing
+  /// is exact or their routes are short.
+  std::uint64_t convoy_threshold = 6'000'000;
+
+  bool is_exact() const { return kind == SharingKind::simgrid || tolerance == 0; }
+};
+
+/// As a user asks for them. Throws InputError for a tolerance that would be ignored, and then puts
+/// `key_prefix` before the names of the settings.
+SharingOptions sharing_options(SharingKind kind, std::optional<double> tolerance,
+                               std::string_view key_prefix);
+
+/// Each use of a simulation's seed has a stream of its own, so that one never shifts another.
+enum class SeedStream : std::uint8_t {
+  spells,
+  background,
+  blackholes,
+  probes,
+  hosts,
+  traces,
+  ports,
+  cross_flows
+};
+
+constexpr std::uint64_t stream_seed(std::uint64_t seed, SeedStream stream) {
+  return mix(seed, static_cast<std::uint64_t>(stream));
+}
+
+struct WorldOptions {
+  /// The switches hash with this very seed, so that `traffic`, `run` and `topo walk` agree on paths.
+  std::uint64_t seed = 1;
+  SharingOptions sharing;
+  /// Whether anyone sends probes or reads counters. If not, a model need not keep track of queues.
+  bool is_watched = false;
+  /// Each link direction draws its loss rate uniformly from zero to this.
+  double background_loss_rate = 0;
+  /// The mean and the deviation of the wait that each link adds to each probe packet.
+  Duration jitter{};
+};
+
+}  // namespace fabricscope
