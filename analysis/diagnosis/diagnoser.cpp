@@ -83,6 +83,7 @@ Diagnoser::Diagnoser(std::shared_ptr<const Topology> topology)
       loss_(sites_),
       outage_(sites_),
       delay_(sites_),
+      edges_(sites_),
       counters_(*topology_),
       incidents_(*topology_, counters_) {}
 
@@ -112,14 +113,20 @@ void Diagnoser::add_follow_ups(std::span<const Observation> observations) {
 }
 
 std::vector<Verdict> Diagnoser::reach_verdicts() {
-  std::vector<Verdict> verdicts;
-  for (const Symptom symptom : probed_symptoms) {
-    Detector& source = detector(symptom);
-    for (Verdict& verdict : verdicts_of(symptom, sites_, source.evidence(), source.explanation())) {
-      attribute(verdict, *topology_, counters_, round_count_);
-      verdicts.push_back(std::move(verdict));
-    }
-  }
+  const auto verdicts_on = [&](Symptom symptom, std::span<const Cause> causes) {
+    return verdicts_of(symptom, sites_, detector(symptom).evidence(), causes);
+  };
+  const std::vector<Verdict> outages = verdicts_on(Symptom::outage, outage_.explanation().causes);
+  edges_.add_round(round_count_, outages);
+  std::vector<Cause> losses = loss_.explanation().causes;
+  std::erase_if(losses,
+                [&](const Cause& cause) { return edges_.explain(loss_.evidence(), cause); });
+
+  std::vector<Verdict> verdicts = verdicts_on(Symptom::loss, losses);
+  verdicts.insert(verdicts.end(), outages.begin(), outages.end());
+  std::ranges::move(verdicts_on(Symptom::delay, delay_.explanation().causes),
+                    std::back_inserter(verdicts));
+  for (Verdict& verdict : verdicts) attribute(verdict, *topology_, counters_, round_count_);
   drop_chance_outages(*topology_, verdicts);
   for (const auto& [endpoint, probes] : silent_)
     verdicts.push_back(silence_of(endpoint, probes, round_count_));

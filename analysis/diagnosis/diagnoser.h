@@ -9,6 +9,7 @@
 #include "analysis/diagnosis/detector/incidents.h"
 #include "analysis/diagnosis/detector/loss_detector.h"
 #include "analysis/diagnosis/detector/outage_detector.h"
+#include "analysis/diagnosis/detector/outage_edges.h"
 
 namespace fabricscope::diagnosing {
 
@@ -44,6 +45,7 @@ class Diagnoser {
   LossDetector loss_;
   OutageDetector outage_;
   DelayDetector delay_;
+  OutageEdges edges_;
   CounterHistory counters_;
   Incidents incidents_;
 

@@ -158,7 +158,8 @@ void Incidents::support(Incident& incident, Verdict verdict, IncidentChanges& ch
   const bool sees_start =
       incident.verdict.symptom == Symptom::loss && before.open && incident.down_round_count == 0 &&
       incident.verdict.first <= incident.opened && before.first_round >= stamps_.front().round;
-  if (!sees_start && before.first_round < finding.first_round) {
+  // An outage's start is plain, while a lost packet before it may be chance.
+  if (!sees_start && (before.first_round < finding.first_round || incident.down_round_count > 0)) {
     finding.first_round = before.first_round;
     finding.first_time = before.first_time;
   }

@@ -22,7 +22,12 @@ Hit OutageDetector::hit_of(const PlannedProbe& probe, const Path& path, std::uin
 
 void OutageDetector::observe(const Observation& observation) {
   const PlannedProbe& probe = *observation.probe;
-  if (observation.measurement->result.status == ProbeStatus::no_route) {
+  const ProbeResult& result = observation.measurement->result;
+  // A flow that lost much before routing moved it has shown its outage once already.
+  constexpr std::uint32_t telling_loss = 10;
+  if (result.status == ProbeStatus::rerouted && result.sent - result.received >= telling_loss)
+    dead_before_.insert(probe.id);
+  if (result.status == ProbeStatus::no_route) {
     Hit hit = hit_of(probe, probe.path,
                      static_cast<std::uint32_t>(probe.path.size() + probe.reply_path.size()));
     hit.has_no_route = true;
@@ -30,6 +35,9 @@ void OutageDetector::observe(const Observation& observation) {
   }
   for_each_passage(observation, [&](const Passage& passage) {
     std::vector<Crossing>& crossed = crossings(passage.path, passage.more);
+    // A standing train spans its round, so one that lost a part may have died since.
+    if (probe.role == ProbeRole::standing && passage.lost > 0 && passage.lost < passage.sent)
+      return;
     if (passage.lost < passage.sent) return record_clean(crossed, 1, passage.link_count());
     if (!passage.is_dead()) return;
     if (const auto traced = observation.measurement->traced_link_count;

@@ -135,9 +135,9 @@ Verdict verdict_of(Symptom symptom, const Sites& sites, const Evidence& evidence
 }  // namespace
 
 std::vector<Verdict> verdicts_of(Symptom symptom, const Sites& sites, const Evidence& evidence,
-                                 const Explanation& explanation) {
+                                 std::span<const Cause> causes) {
   std::vector<Verdict> verdicts;
-  for (const Cause& cause : explanation.causes)
+  for (const Cause& cause : causes)
     if (cause.existence > 0.3 && !cause.hits.empty())
       verdicts.push_back(verdict_of(symptom, sites, evidence, cause));
   return verdicts;

@@ -52,7 +52,7 @@ struct Verdict {
 
 /// One verdict for each cause that is not negligible, still without its kind and its evidence.
 std::vector<Verdict> verdicts_of(Symptom symptom, const Sites& sites, const Evidence& evidence,
-                                 const Explanation& explanation);
+                                 std::span<const Cause> causes);
 
 /// Whether two verdicts name the same node or have a link in common.
 bool share_place(const Verdict& a, const Verdict& b);

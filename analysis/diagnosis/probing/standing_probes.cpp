@@ -147,6 +147,10 @@ bool StandingProbes::retrace(std::span<const std::size_t> chosen, std::vector<Ou
       outcome.measurement.result.status = ProbeStatus::rerouted;
     } else {
       slot.state = PathState::holds;
+      // The flow came back during its train, so what it lost may have been lost on the detour.
+      ProbeResult& result = outcome.measurement.result;
+      if (was_lost && result.received > 0 && result.received < result.sent)
+        result.status = ProbeStatus::rerouted;
       note_trace_end(slot.probe, traced, destination_answers, outcome.measurement);
     }
   }
@@ -260,8 +264,14 @@ void StandingProbes::plan_around(const Outage& outage) {
   }
   std::ranges::sort(holding, {}, &PlannedProbe::id);
   const ProbeId first_new_id = prober_.next_id();
-  for (PlannedProbe& probe : prober_.make_binder()->replan(holding, outage, first_new_id).probes) {
-    if (probe.id < first_new_id) continue;
+  std::vector<PlannedProbe> added =
+      prober_.make_binder()->replan(holding, outage, first_new_id).probes;
+  std::erase_if(added, [&](const PlannedProbe& probe) { return probe.id < first_new_id; });
+  // They are bound as if the outage lasted, and routing may have taken the links back.
+  const std::vector<TracedProbe> traced = prober_.binder().retrace(added);
+  for (std::size_t at = 0; at < added.size(); ++at) {
+    if (traced[at].is_stale) continue;
+    PlannedProbe& probe = added[at];
     prober_.enlist(probe);
     slots_.push_back(
         {.probe = std::move(probe), .packets = packets, .is_substitute = true, .is_witness = true});

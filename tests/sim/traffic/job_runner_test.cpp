@@ -67,7 +67,7 @@ TEST(JobRunner, ReusesTheStepsAndIterationsOfOneJobExactly) {
 
 TEST(JobRunner, ReusesAStretchOfSeveralJobsWithinAFewPercent) {
   const char* json = R"([{"pattern": "all-to-all", "bytes": "100KB"},
-                         {"pattern": "incast", "dst": "nic4", "bytes": "500KB", "interval_ms": 0.15}])";
+                         {"pattern": "incast", "dst": "nic4", "bytes": "200KB", "interval_ms": 0.1}])";
   const JobsOutcome skipped = run_jobs(json, 0.01, false);
   const JobsOutcome full = run_jobs(json, 0, false);
   EXPECT_LT(skipped.logged_counts[1], full.logged_counts[1] / 2);

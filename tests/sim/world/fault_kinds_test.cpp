@@ -126,7 +126,7 @@ TEST_P(EachKind, SwallowsTheSameTuplesOfFlowsAndProbes) {
   EXPECT_NEAR(stand.stalled_count, 50, 20);
 }
 
-INSTANTIATE_TEST_SUITE_P(Flow, EachKind, every_model, model_name);
+INSTANTIATE_TEST_SUITE_P(Flow, EachKind, every_model, testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace fabricscope::world_test

@@ -107,8 +107,9 @@ TEST_P(ModelContract, RepeatsAStretchAsIfItsTrafficRanAgain) {
       stretch->repeat(19ms);
     }
     stand.run_to(20ms);
+    const ArcId port = opposite(stand.topology().arcs_from(stand.nic(2)).front());
     return Outcome{queued_share(stand.packets[train]),
-                   stand.world.readings().counters.begin()->second.ecn_marked};
+                   stand.world.readings().counters[port].ecn_marked};
   };
   const Outcome full = outcome(false);
   const Outcome repeated = outcome(true);
@@ -147,7 +148,7 @@ TEST_P(ModelContract, MovesFlowsAndProbesToNewRoutesTogether) {
   EXPECT_NEAR(stand.packets[train].delivered_count, 700, 2);
 }
 
-INSTANTIATE_TEST_SUITE_P(Flow, ModelContract, every_model, model_name);
+INSTANTIATE_TEST_SUITE_P(Flow, ModelContract, every_model, testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace fabricscope::world_test

@@ -9,15 +9,19 @@
 #include "sim/world/world.h"
 #include "topologies/load.h"
 
+namespace fabricscope {
+
+inline std::ostream& operator<<(std::ostream& out, const SharingOptions& options) {
+  return out << sharing_kind_names.at(static_cast<std::size_t>(options.kind));
+}
+
+}  // namespace fabricscope
+
 namespace fabricscope::world_test {
 
 /// Every model, in each of its settings.
 inline const auto every_model =
     testing::Values(SharingOptions{SharingKind::fast}, SharingOptions{SharingKind::simgrid});
-
-inline std::string model_name(const testing::TestParamInfo<SharingOptions>& info) {
-  return std::string(sharing_kind_names[static_cast<std::size_t>(info.param.kind)]);
-}
 
 /// No latency and no framing: 1 MB takes 20 us at 400 Gb/s, and pipelining next to nothing.
 inline const std::string bare =
