@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from conftest import BIN
+from release import RELEASES, api_symbols
 
 DEMO = "share/doc/fabricscope/scenarios/examples/demo.json"
 
@@ -39,8 +40,10 @@ def test_the_packaged_program_does_the_main_job_and_the_agent_needs_no_simgrid(t
     assert (tmp_path / "out" / "report.html").exists()
 
 
-def test_the_example_builds_against_the_installed_api(prefix, cli):
-    output("cmake", "-S", prefix / "share/doc/fabricscope/api/example", "-B", cli.folder, "-GNinja",
+@pytest.mark.parametrize("release", [None, *RELEASES], ids=lambda release: str(release or "today"))
+def test_the_example_builds_against_the_installed_api(prefix, cli, release):
+    sources = release.folder / "source" if release else prefix / "share/doc/fabricscope/api"
+    output("cmake", "-S", sources / "example", "-B", cli.folder, "-GNinja",
            f"-DCMAKE_PREFIX_PATH={prefix}")
     output("cmake", "--build", cli.folder)
     example = cli.folder / "ping_list"
@@ -55,6 +58,24 @@ def test_the_example_builds_against_the_installed_api(prefix, cli):
 
     refused = subprocess.run([example, "torus:dims=0"], text=True, capture_output=True)
     assert refused.returncode == 2 and "dims" in refused.stderr
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=str)
+def test_the_library_keeps_its_soname_and_symbols(prefix, release):
+    library, = prefix.rglob("libfabricscope.so")
+    assert set(release.recorded("api")["symbols"]) <= set(api_symbols(library))
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=str)
+@pytest.mark.parametrize("header", ["released", "installed"])
+def test_a_program_that_uses_the_whole_api_runs_with_either_header(prefix, cli, release, header):
+    """With the released header it stands for a program that was built then, and not rebuilt."""
+    library, = prefix.rglob("libfabricscope.so")
+    include = (release.folder / "source" if header == "released" else prefix) / "include"
+    release.unpack(cli.folder)
+    output("c++", "-std=c++17", "-I", include, "inputs/whole_api.cpp", library,
+           f"-Wl,-rpath,{library.parent}", "-o", "whole_api", cwd=cli.folder)
+    assert output("./whole_api", cwd=cli.folder) == "all as promised\n"
 
 
 @pytest.mark.parametrize("program, option", [("fabricscope", "--hccl-topo FILE"),
