@@ -60,6 +60,7 @@ std::vector<Trace> PacedTracer::trace_once(std::span<const TraceRequest> request
     std::vector<Trace> batch = backend_.trace(requests.subspan(traces.size(), size));
     FABRICSCOPE_CHECK(batch.size() == size);
     trace_count_ += size;
+    progress_.set(trace_count_);
     if (attempt == 0) adapt(batch);
     std::ranges::move(batch, std::back_inserter(traces));
   }

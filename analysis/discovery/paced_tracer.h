@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "model/basics/progress.h"
 #include "model/probing/probe_backend.h"
 
 namespace fabricscope::discovery {
@@ -46,6 +47,7 @@ class PacedTracer {
   bool is_throttled_ = false;
   std::uint64_t trace_count_ = 0;
   std::uint64_t changed_count_ = 0;
+  Progress progress_{"discovering", "trace"};
   HitRate overall_;
   /// Silence in the smallest batches, which no slower pace would mend.
   HitRate baseline_;

@@ -8,6 +8,7 @@
 #include "analysis/planning/legs.h"
 #include "analysis/planning/refill.h"
 #include "model/basics/error.h"
+#include "model/basics/progress.h"
 #include "model/basics/text.h"
 
 namespace fabricscope {
@@ -86,6 +87,7 @@ class Binder::State {
   }
 
   Binding bind_plan(const Plan& plan) {
+    const Progress progress(fmt::format("binding {}", count_of(plan.probes.size(), "probe")));
     std::vector<bool> is_in_plan(fabric_.topology->node_count());
     for (const PlannedProbe& probe : plan.probes)
       is_in_plan[probe.src] = is_in_plan[probe.dst] = true;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/basics/error.h"
+#include "model/basics/progress.h"
 
 namespace fabricscope::planning {
 namespace {
@@ -137,6 +138,8 @@ std::vector<std::optional<SourcePort>> PortMap::search(std::span<const Path* con
   // A window of hunts in plan order would put all its traces on a few switches.
   Random(hunts.size()).shuffle(hunts);
   std::size_t window = SIZE_MAX;
+  const std::size_t hunt_count = hunts.size();
+  Progress progress("finding ports", "pair", hunt_count);
   for (std::uint32_t batch = 0; batch < max_batch_count && !hunts.empty(); ++batch) {
     window = advance(hunts, effort, window);
     for (Hunt& hunt : hunts) {
@@ -145,6 +148,7 @@ std::vector<std::optional<SourcePort>> PortMap::search(std::span<const Path* con
       });
     }
     std::erase_if(hunts, [](const Hunt& hunt) { return hunt.wanted.empty(); });
+    progress.set(hunt_count - hunts.size());
   }
   for (std::size_t index = 0; index < paths.size(); ++index)
     if (!found[index] && crosses_bundle(*paths[index]))
@@ -210,7 +214,9 @@ std::size_t PortMap::advance(std::vector<Hunt>& hunts, SearchEffort effort, std:
   }
   std::size_t read_count = 0;
   std::size_t unread_count = 0;
+  Progress progress("tracing", "port", shots.size());
   trace(shots, [&](std::size_t index, const Trace& result) {
+    progress.advance();
     Hunt& hunt = *owners[index];
     const bool is_ok = result.status == ProbeStatus::ok;
     if (const auto path = is_ok ? reader_.read(hunt.pair, result) : std::nullopt) {

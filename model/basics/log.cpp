@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "model/basics/progress.h"
+
 namespace fabricscope {
 namespace {
 
@@ -17,17 +19,26 @@ spdlog::logger& logger() {
   return *instance;
 }
 
-}  // namespace
-
-void set_log_level(LogLevel lowest_shown) {
+spdlog::level::level_enum spdlog_level(LogLevel level) {
   constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                               spdlog::level::err};
-  logger().set_level(levels.at(static_cast<std::size_t>(lowest_shown)));
+  return levels.at(static_cast<std::size_t>(level));
 }
 
-void log_debug(std::string_view message) { logger().log(spdlog::level::debug, message); }
-void log_info(std::string_view message) { logger().log(spdlog::level::info, message); }
-void log_warning(std::string_view message) { logger().log(spdlog::level::warn, message); }
-void log_error(std::string_view message) { logger().log(spdlog::level::err, message); }
+void log_at(LogLevel level, std::string_view message) {
+  if (!is_logged(level)) return;
+  const ProgressPause pause;
+  logger().log(spdlog_level(level), message);
+}
+
+}  // namespace
+
+void set_log_level(LogLevel lowest_shown) { logger().set_level(spdlog_level(lowest_shown)); }
+bool is_logged(LogLevel level) { return logger().should_log(spdlog_level(level)); }
+
+void log_debug(std::string_view message) { log_at(LogLevel::debug, message); }
+void log_info(std::string_view message) { log_at(LogLevel::info, message); }
+void log_warning(std::string_view message) { log_at(LogLevel::warning, message); }
+void log_error(std::string_view message) { log_at(LogLevel::error, message); }
 
 }  // namespace fabricscope

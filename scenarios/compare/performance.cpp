@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "model/basics/progress.h"
 #include "model/basics/random.h"
 #include "model/basics/text.h"
 #include "sim/traffic/input/request.h"
@@ -103,6 +104,7 @@ class PerformanceWriter {
   }
 
   void write_workload(const std::string& file) {
+    const Progress progress("workload");
     const TrafficProgram program =
         build_program({.workload_files = {file}, .seed = study_.seed}, scheduler_);
     const TrafficResult result = simulate(program, study_.seed, {});
@@ -133,12 +135,14 @@ class PerformanceWriter {
     StepEstimator estimator(
         {fabric_.topology, failed.empty() ? fabric_.paths : fabric_.paths->without(failed)}, seed);
     estimator.set_failed(failed);
+    Progress progress("routing", "endpoint", rank_count_);
     std::vector<Flow> flows;
     for (const NodeId dst : topology_.endpoints()) {
       flows.clear();
       for (const NodeId src : topology_.endpoints())
         if (src != dst) flows.push_back({src, dst, study_.all_to_all_bytes});
       estimator.add(flows);
+      progress.advance();
     }
     const StepEstimator::Estimate estimate = estimator.take();
     if (estimate.unroutable_count > 0) return std::nullopt;
@@ -158,14 +162,17 @@ class PerformanceWriter {
   /// `bits` is what one endpoint sends at least, so that the result compares with its injection.
   template <typename TimeNs>
   void write_bandwidth(const std::string& key, bool is_run, double bits, const TimeNs& time_ns) {
+    Progress progress(key, "run", seed_count_ + (failed_.empty() ? 0 : 1));
     const MaybeNumber first = is_run ? time_ns(study_.seed, {}) : std::nullopt;
     MaybeNumber fastest = first;
     MaybeNumber slowest = first;
     for (std::uint32_t i = 1; first && i < seed_count_; ++i) {
+      progress.set(i);
       const MaybeNumber time = time_ns(study_.seed + i, {});
       fastest = std::min(fastest, time);
       slowest = std::max(slowest, time);
     }
+    progress.set(seed_count_);
     const bool tries_failures = first && !failed_.empty();
     const MaybeNumber degraded = tries_failures ? time_ns(study_.seed, failed_) : std::nullopt;
     json_.field(key + "_ns", first);
@@ -184,6 +191,7 @@ class PerformanceWriter {
   }
 
   void write_sizes() {
+    const Progress progress("all_reduce by size");
     const std::uint64_t largest = study_.all_reduce_bytes;
     std::vector<SweepRow> rows;
     for (const std::uint64_t size :

@@ -9,6 +9,7 @@
 #include "analysis/discovery/matching/expected.h"
 #include "model/basics/error.h"
 #include "model/basics/log.h"
+#include "model/basics/progress.h"
 #include "model/basics/text.h"
 #include "scenarios/discover/recognition.h"
 #include "topologies/routing/make_fabric.h"
@@ -90,6 +91,7 @@ void warn_of_bundles(const Topology& topology, std::vector<std::string>& warning
 DiscoveredFabric survey_fabric(ProbeBackend& backend, const DiscoveryOptions& options,
                                const CablingRecords& records) {
   Discovery found = discover(backend, options);
+  const Progress progress("matching the wiring");
   DiscoveredFabric result{.trace_count = found.trace_count, .complete = found.complete};
   if (records.lldp) apply_lldp(found, *records.lldp);
   if (records.expected) result.differences = match_expected(found, *records.expected);
