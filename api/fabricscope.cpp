@@ -4,9 +4,8 @@
 #include "analysis/diagnosis/replay.h"
 #include "analysis/diagnosis/wording.h"
 #include "analysis/planning/planner.h"
-#include "model/io/counter_file.h"
-#include "model/io/measurement_file.h"
 #include "model/io/plan_file.h"
+#include "model/io/recording.h"
 #include "model/io/topology_file.h"
 #include "topologies/load.h"
 
@@ -91,11 +90,8 @@ std::string Plan::json() const { return plan_json(state_->plan, &state_->coverag
 std::vector<Finding> diagnose(const std::string& plan_file, const std::string& measurements_file,
                               const std::optional<std::string>& counters_file) {
   const Diagnosis diagnosis = with_public_errors([&] {
-    const fabricscope::Plan plan = read_plan(plan_file);
-    return fabricscope::diagnose(plan, read_measurements(read_text_file(measurements_file), plan),
-                                 counters_file
-                                     ? read_counters(read_text_file(*counters_file), *plan.topology)
-                                     : std::vector<CounterRecord>());
+    const Recording recording = read_recording(plan_file, measurements_file, counters_file);
+    return fabricscope::diagnose(recording.plan, recording.measurements, recording.counters);
   });
   std::vector<Finding> findings;
   findings.reserve(diagnosis.findings.size());

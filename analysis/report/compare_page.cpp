@@ -8,6 +8,7 @@
 #include "analysis/report/fabric_data.h"
 #include "analysis/report/pages.h"
 #include "model/basics/text.h"
+#include "model/io/run_id.h"
 #include "model/io/topology_file.h"
 
 namespace fabricscope::report {
@@ -114,8 +115,9 @@ void write_compared_row(JsonWriter& json, const JsonValue& row) {
 }
 
 /// Returns the number of its links.
-std::uint32_t write_compared_fabric(JsonWriter& json, const std::string& path) {
+std::uint32_t write_compared_fabric(JsonWriter& json, const std::string& path, SameRun& same_run) {
   const JsonValue file = JsonValue::read(path);
+  same_run.check(file);
   const Topology topology = read_topology(file.at("topology"));
   write_fabric_data(json, topology);
   write_utilization(json, topology, file);
@@ -127,6 +129,8 @@ std::uint32_t write_compared_fabric(JsonWriter& json, const std::string& path) {
 Page compare_page(const std::string& directory) {
   const JsonValue file = JsonValue::read(join_path(directory, "compare.json"));
   file.check_format("fabricscope.compare");
+  SameRun same_run;
+  same_run.check(file);
   const std::vector<JsonValue> rows = file.at("fabrics").items();
   const std::vector<std::string> verdicts = compare_verdicts(rows);
   if (verdicts.empty()) file.at("fabrics").fail("no fabric has figures; write the results again");
@@ -148,7 +152,8 @@ Page compare_page(const std::string& directory) {
     json.key("rows").objects(rows, [&](const JsonValue& row) {
       write_compared_row(json, row);
       if (const auto name = row.find("file"); name && drawn_link_count < drawn_link_budget)
-        drawn_link_count += write_compared_fabric(json, join_path(directory, name->string()));
+        drawn_link_count +=
+            write_compared_fabric(json, join_path(directory, name->string()), same_run);
     });
   });
   return page;

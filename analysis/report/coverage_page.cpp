@@ -47,7 +47,9 @@ std::vector<std::string> coverage_summary(const Coverage& coverage, const JsonVa
 Page coverage_page(const std::string& directory) {
   const JsonValue file = JsonValue::read(join_path(directory, "coverage.json"));
   file.check_format("fabricscope.coverage");
-  const Plan plan = read_plan(join_path(directory, "checked_plan.json"));
+  SameRun same_run;
+  same_run.check(file);
+  const Plan plan = read_plan(join_path(directory, "checked_plan.json"), &same_run);
   const Topology& topology = *plan.topology;
   const Coverage coverage = read_coverage(file.at("coverage"), topology);
   const std::vector<PlanComparison> comparison = read_comparison(file.at("comparison"));

@@ -4,6 +4,7 @@
 
 #include "analysis/report/pages.h"
 #include "model/basics/error.h"
+#include "model/basics/progress.h"
 #include "model/basics/text.h"
 #include "model/io/files.h"
 
@@ -24,6 +25,10 @@ constexpr std::array<ReportSource, report_kind_names.size()> report_sources{{
     {"campaign.json", report::campaign_page},
 }};
 
+std::string report_html(const std::string& directory, ReportKind kind) {
+  return report::page_html(report_sources[static_cast<std::size_t>(kind)].read(directory));
+}
+
 }  // namespace
 
 std::vector<ReportKind> find_results(const std::string& directory) {
@@ -41,10 +46,32 @@ std::vector<ReportKind> find_results(const std::string& directory) {
 }
 
 std::string write_report(const std::string& directory, ReportKind kind) {
-  std::string path = join_path(directory, "report.html");
-  write_file(path,
-             report::page_html(report_sources[static_cast<std::size_t>(kind)].read(directory)));
+  std::string path = join_path(directory, report_file_name);
+  check_writable_file(path);
+  const Progress progress("writing the report");
+  write_file(path, report_html(directory, kind));
   return path;
+}
+
+std::string write_results(const std::string& directory, ReportKind kind,
+                          std::vector<ResultFile> files, std::span<const std::string> stale) {
+  const Progress progress("writing the results");
+  ResultFolder folder(directory);
+  for (const ResultFile& file : files) folder.stage(file);
+  files.clear();
+  for (const std::string& name : stale) folder.retire(name);
+  std::string html;
+  try {
+    html = report_html(folder.staged_path(), kind);
+  } catch (const InputError&) {
+    // Results that no report can show are worth keeping. Reading them in place says what is wrong.
+    folder.retire(report_file_name);
+    folder.commit();
+    return write_report(directory, kind);
+  }
+  folder.stage({report_file_name, std::move(html)});
+  folder.commit();
+  return join_path(directory, report_file_name);
 }
 
 }  // namespace fabricscope

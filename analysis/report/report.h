@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/io/result_folder.h"
+
 namespace fabricscope {
 
 /// The command whose result files a report shows.
@@ -14,11 +16,18 @@ enum class ReportKind { run, coverage, compare, campaign };
 inline constexpr std::array<std::string_view, 4> report_kind_names = {"run", "coverage", "compare",
                                                                       "campaign"};
 
+inline constexpr const char* report_file_name = "report.html";
+
 /// The commands that have left results in a folder. Throws InputError where none has.
 std::vector<ReportKind> find_results(const std::string& directory);
 
 /// Writes report.html, one page that needs no network, from the result files beside it, and returns
 /// its path. The same files give the same bytes. Throws InputError for a missing or malformed one.
 std::string write_report(const std::string& directory, ReportKind kind);
+
+/// Replaces a folder's results and their report all together, and returns the report's path. Those
+/// of the `stale` files that are not replaced are removed.
+std::string write_results(const std::string& directory, ReportKind kind,
+                          std::vector<ResultFile> files, std::span<const std::string> stale);
 
 }  // namespace fabricscope

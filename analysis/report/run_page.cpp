@@ -9,11 +9,9 @@
 #include "analysis/report/pages.h"
 #include "analysis/report/probe_data.h"
 #include "model/basics/text.h"
-#include "model/io/counter_file.h"
 #include "model/io/coverage_file.h"
 #include "model/io/diagnosis_file.h"
-#include "model/io/measurement_file.h"
-#include "model/io/plan_file.h"
+#include "model/io/recording.h"
 #include "model/io/truth_file.h"
 
 namespace fabricscope::report {
@@ -55,7 +53,13 @@ void resolve_diagnosis(RunResults& results) {
 
 RunResults read_run_results(const std::string& directory) {
   const std::string plan_path = join_path(directory, "plan.json");
-  RunResults results{.plan = read_plan(plan_path)};
+  const std::string counters_path = join_path(directory, "counters.csv");
+  const bool has_counters = path_exists(counters_path);
+  Recording recording = read_recording(plan_path, join_path(directory, "measurements.csv"),
+                                       has_counters ? std::optional(counters_path) : std::nullopt);
+  RunResults results{.plan = std::move(recording.plan),
+                     .measurements = std::move(recording.measurements)};
+  if (has_counters) results.counters = std::move(recording.counters);
   const Topology& topology = *results.plan.topology;
   const JsonValue plan_head =
       JsonValue::parse_streaming(read_text_file(plan_path), "probes", [](const JsonValue&) {});
@@ -64,19 +68,17 @@ RunResults read_run_results(const std::string& directory) {
 
   const JsonValue diagnosis = JsonValue::read(join_path(directory, "diagnosis.json"));
   results.diagnosis = read_diagnosis(diagnosis);
+  recording.same_run.check(diagnosis);
   try {
     resolve_diagnosis(results);
   } catch (const InputError& error) {
     diagnosis.fail(fmt::format("does not belong to {}: {}", plan_path, error.what()));
   }
 
-  results.measurements =
-      read_measurements(read_text_file(join_path(directory, "measurements.csv")), results.plan);
-  if (const std::string path = join_path(directory, "counters.csv"); path_exists(path))
-    results.counters = read_counters(read_text_file(path), topology);
   if (const std::string path = join_path(directory, "run.json"); path_exists(path)) {
     results.run = JsonValue::read(path);
     results.run->check_format("fabricscope.run");
+    recording.same_run.check(*results.run);
   }
   return results;
 }

@@ -33,14 +33,14 @@ CampaignOptions campaign_options(const CampaignArguments& arguments) {
 }
 
 ExitCode run_campaign_command(const CampaignArguments& arguments) {
+  if (arguments.output)
+    check_results(*arguments.output, {"campaign.json", "trials.csv"}, {arguments.scenario.file});
   const std::optional<Campaign> campaign = run_campaign(campaign_options(arguments));
   if (!campaign) return ExitCode::done;
   const std::string json = campaign_json(*campaign);
-  if (arguments.output) {
-    write_file(join_path(*arguments.output, "trials.csv"), trials_csv(*campaign));
-    write_file(join_path(*arguments.output, "campaign.json"), json);
-    publish_report(*arguments.output, ReportKind::campaign);
-  }
+  if (arguments.output)
+    publish_results(*arguments.output, ReportKind::campaign,
+                    {{"campaign.json", json}, {"trials.csv", trials_csv(*campaign)}});
   print(arguments.json ? json : describe(*campaign));
   return ExitCode::done;
 }

@@ -3,6 +3,7 @@
 #include "cli/shared/report_output.h"
 #include "cli/shared/sharing_option.h"
 #include "model/basics/log.h"
+#include "model/io/run_id.h"
 #include "scenarios/compare/comparison_text.h"
 #include "scenarios/process_pool.h"
 
@@ -62,20 +63,42 @@ Study requested_study(const CompareArguments& arguments) {
   return study;
 }
 
+void check_comparison_folder(const std::string& directory, const CompareArguments& arguments,
+                             const Study& study) {
+  std::vector<std::string> names{"compare.json", "compare.csv"};
+  std::vector<std::string> inputs{arguments.study_file.value_or("")};
+  for (std::size_t row = 0; row < study.candidates.size(); ++row) {
+    names.push_back(fabric_file_name(row));
+    inputs.push_back(study.candidates[row].source.fabric);
+  }
+  check_results(directory, names, inputs);
+}
+
+/// Returns the text of compare.json. Empties the rows' fabric files, which may be large.
+std::string publish_comparison(const std::string& directory, const Study& study,
+                               Comparison& comparison) {
+  const std::string json = comparison_json(study, comparison);
+  RunResultFiles results{make_run_id({json})};
+  for (const Comparison::Row& row : comparison.rows)
+    results.run_id = make_run_id({results.run_id, row.fabric_file});
+  results.add_json("compare.json", json);
+  results.files.push_back({"compare.csv", comparison_csv(comparison)});
+  for (std::size_t row = 0; row < comparison.rows.size(); ++row)
+    results.add_json(fabric_file_name(row), std::move(comparison.rows[row].fabric_file));
+  publish_results(directory, ReportKind::compare, std::move(results.files),
+                  fabric_files_in(directory));
+  return json_with_run_id(json, results.run_id);
+}
+
 ExitCode run_compare(const CompareArguments& arguments) {
   const Study study = requested_study(arguments);
-  if (arguments.directory) make_directory(*arguments.directory);
-  const Comparison comparison = compare_fabrics(
-      study, arguments.job_count.value_or(available_core_count()), arguments.directory.has_value());
-  const std::string json = comparison_json(study, comparison);
+  const std::optional<std::string>& directory = arguments.directory;
+  if (directory) check_comparison_folder(*directory, arguments, study);
+  Comparison comparison = compare_fabrics(
+      study, arguments.job_count.value_or(available_core_count()), directory.has_value());
+  const std::string json = directory ? publish_comparison(*directory, study, comparison)
+                                     : comparison_json(study, comparison);
   if (arguments.csv_file) write_file(*arguments.csv_file, comparison_csv(comparison));
-  if (const auto& directory = arguments.directory) {
-    for (std::size_t i = 0; i < comparison.rows.size(); ++i)
-      write_file(join_path(*directory, fabric_file_name(i)), comparison.rows[i].fabric_file);
-    write_file(join_path(*directory, "compare.csv"), comparison_csv(comparison));
-    write_file(join_path(*directory, "compare.json"), json);
-    publish_report(*directory, ReportKind::compare);
-  }
   print(arguments.json ? json : comparison_text(study, comparison));
   for (const std::string& warning : comparison.warnings) log_warning(warning);
   const auto lacks_workload = [&](const Comparison::Row& row) {

@@ -10,6 +10,7 @@
 #include "model/basics/log.h"
 #include "model/basics/text.h"
 #include "model/io/coverage_file.h"
+#include "model/io/run_id.h"
 #include "scenarios/coverage/given_probes.h"
 
 namespace fabricscope {
@@ -76,7 +77,6 @@ std::vector<std::string> coverage_failures(const CoverageOutcome& outcome,
 
 CoverageOutcome assess_coverage(const Fabric& fabric, const CoverageArguments& arguments) {
   CoverageOutcome outcome{.given = read_given_probes(arguments.plan, fabric, arguments.seed)};
-  if (arguments.directory) make_directory(*arguments.directory);
   outcome.coverage =
       measure_coverage(fabric, outcome.given.checked.plan.probes, {.schedule = arguments.schedule});
   if (arguments.compare || arguments.directory) {
@@ -112,14 +112,17 @@ void write_coverage_outcome(JsonWriter& json, const Topology& topology,
 
 void write_coverage_files(const std::string& directory, const Topology& topology,
                           const CoverageOutcome& outcome, const CoverageArguments& arguments) {
-  write_file(join_path(directory, "checked_plan.json"), plan_json(outcome.given.pinned()));
-  write_file(join_path(directory, "coverage.json"), json_object([&](JsonWriter& json) {
-               json.format("fabricscope.coverage");
-               json.field("fabric", arguments.source.fabric);
-               json.field("plan", arguments.plan);
-               write_coverage_outcome(json, topology, outcome);
-             }));
-  publish_report(directory, ReportKind::coverage);
+  std::string plan = plan_json(outcome.given.pinned());
+  std::string coverage = json_object([&](JsonWriter& json) {
+    json.format("fabricscope.coverage");
+    json.field("fabric", arguments.source.fabric);
+    json.field("plan", arguments.plan);
+    write_coverage_outcome(json, topology, outcome);
+  });
+  RunResultFiles results{make_run_id({plan, coverage})};
+  results.add_json("coverage.json", std::move(coverage));
+  results.add_json("checked_plan.json", std::move(plan));
+  publish_results(directory, ReportKind::coverage, std::move(results.files));
 }
 
 std::string coverage_outcome_text(const Topology& topology, const CoverageOutcome& outcome,
@@ -152,13 +155,16 @@ std::string coverage_outcome_text(const Topology& topology, const CoverageOutcom
 }
 
 ExitCode run_coverage_command(const CoverageArguments& arguments) {
+  if (arguments.directory)
+    check_results(*arguments.directory, {"coverage.json", "checked_plan.json"},
+                  {arguments.source.fabric});
   const Fabric fabric = load_fabric(arguments.source);
   const Topology& topology = *fabric.topology;
   const CoverageOutcome outcome = assess_coverage(fabric, arguments);
+  if (arguments.directory) write_coverage_files(*arguments.directory, topology, outcome, arguments);
   if (outcome.repair && arguments.repaired_plan)
     write_file(*arguments.repaired_plan,
                plan_json(outcome.repair->plan, &outcome.repair->coverage));
-  if (arguments.directory) write_coverage_files(*arguments.directory, topology, outcome, arguments);
   if (arguments.json)
     print(json_object([&](JsonWriter& json) { write_coverage_outcome(json, topology, outcome); }));
   else

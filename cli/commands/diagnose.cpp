@@ -1,10 +1,8 @@
 #include "analysis/diagnosis/replay.h"
 #include "analysis/diagnosis/wording.h"
 #include "cli/framework/command.h"
-#include "model/io/counter_file.h"
 #include "model/io/diagnosis_file.h"
-#include "model/io/measurement_file.h"
-#include "model/io/plan_file.h"
+#include "model/io/recording.h"
 
 namespace fabricscope {
 namespace {
@@ -19,13 +17,11 @@ struct DiagnoseOptions {
 };
 
 ExitCode run_diagnose(const DiagnoseOptions& options) {
-  const Plan plan = read_plan(options.plan);
-  const auto measurements = read_measurements(read_text_file(options.measurements), plan);
-  std::vector<CounterRecord> counters;
-  if (options.counters) counters = read_counters(read_text_file(*options.counters), *plan.topology);
-  const Diagnosis diagnosis = diagnose(plan, measurements, counters);
-  if (options.output) write_file(*options.output, diagnosis_json(diagnosis));
-  print(options.json ? diagnosis_json(diagnosis) : describe(diagnosis));
+  const Recording recording = read_recording(options.plan, options.measurements, options.counters);
+  const Diagnosis diagnosis = diagnose(recording.plan, recording.measurements, recording.counters);
+  const auto json = [&] { return json_with_run_id(diagnosis_json(diagnosis), recording.run_id); };
+  if (options.output) write_file(*options.output, json());
+  print(options.json ? json() : describe(diagnosis));
   return options.fail_on_finding && !diagnosis.findings.empty() ? ExitCode::check_failed
                                                                 : ExitCode::done;
 }

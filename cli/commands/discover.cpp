@@ -99,8 +99,6 @@ std::string discovery_text(const DiscoveredFabric& result, const DiscoverArgumen
 ExitCode run_discover(const DiscoverArguments& arguments) {
   const CablingRecords records = arguments.cabling.read();
   const std::unique_ptr<ProbeBackend> backend = backend_to_discover(arguments);
-  // Tracing a cluster takes minutes, which a mistyped folder should not waste.
-  if (arguments.output) make_directory(path_beside(*arguments.output, "."));
   const DiscoveredFabric result = survey_fabric(*backend, arguments.discovery, records);
   if (arguments.output) write_file(*arguments.output, topology_json(*result.fabric.topology));
   print(arguments.json ? discovery_json(result) : discovery_text(result, arguments));

@@ -8,7 +8,7 @@
 #include "model/io/counter_file.h"
 #include "model/io/diagnosis_file.h"
 #include "model/io/measurement_file.h"
-#include "model/io/plan_file.h"
+#include "model/io/recording.h"
 
 namespace fabricscope {
 namespace {
@@ -27,12 +27,15 @@ void export_rounds(const StoredRounds& stored, const std::string& directory) {
     write_measurements(measurements, record.measurements);
     write_counters(counters, *stored.plan.topology, record.counters);
   }
-  write_file(join_path(directory, "plan.json"), plan_json(stored.plan));
-  write_file(join_path(directory, "measurements.csv"), measurements.take());
-  write_file(join_path(directory, "counters.csv"), counters.take());
+  const RunResultFiles results =
+      recording_files(stored.plan, nullptr, measurements.take(), counters.take());
+  ResultFolder folder(directory);
+  for (const ResultFile& file : results.files) folder.stage(file);
+  folder.commit();
 }
 
 ExitCode show_history(const HistoryArguments& arguments) {
+  if (arguments.output) check_result_folder(*arguments.output, recording_file_names());
   const History history(arguments.file, History::Access::read);
   const HistorySpan span = history.span();
   if (span.round_count == 0) throw InputError(arguments.file + ": no round has finished yet");

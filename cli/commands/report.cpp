@@ -28,6 +28,7 @@ ReportKind choose_report_kind(const ReportArguments& arguments) {
 }
 
 ExitCode rebuild_report(const ReportArguments& arguments) {
+  restore_results(arguments.directory);
   const ReportKind kind = choose_report_kind(arguments);
   const std::string path = write_report(arguments.directory, kind);
   if (!arguments.json) {

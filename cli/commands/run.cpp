@@ -30,13 +30,33 @@ Scenario load_run_scenario(const RunArguments& arguments, ScenarioTarget target)
   return scenario;
 }
 
-/// Writes diagnosis.json and the report, and prints the result. `simulation` is null for a
-/// real cluster.
-ExitCode conclude_run(const RunArguments& arguments, const Diagnosis& diagnosis,
-                      std::optional<LinkId> focus, const SimulatedRun* simulation) {
+std::vector<std::string> run_file_names() {
+  std::vector<std::string> names = recording_file_names();
+  names.insert(names.end(), {"diagnosis.json", "run.json", "truth.json"});
+  return names;
+}
+
+/// The truth of an earlier simulation, but not one that a user wrote down for a cluster.
+std::vector<std::string> stale_run_files(const std::string& directory) {
+  if (!is_written_as(join_path(directory, "truth.json"), "fabricscope.truth")) return {};
+  try {
+    if (JsonValue::read(join_path(directory, "run.json")).text_or("backend") == "sim")
+      return {"truth.json"};
+  } catch (const InputError& error) {
+    log_debug(error.what());
+  }
+  return {};
+}
+
+/// Writes the files with diagnosis.json and the report, and prints the result. `simulation` is
+/// null for a real cluster.
+ExitCode conclude_run(const RunArguments& arguments, RunResultFiles results,
+                      const Diagnosis& diagnosis, std::optional<LinkId> focus,
+                      const SimulatedRun* simulation) {
   if (arguments.output) {
-    write_file(join_path(*arguments.output, "diagnosis.json"), diagnosis_json(diagnosis));
-    publish_report(*arguments.output, ReportKind::run);
+    results.add_json("diagnosis.json", diagnosis_json(diagnosis));
+    publish_results(*arguments.output, ReportKind::run, std::move(results.files),
+                    stale_run_files(*arguments.output));
   }
   if (arguments.live.forever) {
     log_info(describe(diagnosis));
@@ -44,6 +64,7 @@ ExitCode conclude_run(const RunArguments& arguments, const Diagnosis& diagnosis,
     print(json_object([&](JsonWriter& json) {
       write_diagnosis_members(json, diagnosis);
       if (simulation != nullptr) write_simulation_members(json, *simulation);
+      json.field_if_set("run_id", results.run_id);
     }));
   } else {
     print(focus ? describe_link(diagnosis, *focus) : describe(diagnosis));
@@ -61,17 +82,17 @@ ExitCode run_on_simulator(const RunArguments& arguments) {
     scenario.monitor.focus = scenario.fabric.topology->link_named(*arguments.link);
   const Plan plan = standing_plan(scenario, scenario.fabric);
   check_run_size(scenario, plan, arguments.output.has_value());
-  if (arguments.output) make_directory(*arguments.output);
 
   RunFiles files(scenario.fabric, scenario);
   const SimulatedRun run = simulate(scenario, plan, arguments.output ? &files : nullptr);
   for (const std::string& warning : run.warnings) log_warning(warning);
+  RunResultFiles results;
   if (arguments.output) {
-    files.write(*arguments.output);
-    write_file(join_path(*arguments.output, "truth.json"), truth_json(run.truth));
-    write_file(join_path(*arguments.output, "run.json"), run_json(scenario, "sim", &run));
+    results = files.take();
+    results.add_json("truth.json", truth_json(run.truth));
+    results.add_json("run.json", run_json(scenario, "sim", &run));
   }
-  return conclude_run(arguments, run.diagnosis, scenario.monitor.focus, &run);
+  return conclude_run(arguments, std::move(results), run.diagnosis, scenario.monitor.focus, &run);
 }
 
 ExitCode run_on_cluster(const RunArguments& arguments) {
@@ -79,8 +100,8 @@ ExitCode run_on_cluster(const RunArguments& arguments) {
   options.output = arguments.output;
   options.link = arguments.link;
   if (options.forever) options.on_finding = print;
-  const LiveResult run = run_live(load_run_scenario(arguments, ScenarioTarget::cluster), options);
-  return conclude_run(arguments, run.diagnosis, run.focus, nullptr);
+  LiveResult run = run_live(load_run_scenario(arguments, ScenarioTarget::cluster), options);
+  return conclude_run(arguments, std::move(run.files), run.diagnosis, run.focus, nullptr);
 }
 
 }  // namespace
@@ -102,6 +123,8 @@ void add_run_command(Command& root) {
   command.flag("--fail-on-finding", arguments.fail_on_finding, "Exit with 1 if anything is found");
   command.json_flag(arguments.json);
   command.action([&arguments] {
+    if (arguments.output)
+      check_results(*arguments.output, run_file_names(), {arguments.scenario.file});
     return is_live(arguments.live) ? run_on_cluster(arguments) : run_on_simulator(arguments);
   });
 }

@@ -1,5 +1,7 @@
 #include "cli/framework/command.h"
 #include "model/io/diagnosis_file.h"
+#include "model/io/result_folder.h"
+#include "model/io/run_id.h"
 #include "scenarios/score/causes.h"
 #include "scenarios/score/score_file.h"
 
@@ -13,8 +15,15 @@ struct ScoreArguments {
 };
 
 ExitCode run_score(const ScoreArguments& arguments) {
-  const Truth truth = read_truth_with_causes(JsonValue::read(arguments.truth_file));
-  const Diagnosis diagnosis = read_diagnosis(JsonValue::read(arguments.diagnosis_file));
+  refuse_unfinished_results(arguments.truth_file);
+  refuse_unfinished_results(arguments.diagnosis_file);
+  const JsonValue truth_file = JsonValue::read(arguments.truth_file);
+  const Truth truth = read_truth_with_causes(truth_file);
+  const JsonValue diagnosis_file = JsonValue::read(arguments.diagnosis_file);
+  const Diagnosis diagnosis = read_diagnosis(diagnosis_file);
+  SameRun same_run;
+  same_run.check(truth_file);
+  same_run.check(diagnosis_file);
   const Score score = score_findings(truth, diagnosis.findings);
   print(arguments.json ? json_object([&](JsonWriter& json) { write_score_members(json, score); })
                        : describe(score));

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
@@ -10,7 +11,9 @@
 #include "cli/framework/command_info.h"
 #include "model/basics/error.h"
 #include "model/basics/log.h"
+#include "model/basics/progress.h"
 #include "model/basics/text.h"
+#include "model/io/files.h"
 
 namespace fabricscope {
 namespace {
@@ -69,6 +72,16 @@ void refuse_overwriting_inputs(const CLI::App& command) {
   }
 }
 
+/// Finds out before the work, for every command alike, that an output cannot be written.
+void refuse_unwritable_outputs(const CLI::App& command) {
+  for (const std::string name : {"--output", "--flows-out", "--csv", "--repair"}) {
+    const CLI::Option* output = command.get_option_no_throw(name);
+    if (output == nullptr || output->empty()) continue;
+    const std::string& path = output->results().front();
+    output->get_type_name() == "DIR" ? check_writable_folder(path) : check_writable_file(path);
+  }
+}
+
 ExitCode parse_and_run(CLI::App& app, const Command::Program& program, int argc, char** argv) {
   try {
     app.parse(argc, argv);
@@ -82,6 +95,8 @@ ExitCode parse_and_run(CLI::App& app, const Command::Program& program, int argc,
   }
   const CLI::App& command = chosen_command(app);
   refuse_overwriting_inputs(command);
+  refuse_unwritable_outputs(command);
+  const ProgressDisplay display;
   for (const auto& [owner, run] : program.actions)
     if (owner == &command) return run();
   std::fputs(app.help().c_str(), stderr);
@@ -127,6 +142,8 @@ void add_generate_option(const CLI::App& app, Command& root) {
 
 int run_program(const ProgramInfo& info, const std::function<void(Command&)>& add_commands,
                 int argc, char** argv) {
+  // Makes a file-size limit a failed write. Unlike SIG_IGN, other programs do not inherit it.
+  std::signal(SIGXFSZ, [](int) {});
   ExitCode code = ExitCode::run_failed;
   try {
     Command::Program program;
@@ -152,6 +169,7 @@ int run_program(const ProgramInfo& info, const std::function<void(Command&)>& ad
 
 void print(std::string_view text) {
   if (text.empty()) return;
+  const ProgressPause pause;
   if (std::fwrite(text.data(), text.size(), 1, stdout) != 1 || std::fflush(stdout) != 0)
     throw RunError(fmt::format("cannot write to stdout: {}", std::strerror(errno)));
 }

@@ -37,9 +37,11 @@ void write_counters(CsvWriter& table, const Topology& topology,
   }
 }
 
-std::vector<CounterRecord> read_counters(const TextFile& file, const Topology& topology) {
+std::vector<CounterRecord> read_counters(const TextFile& file, const Topology& topology,
+                                         SameRun* same_run) {
   std::vector<CounterRecord> records;
   read_csv(file, {"round", "endpoint"}, [&](const CsvRow& row) {
+    if (same_run != nullptr) same_run->check(row);
     if (records.empty()) require_a_counter_column(row);
     CounterRecord record{.round = row.count("round"),
                          .endpoint = row.parse("endpoint", [&](std::string_view name) {

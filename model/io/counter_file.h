@@ -7,6 +7,7 @@
 
 #include "model/graph/topology.h"
 #include "model/io/csv.h"
+#include "model/io/run_id.h"
 #include "model/probing/round_record.h"
 
 namespace fabricscope {
@@ -33,6 +34,7 @@ void write_counters(CsvWriter& table, const Topology& topology,
                     std::span<const CounterRecord> records);
 
 /// The rows by ascending round. Needs the columns `round` and `endpoint`, and one counter.
-std::vector<CounterRecord> read_counters(const TextFile& file, const Topology& topology);
+std::vector<CounterRecord> read_counters(const TextFile& file, const Topology& topology,
+                                         SameRun* same_run = nullptr);
 
 }  // namespace fabricscope

@@ -21,6 +21,8 @@ class CsvRow {
          std::span<const std::string> cells)
       : file_name_(file_name), line_(line), header_(header), cells_(cells) {}
 
+  /// Empty where the column is absent.
+  std::string_view cell(std::string_view column) const;
   /// False where the column is absent or the cell is empty.
   bool has(std::string_view column) const { return !cell(column).empty(); }
   std::string_view text(std::string_view column) const;
@@ -30,6 +32,7 @@ class CsvRow {
   std::uint32_t count(std::string_view column) const {
     return static_cast<std::uint32_t>(integer(column, 0, UINT32_MAX));
   }
+  const std::string& file_name() const { return file_name_; }
   std::uint64_t line() const { return line_; }
   /// The column names, in lower case with underscores.
   std::span<const std::string> header() const { return header_; }
@@ -47,8 +50,6 @@ class CsvRow {
   }
 
  private:
-  std::string_view cell(std::string_view column) const;
-
   const std::string& file_name_;
   std::uint64_t line_;
   std::span<const std::string> header_;

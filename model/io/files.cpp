@@ -19,6 +19,8 @@
 namespace fabricscope {
 namespace {
 
+namespace fs = std::filesystem;
+
 struct CloseStream {
   void operator()(std::FILE* stream) const noexcept { std::fclose(stream); }
 };
@@ -56,6 +58,27 @@ bool write_all(std::FILE* stream, std::string_view content) {
          std::fflush(stream) == 0;
 }
 
+fs::path file_behind(const std::string& path) {
+  std::error_code error;
+  return fs::exists(path, error) ? fs::canonical(path) : fs::path(path);
+}
+
+/// Only writing tells: permissions say nothing of a full disk, of /proc, or of what root may do.
+void try_writing_beside(const std::string& shown_path, fs::path path) {
+  struct stat status {};
+  while (path.has_parent_path() && lstat(path.parent_path().c_str(), &status) != 0) {
+    if (errno != ENOENT) fail_to_write(shown_path, errno);
+    path = path.parent_path();
+  }
+  std::string trial = path.string() + ".XXXXXX";
+  const int descriptor = mkostemp(trial.data(), O_CLOEXEC);
+  if (descriptor < 0) fail_to_write(shown_path, errno);
+  const int cause = write(descriptor, "\n", 1) == 1 ? 0 : errno;
+  close(descriptor);
+  unlink(trial.c_str());
+  if (cause != 0) fail_to_write(shown_path, cause);
+}
+
 }  // namespace
 
 TextFile read_text_file(const std::string& path, std::uint64_t limit_bytes) {
@@ -85,28 +108,57 @@ TextFile read_text_file(const std::string& path, std::uint64_t limit_bytes) {
 }
 
 void write_file(const std::string& path, std::string_view content, FileAccess access) {
-  namespace fs = std::filesystem;
+  refuse_folder_as_file(path);
   std::error_code error;
-  if (fs::is_directory(path, error) || !fs::path(path).has_filename())
-    throw InputError(quote(path) + " is a folder; name a file to write");
   // A device or a pipe, such as /dev/stdout, must be written to and not replaced.
   if (fs::is_other(path, error)) {
     const Stream stream = open_for_writing(path, 0, access);
     if (!stream || !write_all(stream.get(), content)) throw RunError(system_failure(path, "write"));
     return;
   }
-  const fs::path target = fs::exists(path, error) ? fs::canonical(path) : fs::path(path);
-  if (target.has_parent_path()) make_directory(target.parent_path());
-  const std::string draft = fmt::format("{}.{}.tmp", target.string(), gettid());
+  write_file_for(path, file_behind(path), content, access);
+}
+
+void write_file_for(const std::string& shown_path, const std::string& path,
+                    std::string_view content, FileAccess access) {
+  if (const fs::path folder = fs::path(path).parent_path(); !folder.empty()) make_directory(folder);
+  const std::string draft = fmt::format("{}.{}.tmp", path, gettid());
+  std::error_code error;
   fs::remove(draft, error);
   const Stream stream = open_for_writing(draft, O_CREAT | O_EXCL, access);
-  if (!stream) throw InputError(system_failure(path, "write"));
-  if (!write_all(stream.get(), content) || fsync(fileno(stream.get())) != 0 ||
-      std::rename(draft.c_str(), target.c_str()) != 0) {
-    const std::string message = system_failure(path, "write");
+  if (!stream || !write_all(stream.get(), content) || fsync(fileno(stream.get())) != 0 ||
+      std::rename(draft.c_str(), path.c_str()) != 0) {
+    const int cause = errno;
     fs::remove(draft, error);
-    throw RunError(message);
+    fail_to_write(shown_path, cause);
   }
+}
+
+void check_writable_file(const std::string& path) {
+  refuse_folder_as_file(path);
+  if (std::error_code error; !fs::is_other(path, error))
+    try_writing_beside(path, file_behind(path));
+  else if (access(path.c_str(), W_OK) != 0)
+    fail_to_write(path, errno);
+}
+
+void check_writable_folder(const std::string& path) {
+  if (path.empty()) throw InputError("'' is no folder; name one, or . for this one");
+  try_writing_beside(path, fs::path(path) / ".fabricscope");
+}
+
+void refuse_folder_as_file(const std::string& path) {
+  if (std::error_code error; fs::is_directory(path, error) || !fs::path(path).has_filename())
+    throw InputError(quote(path) + " is a folder; name a file to write, or move the folder away");
+}
+
+void fail_to_write(const std::string& path, int cause) {
+  const std::string failure = fmt::format("{}: cannot write: {}", path, std::strerror(cause));
+  if (cause == ENOSPC || cause == EDQUOT)
+    throw RunError(failure + "; make room, or write elsewhere");
+  if (cause == EFBIG) throw RunError(failure + "; raise `ulimit -f`, or write elsewhere");
+  if (cause == EIO) throw RunError(failure + "; check the disk, or write elsewhere");
+  throw InputError(failure + "; name a place that you may write to");
 }
 
 void make_directory(const std::string& path) {

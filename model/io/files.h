@@ -25,7 +25,21 @@ enum class FileAccess { shared, owner_only };
 void write_file(const std::string& path, std::string_view content,
                 FileAccess access = FileAccess::shared);
 
-/// Makes an output folder with its parents, so that a bad one is refused before any work.
+/// Writes a file on behalf of `shown_path`, which is the one that errors name.
+void write_file_for(const std::string& shown_path, const std::string& path,
+                    std::string_view content, FileAccess access = FileAccess::shared);
+
+/// To call before the work: throw as write_file would for this file, or for one in this folder.
+/// They leave nothing behind, and make no folder.
+void check_writable_file(const std::string& path);
+void check_writable_folder(const std::string& path);
+
+/// Throws InputError where a path names a folder.
+void refuse_folder_as_file(const std::string& path);
+/// Throws for an `errno`: RunError where room or the device failed, otherwise InputError.
+[[noreturn]] void fail_to_write(const std::string& path, int cause);
+
+/// Makes a folder with its parents.
 void make_directory(const std::string& path);
 
 bool path_exists(const std::string& path);

@@ -81,9 +81,11 @@ void write_measurements(CsvWriter& table, std::span<const Measurement> measureme
   }
 }
 
-std::vector<Measurement> read_measurements(const TextFile& file, const Plan& plan) {
+std::vector<Measurement> read_measurements(const TextFile& file, const Plan& plan,
+                                           SameRun* same_run) {
   std::vector<Measurement> measurements;
   read_csv(file, {"round", "probe", "sent", "received"}, [&](const CsvRow& row) {
+    if (same_run != nullptr) same_run->check(row);
     if (measurements.empty()) check_time_columns(row);
     Measurement measurement{
         .round = row.count("round"), .probe = row.count("probe"), .result = read_probe_result(row)};

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/io/csv.h"
+#include "model/io/run_id.h"
 #include "model/probing/plan.h"
 #include "model/probing/probe.h"
 
@@ -18,6 +19,7 @@ void write_measurements(CsvWriter& table, std::span<const Measurement> measureme
 
 /// The rows by ascending round, otherwise in the file's order. Throws InputError for a probe that
 /// the plan lacks, for impossible counts and for a table with no rows.
-std::vector<Measurement> read_measurements(const TextFile& file, const Plan& plan);
+std::vector<Measurement> read_measurements(const TextFile& file, const Plan& plan,
+                                           SameRun* same_run = nullptr);
 
 }  // namespace fabricscope

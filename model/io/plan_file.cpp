@@ -158,8 +158,9 @@ void write_planned_probe(JsonWriter& json, const Topology& topology, const Plann
 
 }  // namespace
 
-Plan read_plan(const std::string& path) {
+Plan read_plan(const std::string& path, SameRun* same_run) {
   const PlanText text(read_text_file(path));
+  if (same_run != nullptr) same_run->check(text.root());
   Plan plan{.topology = std::make_shared<Topology>(read_topology(text.root().at("topology")))};
   for (std::size_t index = 0; index < text.size(); ++index) {
     try {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/io/files.h"
+#include "model/io/run_id.h"
 #include "model/probing/coverage.h"
 #include "model/probing/plan.h"
 #include "model/routing/path_space.h"
@@ -12,7 +13,7 @@ namespace fabricscope {
 
 /// Reads a plan with the topology inside it. Paths must join their ends, but need not be routable:
 /// a run records the detours that it met. Throws InputError.
-Plan read_plan(const std::string& path);
+Plan read_plan(const std::string& path, SameRun* same_run = nullptr);
 
 /// A probe of a plan file that the fabric cannot carry.
 struct InvalidProbe {

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "model/basics/log.h"
+#include "model/basics/progress.h"
 #include "model/basics/random.h"
 #include "model/basics/text.h"
 #include "model/io/plan_file.h"
@@ -117,32 +118,41 @@ class TrialRunner {
       : options_(options),
         points_(prepare_points(options)),
         texts_(points_.size() * options.trial_count) {
-    for (const PreparedPoint& point : points_)
-      if (options.directory) make_directory(point.folder);
+    if (!options.directory) return;
+    for (const PreparedPoint& point : points_) {
+      check_writable_folder(point.folder);
+      make_directory(point.folder);
+    }
   }
 
   std::size_t count() const { return texts_.size(); }
 
-  /// The unfinished ones among every `step`th trial from `first`.
-  std::vector<std::size_t> missing(std::size_t first = 0, std::size_t step = 1) const {
-    std::vector<std::size_t> numbers;
-    for (std::size_t number = first; number < count(); number += step)
-      if (!is_finished(number)) numbers.push_back(number);
-    return numbers;
+  /// Reads every `step`th trial from `first` that the folder holds, and returns the others.
+  std::vector<std::size_t> load(std::size_t first = 0, std::size_t step = 1) {
+    Progress progress("reading", "trial");
+    std::vector<std::size_t> missing;
+    for (std::size_t number = first; number < count(); number += step) {
+      if (texts_[number].empty()) texts_[number] = kept_text(number);
+      if (texts_[number].empty()) missing.push_back(number);
+      progress.advance();
+    }
+    return missing;
+  }
+
+  /// How many trials have no file yet. It opens none, since every shard asks.
+  std::size_t unfiled_count() const {
+    std::size_t unfiled = 0;
+    for (std::size_t number = 0; number < count(); ++number)
+      unfiled += texts_[number].empty() && !path_exists(file_of(number)) ? 1 : 0;
+    return unfiled;
   }
 
   void run(const std::vector<std::size_t>& numbers) {
-    std::size_t done_count = 0;
-    auto logged_at = std::chrono::steady_clock::now();
-    const auto show_progress = [&](std::size_t) {
-      ++done_count;
-      if (std::chrono::steady_clock::now() - logged_at < std::chrono::seconds(10)) return;
-      logged_at = std::chrono::steady_clock::now();
-      log_info(fmt::format("{} of {} done", done_count, count_of(numbers.size(), "trial")));
-    };
+    Progress progress("running", "trial", numbers.size());
     std::vector<std::string> texts = run_in_processes(
         numbers.size(), options_.job_count,
-        [&](std::size_t task) { return run_one(numbers[task]); }, show_progress);
+        [&](std::size_t task) { return run_one(numbers[task]); },
+        [&](std::size_t) { progress.advance(); });
     for (std::size_t task = 0; task < numbers.size(); ++task)
       texts_[numbers[task]] = std::move(texts[task]);
   }
@@ -153,8 +163,7 @@ class TrialRunner {
     for (const PreparedPoint& point : points_) campaign.points.push_back(point.point);
     for (std::size_t number = 0; number < count(); ++number)
       campaign.points[number / options_.trial_count].trials.push_back(
-          read_trial(texts_[number].empty() ? JsonValue::read(file_of(number))
-                                            : JsonValue::parse({"trial", texts_[number]})));
+          read_trial(JsonValue::parse({"trial", texts_[number]})));
     return campaign;
   }
 
@@ -168,13 +177,29 @@ class TrialRunner {
   std::string file_of(std::size_t number) const {
     return join_path(point_of(number).folder, fmt::format("{}.json", seed_of(number)));
   }
-  bool is_finished(std::size_t number) const {
-    return !texts_[number].empty() || (options_.directory && path_exists(file_of(number)));
+
+  /// Empty where the folder lacks the trial. A damaged one is removed, so that it is run again.
+  std::string kept_text(std::size_t number) const {
+    if (!options_.directory || !path_exists(file_of(number))) return {};
+    try {
+      TextFile file = read_text_file(file_of(number));
+      const JsonValue json = JsonValue::parse(file);
+      const Trial trial = read_trial(json);
+      if (trial.seed != seed_of(number))
+        json.at("seed").fail(fmt::format("expected {}, found {}", seed_of(number), trial.seed));
+      if (trial.builtin_score.has_value() != options_.solver.has_value())
+        json.fail("it was scored for another solver");
+      return std::move(file.text);
+    } catch (const InputError& error) {
+      log_warning(fmt::format("a damaged trial is run again: {}", error.what()));
+      std::remove(file_of(number).c_str());
+      return {};
+    }
   }
 
-  /// Runs in a child process. Returns nothing where another shard has finished the trial meanwhile.
+  /// Runs in a child process. Another shard may have finished the trial meanwhile.
   std::string run_one(std::size_t number) const {
-    if (is_finished(number)) return {};
+    if (std::string text = kept_text(number); !text.empty()) return text;
     const PreparedPoint& point = point_of(number);
     std::string text =
         trial_json(run_trial(point.scenario, point.plan, seed_of(number), options_.solver));
@@ -195,21 +220,22 @@ std::optional<Campaign> run_campaign(const CampaignOptions& options) {
     throw InputError(
         fmt::format("{} shards need -o DIR, in a folder that they all share", shard.count));
   TrialRunner runner(options);
-  if (const std::size_t kept_count = runner.count() - runner.missing().size();
-      kept_count > 0 && shard.count == 1)
-    log_info(fmt::format("resuming: {} of {} already done", kept_count,
+  const std::vector<std::size_t> own = runner.load(shard.index, shard.count);
+  if (own.size() < runner.count() && shard.count == 1)
+    log_info(fmt::format("resuming: {} of {} already done", runner.count() - own.size(),
                          count_of(runner.count(), "trial")));
-  runner.run(runner.missing(shard.index, shard.count));
+  runner.run(own);
   if (shard.is_gang && shard.index > 0) return std::nullopt;
 
-  std::vector<std::size_t> missing = runner.missing();
-  if (!shard.is_gang && !missing.empty()) {
+  if (const std::size_t left_count = shard.is_gang ? 0 : runner.unfiled_count(); left_count > 0) {
     log_info(fmt::format("shard {}/{} is done. Others have {} left, and the last to finish reports",
-                         shard.index, shard.count, count_of(missing.size(), "trial")));
+                         shard.index, shard.count, count_of(left_count, "trial")));
     return std::nullopt;
   }
-  // The first of a gang does not wait for the others, which may have died. It takes their trials
-  // from the far end, so that little is done twice.
+  // The shard that reports runs the damaged trials of all. The first of a gang does not wait for
+  // the others, which may have died. It takes their trials from the far end, so that little is done
+  // twice.
+  std::vector<std::size_t> missing = runner.load();
   std::ranges::reverse(missing);
   runner.run(missing);
   return runner.merge();

@@ -46,7 +46,8 @@ ExternalSolver::ExternalSolver(const std::string& command, std::chrono::seconds 
 
 Diagnosis ExternalSolver::solve(RunFiles& files, std::uint64_t seed) const {
   const ScratchFolder folder;
-  files.write(folder.path());
+  for (const ResultFile& file : files.take().files)
+    write_file(join_path(folder.path(), file.name), file.text);
   hw::ProcessSpec spec{
       .arguments = words_, .timeout = timeout_, .output_limit_bytes = max_file_bytes};
   spec.arguments.insert(spec.arguments.end(),

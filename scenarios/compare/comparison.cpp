@@ -7,7 +7,9 @@
 
 #include "analysis/planning/planner.h"
 #include "model/basics/log.h"
+#include "model/basics/progress.h"
 #include "model/basics/text.h"
+#include "model/io/result_folder.h"
 #include "model/io/topology_file.h"
 #include "scenarios/compare/performance.h"
 #include "scenarios/process_pool.h"
@@ -21,6 +23,7 @@ namespace {
 constexpr std::size_t slow_endpoint_count = 8192;
 /// Separates a row from its fabric file in a worker's answer. JSON never holds it.
 constexpr char answer_separator = '\0';
+constexpr std::string_view compared_fabric_format = "fabricscope.compared_fabric";
 
 Fabric with_injection(const Fabric& fabric, double injection_gbps) {
   const double factor = injection_gbps / mean_injection_gbps(*fabric.topology);
@@ -44,6 +47,7 @@ Fabric load_candidate(const Candidate& candidate, const Study& study) {
 }
 
 void write_structure(JsonWriter& json, const Topology& topology, const PriceList& prices) {
+  const Progress progress("diameter and bisection");
   const FabricMetrics metrics = measure_fabric(topology);
   json.field("endpoint_count", metrics.endpoint_count);
   json.field("injection_gbps", metrics.injection_gbps);
@@ -60,6 +64,7 @@ void write_structure(JsonWriter& json, const Topology& topology, const PriceList
 std::string measure_candidate(std::size_t index, const Fabric& fabric, const Study& study,
                               bool makes_fabric_file) {
   const Candidate& candidate = study.candidates[index];
+  const Progress progress(candidate.name);
   std::vector<double> utilization;
   const std::string row = json_object([&](JsonWriter& json) {
     json.field("name", candidate.name);
@@ -68,14 +73,17 @@ std::string measure_candidate(std::size_t index, const Fabric& fabric, const Stu
     std::vector<std::string> notes;
     utilization = write_performance(json, fabric, study, notes);
     std::optional<std::size_t> probe_count;
-    if (study.includes(StudyPart::plan)) probe_count = make_plan(fabric).plan.probes.size();
+    if (study.includes(StudyPart::plan)) {
+      const Progress planning("planning");
+      probe_count = make_plan(fabric).plan.probes.size();
+    }
     json.field("probe_count", probe_count);
     json.field("notes", notes);
     if (makes_fabric_file) json.field("file", fabric_file_name(index));
   });
   if (!makes_fabric_file) return row + answer_separator;
   return row + answer_separator + json_object([&](JsonWriter& json) {
-           json.format("fabricscope.compared_fabric");
+           json.format(compared_fabric_format);
            json.field("link_utilization", utilization);
            write_topology(json.key("topology"), *fabric.topology);
          });
@@ -104,10 +112,19 @@ std::vector<std::string> fairness_warnings(const std::vector<Fabric>& fabrics) {
 
 std::string fabric_file_name(std::size_t row) { return fmt::format("fabric{}.json", row); }
 
+std::vector<std::string> fabric_files_in(const std::string& directory) {
+  std::vector<std::string> names;
+  for (std::size_t row = 0; row < max_candidate_count; ++row)
+    if (is_written_as(join_path(directory, fabric_file_name(row)), compared_fabric_format))
+      names.push_back(fabric_file_name(row));
+  return names;
+}
+
 Comparison compare_fabrics(const Study& study, unsigned job_count, bool makes_fabric_files) {
   if (study.candidates.empty() || study.candidates.size() > max_candidate_count)
     throw InputError(fmt::format("give from 1 to {} fabrics, as arguments or in a --study file",
                                  max_candidate_count));
+  Progress progress("comparing", "fabric", study.candidates.size());
   std::vector<Fabric> fabrics;
   for (const Candidate& candidate : study.candidates)
     fabrics.push_back(load_candidate(candidate, study));
@@ -120,6 +137,7 @@ Comparison compare_fabrics(const Study& study, unsigned job_count, bool makes_fa
     }
   };
   const auto on_done = [&](std::size_t index) {
+    progress.advance();
     log_debug("measured " + study.candidates[index].name);
   };
   Comparison comparison{.warnings = fairness_warnings(fabrics)};

@@ -24,5 +24,7 @@ Comparison compare_fabrics(const Study& study, unsigned job_count, bool makes_fa
 
 /// The name of a row's fabric file.
 std::string fabric_file_name(std::size_t row);
+/// The fabric files that a comparison has left in a folder.
+std::vector<std::string> fabric_files_in(const std::string& directory);
 
 }  // namespace fabricscope

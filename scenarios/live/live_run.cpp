@@ -1,6 +1,7 @@
 #include "scenarios/live/live_run.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <map>
 
@@ -76,7 +77,12 @@ class LiveRun {
     std::optional<std::string> history_file = options.history_file;
     if (!history_file && options.forever && options.output)
       history_file = join_path(*options.output, "history.sqlite");
-    if (history_file) history_.emplace(*history_file, History::Access::append, options.retention);
+    if (!history_file) return;
+    check_writable_file(*history_file);
+    // SQLite would open it for reading, and fail only after the first round.
+    if (path_exists(*history_file) && access(history_file->c_str(), W_OK) != 0)
+      fail_to_write(*history_file, errno);
+    history_.emplace(*history_file, History::Access::append, options.retention);
   }
 
   LiveResult run() {
@@ -100,9 +106,12 @@ class LiveRun {
     };
     Diagnosis diagnosis = probe_fabric(fabric, standing_plan(scenario_, fabric), controller,
                                        scenario_, {before_rounds, after_round});
-    if (options_.output)
-      write_files(files ? std::move(*files) : stored_files(fabric), *options_.output);
-    return {std::move(diagnosis), scenario_.monitor.focus};
+    LiveResult result{std::move(diagnosis), scenario_.monitor.focus};
+    if (options_.output) {
+      result.files = files ? files->take() : stored_files(fabric).take();
+      result.files.add_json("run.json", run_json(scenario_, name_of(cluster_.probe.transport)));
+    }
+    return result;
   }
 
  private:
@@ -183,12 +192,6 @@ class LiveRun {
         options_.forever ? std::min(round_count_, exported_round_limit) : round_count_;
     for (const RoundRecord& record : history_->latest_rounds(count).rounds) files.add(record);
     return files;
-  }
-
-  void write_files(RunFiles files, const std::string& directory) const {
-    files.write(directory);
-    write_file(join_path(directory, "run.json"),
-               run_json(scenario_, name_of(cluster_.probe.transport), nullptr));
   }
 
   Scenario scenario_;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "analysis/history/history.h"
+#include "model/io/recording.h"
 #include "scenarios/run/scenario.h"
 
 namespace fabricscope {
@@ -17,7 +18,7 @@ struct LiveOptions {
   std::optional<std::string> lldp_folder;
   /// The link to concentrate on.
   std::optional<std::string> link;
-  /// The folder for the files that `diagnose` replays.
+  /// The folder for the results.
   std::optional<std::string> output;
 
   bool forever = false;
@@ -33,6 +34,8 @@ struct LiveOptions {
 struct LiveResult {
   Diagnosis diagnosis;
   std::optional<LinkId> focus;
+  /// The recording and run.json, for the caller to write. Empty without `output`.
+  RunResultFiles files;
 };
 
 /// Discovers a cluster, unless the history knows it, then plans and probes until the scenario's

@@ -7,6 +7,7 @@
 #include "analysis/coverage/coverage.h"
 #include "analysis/planning/binder.h"
 #include "model/basics/log.h"
+#include "model/basics/progress.h"
 #include "model/basics/text.h"
 #include "model/io/counter_file.h"
 #include "model/io/measurement_file.h"
@@ -47,6 +48,7 @@ std::uint32_t mean_standing_packet_count(const RoundRecord& record) {
 }  // namespace
 
 Plan standing_plan(const Scenario& scenario, const Fabric& fabric) {
+  const Progress progress("planning");
   Plan plan = scenario.plan_file ? read_plan(*scenario.plan_file, fabric)
                                  : make_plan(fabric, scenario.planning).plan;
   if (scenario.plan_file && scenario.planning.redundancy > 1)
@@ -68,10 +70,15 @@ Diagnosis probe_fabric(const Fabric& fabric, const Plan& plan, ProbeBackend& bac
         "switches answer traces, and that the fabric is the one being probed");
   warn_of_unprobed_links(*fabric.topology, binding.probes);
 
-  Monitor monitor(fabric, {fabric.topology, std::move(binding.probes)}, backend, scenario.monitor);
+  const Plan bound{fabric.topology, std::move(binding.probes)};
+  std::optional<Progress> progress;
+  if (!scenario.monitor.forever)
+    progress.emplace("probing", "round", planned_round_count(bound, scenario.monitor));
+  Monitor monitor(fabric, bound, backend, scenario.monitor);
   if (hooks.before_rounds) hooks.before_rounds(monitor);
   while (!monitor.finished()) {
     const RoundReport report = monitor.run_round();
+    if (progress) progress->advance();
     if (hooks.after_round && !hooks.after_round(report, monitor)) break;
   }
   return monitor.diagnosis();
@@ -95,12 +102,11 @@ void RunFiles::add(const RoundRecord& record) {
   write_counters(counters_, *fabric_.topology, record.counters);
 }
 
-void RunFiles::write(const std::string& directory) {
+RunResultFiles RunFiles::take() {
+  const Progress progress("measuring the coverage");
   const Coverage coverage = measure_coverage(
       fabric_, std::span(plan_.probes).first(first_probe_count_), {.schedule = schedule_});
-  write_file(join_path(directory, "plan.json"), plan_json(plan_, &coverage));
-  write_file(join_path(directory, "measurements.csv"), measurements_.take());
-  write_file(join_path(directory, "counters.csv"), counters_.take());
+  return recording_files(plan_, &coverage, measurements_.take(), counters_.take());
 }
 
 }  // namespace fabricscope

@@ -5,6 +5,7 @@
 
 #include "analysis/diagnosis/monitor.h"
 #include "model/io/csv.h"
+#include "model/io/recording.h"
 #include "model/probing/coverage.h"
 #include "scenarios/run/scenario.h"
 
@@ -32,8 +33,8 @@ class RunFiles {
   RunFiles(const Fabric& fabric, const Scenario& scenario);
 
   void add(const RoundRecord& record);
-  /// Writes plan.json, measurements.csv and counters.csv.
-  void write(const std::string& directory);
+  /// plan.json, measurements.csv and counters.csv. Call it once.
+  RunResultFiles take();
 
  private:
   Fabric fabric_;
