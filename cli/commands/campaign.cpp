@@ -1,5 +1,6 @@
 #include "cli/shared/report_output.h"
 #include "cli/shared/scenario_option.h"
+#include "model/basics/log.h"
 #include "scenarios/campaign/campaign_file.h"
 #include "scenarios/campaign/campaign_text.h"
 
@@ -41,6 +42,7 @@ ExitCode run_campaign_command(const CampaignArguments& arguments) {
   if (arguments.output)
     publish_results(*arguments.output, ReportKind::campaign,
                     {{"campaign.json", json}, {"trials.csv", trials_csv(*campaign)}});
+  for (const std::string& warning : campaign->warnings()) log_warning(warning);
   print(arguments.json ? json : describe(*campaign));
   return ExitCode::done;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <map>
 #include <sstream>
 
 #include "model/basics/log.h"
@@ -213,6 +214,18 @@ class TrialRunner {
 };
 
 }  // namespace
+
+std::vector<std::string> Campaign::warnings() const {
+  std::map<std::string_view, std::size_t> counts;
+  for (const CampaignPoint& point : points)
+    for (const Trial& trial : point.trials)
+      for (const std::string& warning : trial.warnings) ++counts[warning];
+  std::vector<std::string> lines;
+  lines.reserve(counts.size());
+  for (const auto& [warning, count] : counts)
+    lines.push_back(fmt::format("in {}: {}", count_of(count, "trial"), warning));
+  return lines;
+}
 
 std::optional<Campaign> run_campaign(const CampaignOptions& options) {
   const Shard& shard = options.shard;

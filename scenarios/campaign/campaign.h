@@ -38,6 +38,9 @@ struct Campaign {
   /// The user's solver, if any.
   std::string solver;
   std::vector<CampaignPoint> points;
+
+  /// Each different warning of the trials, with how many gave it.
+  std::vector<std::string> warnings() const;
 };
 
 /// Runs the trials that the folder does not hold yet. The result does not depend on the jobs, the

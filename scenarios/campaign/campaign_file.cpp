@@ -117,6 +117,7 @@ std::string campaign_json(const Campaign& campaign) {
       write_summaries(json, campaign, {&point, 1});
     });
     write_misses(json, campaign);
+    json.field("warnings", campaign.warnings());
   });
 }
 

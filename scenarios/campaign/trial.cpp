@@ -15,7 +15,10 @@ Trial run_trial(Scenario scenario, const Plan& plan, std::uint64_t seed,
   scenario.set_seed(seed);
   RunFiles files(scenario.fabric, scenario);
   const SimulatedRun run = simulate(scenario, plan, solver ? &files : nullptr);
-  Trial trial{.seed = seed, .packet_count = run.diagnosis.packet_count, .score = run.score};
+  Trial trial{.seed = seed,
+              .packet_count = run.diagnosis.packet_count,
+              .score = run.score,
+              .warnings = run.warnings};
   if (solver) {
     trial.builtin_score = run.score;
     trial.score = score_findings(run.truth, solver->solve(files, seed).findings);
@@ -31,6 +34,7 @@ std::string trial_json(const Trial& trial) {
     json.key("score").object([&] { write_score_members(json, trial.score); });
     if (trial.builtin_score)
       json.key("builtin_score").object([&] { write_score_members(json, *trial.builtin_score); });
+    json.field("warnings", trial.warnings);
   });
 }
 
@@ -41,6 +45,8 @@ Trial read_trial(const JsonValue& json) {
       .packet_count = static_cast<std::uint64_t>(json.at("packet_count").integer(0, INT64_MAX)),
       .score = read_score(json.at("score"))};
   if (const auto score = json.find("builtin_score")) trial.builtin_score = read_score(*score);
+  if (const auto warnings = json.find("warnings"))
+    for (const JsonValue& warning : warnings->items()) trial.warnings.push_back(warning.string());
   return trial;
 }
 

@@ -13,6 +13,8 @@ struct Trial {
   Score score;
   /// Of ours, on the same measurements as the user's.
   std::optional<Score> builtin_score;
+  /// As in SimulatedRun.
+  std::vector<std::string> warnings;
 };
 
 /// Simulates the scenario with another seed, exactly as `run --seed` does.

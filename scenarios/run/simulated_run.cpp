@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/basics/log.h"
+#include "model/basics/progress.h"
 #include "model/basics/text.h"
 #include "scenarios/run/truth_keeper.h"
 #include "scenarios/score/score_file.h"
@@ -117,14 +118,15 @@ JobHistory run_rounds(const Scenario& scenario, const Plan& plan, const Script& 
                     count_of(overrun_count, "round")));
   run.peak_utilisations = world.readings().peak_utilisations;
   const Duration end = world.now() - origin;
+  const Progress progress("ending the jobs' last iterations");
   JobHistory history{jobs.value().finish(last_lasting_start(script.faults)), end};
-  if (!history.logs.empty())
-    std::ranges::move(world.network().caveats(), std::back_inserter(run.warnings));
+  std::ranges::move(world.network().caveats(), std::back_inserter(run.warnings));
   return history;
 }
 
 /// The same traffic on the same fabric, with no faults and no probes.
 std::vector<JobLog> healthy_logs(const Scenario& scenario, const Script& script, Duration end) {
+  const Progress progress("timing the jobs on the healthy fabric");
   WorldOptions options = scenario.simulator.world();
   options.is_watched = false;
   World world(scenario.fabric, options);
@@ -147,7 +149,8 @@ void add_job_costs(const Scenario& scenario, const Script& script, const JobHist
           "the job {} cannot end its iteration{}, and loads the fabric no more from then on",
           quote(job.name), healthy[i].is_stuck ? " even on the healthy fabric" : ""));
     if (job.start >= history.end)
-      run.warnings.push_back(fmt::format("the job {} starts after the last round", quote(job.name)));
+      run.warnings.push_back(
+          fmt::format("the job {} starts after the last round", quote(job.name)));
   }
 }
 

@@ -73,6 +73,10 @@ class FlowModel final : public NetworkModel {
       sentences.emplace_back(
           "stalled flows are taken to go on as soon as they can; a real NIC first waits for its "
           "ACK timeout, which may be seconds, and fails the job when its retries run out");
+    if (queues_ && queues_->has_shown_congestion())
+      sentences.emplace_back(
+          "the queues, ECN marks and pauses of congested links come from a formula that has not "
+          "been checked against packets or hardware");
     return sentences;
   }
 

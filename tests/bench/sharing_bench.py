@@ -91,7 +91,7 @@ def accuracy(folder: Path) -> None:
                        (RANKS_128, *flows_option(folder, uneven)), False)
 
     for name in ("hammingmesh:board=4x4,grid=6x6", "torus:dims=8x8x6,routing=spray"):
-        compare_models(f"bundled all-to-all on {name}", folder, (name, *ALL_TO_ALL), False)
+        compare_models(f"convoys of an all-to-all on {name}", folder, (name, *ALL_TO_ALL), False)
     compare_models("all-to-all on that torus with a failed link", folder,
                    ("torus:dims=8x8x6,routing=spray", *ALL_TO_ALL, "--fail", "node0--node1"), False)
 

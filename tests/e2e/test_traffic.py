@@ -145,6 +145,61 @@ def test_faults_act_mid_flow(cli, model, fault, expected_us):
 
 
 @MODELS
+def test_a_slow_host_holds_up_every_step_and_an_agent_none(cli, model):
+    cli.write("faults.json", [{"kind": "host_slow", "node": "nic3", "extra_delay_ns": 5000},
+                              {"kind": "agent_restart", "node": "nic4"}])
+    result = pattern(cli, SWITCH + BARE, "all-reduce", "8MB", "--algorithm", "ring",
+                     "--faults", "faults.json", "--sharing", model)
+    assert result["completion_ns"] == about(14 * (20_000 + 5000))
+    assert ["agent_restart" in warning for warning in result["warnings"]] == [True]
+
+
+def test_a_blackhole_stalls_the_flows_that_it_swallows(cli):
+    cli.write("faults.json", [{"kind": "blackhole", "link": "nic0--leaf0", "flow_fraction": 1}])
+    result = pattern(cli, SWITCH, "send-next", "1MB", "--faults", "faults.json", code=3)
+    assert [(flow["src"], flow["cause"], flow["link"]) for flow in result["unfinished"]] == [
+        ("nic0", "blackhole", "nic0--leaf0"), ("nic7", "blackhole", "nic0--leaf0")]
+
+
+@pytest.mark.parametrize("times, stall_ms", [
+    # Too short for routing: the flow needs ten spells of 20 ms, and waits before each.
+    ({"down_ms": 30, "up_ms": 20}, 10 * 30),
+    # Routing leaves the link after 10 ms, and takes it back for the last 10 ms of each spell.
+    ({"down_ms": 80, "up_ms": 20, "reconvergence_ms": 10}, 3 * 10),
+    # As in a scenario: down for a second, of which routing takes half to go around it.
+    ({}, 500)])
+def test_routes_follow_a_flapping_link_only_where_it_stays_down(cli, times, stall_ms):
+    cli.write("faults.json", [{"kind": "link_flap", "link": "leaf0--spine1", **times}])
+    result = pattern(cli, LEAVES + BARE + ",routing=spray", "pair", "9.99GB",
+                     "--faults", "faults.json")
+    assert result["completion_ns"] == about((199.8 + stall_ms) * 1e6)
+    assert "ACK timeout" in result["warnings"][0]
+
+
+@pytest.mark.parametrize("fault", [
+    {"kind": "link_degrade", "rate_fraction": 0.2}, {"kind": "link_loss", "loss_rate": 0.8},
+    {"kind": "pfc_storm", "pause_fraction": 0.8}, {"kind": "congestion", "flow_count": 4},
+    {"kind": "link_flap", "down_ms": 4, "up_ms": 1}])
+def test_the_bottleneck_is_the_link_that_a_fault_slows(cli, fault):
+    sprayed = [LEAVES + BARE + ",routing=spray", "pair", "1GB"]
+    assert pattern(cli, *sprayed)["bottleneck"] == "nic0--leaf0"
+    cli.write("faults.json", [{"link": "leaf3--spine1", **fault}])
+    result = pattern(cli, *sprayed, "--faults", "faults.json")
+    assert result["bottleneck"] == "leaf3--spine1"
+    assert 0.89 < result["busiest_links"][0]["utilization"] <= 1
+    assert result["busiest_links"][0]["wire_bytes"] == about(0.5e9)
+    assert result["bound_ns"] <= result["completion_ns"]
+
+
+def test_the_bound_rises_only_with_a_fault_that_was_there_all_along(cli):
+    degraded = {"kind": "link_degrade", "link": "nic0--leaf0", "rate_fraction": 0.5}
+    for start_ns, bound_ns in ((0, 400_000), (1000, 200_000)):
+        cli.write("faults.json", [{**degraded, "start_ns": start_ns}])
+        result = pattern(cli, SWITCH + BARE, "pair", "10MB", "--faults", "faults.json")
+        assert result["bound_ns"] == about(bound_ns)
+
+
+@MODELS
 def test_a_flow_moves_to_another_spine_when_routes_converge(cli, model):
     pair = [LEAVES + BARE, "--pattern", "pair", "--bytes", "10MB", "--sharing", model]
     uplink = flows_out(cli, *pair)[0]["path"].split(";")[1]
@@ -286,7 +341,7 @@ PHASE = {"name": "a", "pattern": "incast", "bytes": 1}
     ("--workload f", {"phases": [{**PHASE, "group": "tp"}]}, "phases[0].group"),
     ("--workload f", {"phases": [{**PHASE, "algorithm": "ring"}]}, "algorithm"),
     ("--workload f", {"groups": [{"name": "g", "size": 17}], "phases": [PHASE]}, "room for 16"),
-    ("--pattern pair --bytes 1 --faults f", [{"kind": "host_slow"}], "probes only")])
+    ("--pattern pair --bytes 1 --faults f", [{"kind": "host_slow"}], "'node' is missing")])
 def test_bad_input_is_refused_and_spares_the_output(cli, args, content, message):
     if content is not None:
         cli.write("f", content)

@@ -91,6 +91,7 @@ void QueueWatch::catch_up() {
     for (const auto& [port, rates] : queues->counter_rates)
       readings.counters[port].add(rates, seconds);
     readings.congested_links.insert(queues->congested_links.begin(), queues->congested_links.end());
+    has_shown_congestion_ = has_shown_congestion_ || !queues->congested_links.empty();
   }
 }
 

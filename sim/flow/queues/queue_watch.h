@@ -28,6 +28,7 @@ class QueueWatch final : private EngineModel {
   /// Says that something other than the start or the end of a flow has changed the queues.
   void note_change() { is_outdated_ = true; }
   void note_new_routes() { trains_.forget_paths(); }
+  bool has_shown_congestion() const { return has_shown_congestion_; }
 
  private:
   class Recording;
@@ -53,6 +54,7 @@ class QueueWatch final : private EngineModel {
   std::uint64_t seen_turnover_ = 0;
   std::uint64_t seen_moving_count_ = 0;
   bool is_outdated_ = false;
+  bool has_shown_congestion_ = false;
 };
 
 }  // namespace fabricscope::fluid
