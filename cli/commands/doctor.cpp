@@ -43,10 +43,9 @@ std::vector<PlacedCheck> gather_checks(const DoctorArguments& arguments) {
 std::string checks_table(const std::vector<PlacedCheck>& checks) {
   std::vector<std::vector<std::string>> rows;
   for (const PlacedCheck& check : checks) {
-    if (!check.host.empty() && check.verdict == "ok") continue;
+    if (!check.host.empty() && check.grade == "ok") continue;
     const char* separator = check.host.empty() || check.device.empty() ? "" : "/";
-    rows.push_back(
-        {check.verdict, check.host + separator + check.device, check.name, check.detail});
+    rows.push_back({check.grade, check.host + separator + check.device, check.name, check.detail});
     if (!check.remedy.empty()) rows.push_back({"", "", "", "to mend: " + check.remedy});
   }
   return rows.empty() ? "" : format_table(rows);
@@ -57,8 +56,8 @@ ExitCode run_doctor(const DoctorArguments& arguments) {
   std::size_t failed_count = 0;
   std::size_t warning_count = 0;
   for (const PlacedCheck& check : checks) {
-    failed_count += check.verdict == "failed" ? 1 : 0;
-    warning_count += check.verdict == "warning" ? 1 : 0;
+    failed_count += check.grade == "failed" ? 1 : 0;
+    warning_count += check.grade == "warning" ? 1 : 0;
   }
   if (arguments.json) {
     print(json_object([&](JsonWriter& json) {
@@ -68,7 +67,7 @@ ExitCode run_doctor(const DoctorArguments& arguments) {
         json.field_if_set("host", check.host);
         json.field_if_set("device", check.device);
         json.field("check", check.name);
-        json.field("verdict", check.verdict);
+        json.field("verdict", check.grade);
         json.field("detail", check.detail);
         json.field_if_set("remedy", check.remedy);
       });

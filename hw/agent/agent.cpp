@@ -146,7 +146,7 @@ class Agent::Service {
       ReadyTrain& ready = trains.emplace_back(ReadyTrain{train, nic_at(train.nic()).transport.get(),
                                                          IpAddress::from_bytes(train.peer())});
       if ((is_responder && train.one_way()) || !is_roce_source_port(train.source_port())) continue;
-      ready.route = ready.nic->route(
+      ready.peer_handle = ready.nic->open_peer(
           {ready.peer, static_cast<SourcePort>(train.source_port()), traffic_class, level},
           AgentClock::now() < deadline);
     }
@@ -232,7 +232,7 @@ class Agent::Service {
       rpc::Check& out = *response.add_checks();
       out.set_device(check.device);
       out.set_name(check.name);
-      out.set_verdict(check.verdict);
+      out.set_verdict(check.grade);
       out.set_detail(check.detail);
       out.set_remedy(check.remedy);
     }

@@ -31,7 +31,7 @@ Responder::Outcome Responder::take_request(const Transport& nic, const Datagram&
     return Outcome::unexpected;
   expected.seen[request.sequence] = true;
   ++expected.request_count;
-  if (!expected.route) return Outcome::counted;
+  if (!expected.peer_handle) return Outcome::counted;
   if (!cap.admits(AgentClock::now())) return Outcome::rate_limited;
 
   if (arrival.nic_ticks) expected.arrival_ticks[request.sequence] = *arrival.nic_ticks;
@@ -40,7 +40,7 @@ Responder::Outcome Responder::take_request(const Transport& nic, const Datagram&
                    wire_nanoseconds(PacketClock::now() - arrival.time), expected.earlier_sequence,
                    expected.earlier_turnaround_ns},
                   payload_);
-  if (!expected.nic->send(expected.route, expected.train.peer_queue(), payload_,
+  if (!expected.nic->send(expected.peer_handle, expected.train.peer_queue(), payload_,
                           {token_, request.train, request.sequence, true}))
     return Outcome::counted;
   ++expected.reply_count;
@@ -61,7 +61,7 @@ void Responder::departed(const SendTag& tag, std::uint64_t nic_ticks) {
 void Responder::report(rpc::Response& response) const {
   for (const Expected& expected : trains_) {
     rpc::Tally& tally = *response.add_tallies();
-    tally.set_unsupported(!expected.route && !expected.train.one_way());
+    tally.set_unsupported(!expected.peer_handle && !expected.train.one_way());
     tally.set_request_count(expected.request_count);
     tally.set_reply_count(expected.reply_count);
     disturbance.write_to(tally);

@@ -16,7 +16,7 @@ struct ReadyTrain {
   Transport* nic = nullptr;
   IpAddress peer;
   /// Null where the train is unsupported, and at the responder of a one-way train.
-  std::shared_ptr<Route> route;
+  std::shared_ptr<PeerHandle> peer_handle;
 };
 
 /// What may have kept this host, and not the network, from handling packets in time.

@@ -29,8 +29,8 @@ Volley::Volley(const rpc::Fire& order, std::vector<ReadyTrain> trains)
   runs_.reserve(trains.size());
   for (ReadyTrain& train : trains) {
     Run& run = runs_.emplace_back(Run{std::move(train)});
-    if (payload_.size() > run.nic->info().max_payload_bytes) run.route = nullptr;
-    if (!run.route || run.train.packet_count() == 0) continue;
+    if (payload_.size() > run.nic->info().max_payload_bytes) run.peer_handle = nullptr;
+    if (!run.peer_handle || run.train.packet_count() == 0) continue;
     run.packets.reserve(run.train.packet_count());
     if (run.nic->info().clock.exists()) run.stamps.resize(run.train.packet_count());
     runs_by_id_[run.train.id()] = &run;
@@ -66,7 +66,7 @@ bool Volley::send_next(Run& run) {
   const auto sequence = static_cast<std::uint32_t>(run.packets.size());
   encode_datagram({DatagramKind::request, token_, run.train.id(), sequence}, payload_);
   const auto sent = PacketClock::now();
-  if (!run.nic->send(run.route, run.train.peer_queue(), payload_,
+  if (!run.nic->send(run.peer_handle, run.train.peer_queue(), payload_,
                      {token_, run.train.id(), sequence}))
     return false;
   run.packets.push_back({sent});
@@ -125,7 +125,7 @@ std::vector<std::chrono::nanoseconds> Volley::round_trips(const Run& run) {
 void Volley::report(rpc::Response& response) const {
   for (const Run& run : runs_) {
     rpc::Tally& tally = *response.add_tallies();
-    tally.set_unsupported(!run.route);
+    tally.set_unsupported(!run.peer_handle);
     tally.set_request_count(static_cast<std::uint32_t>(run.packets.size()));
     tally.set_reply_count(static_cast<std::uint32_t>(std::count_if(
         run.packets.begin(), run.packets.end(), [](const Packet& one) { return one.rtt; })));

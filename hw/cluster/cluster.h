@@ -80,11 +80,10 @@ struct Cluster {
   std::optional<std::string> tls_directory;
 
   /// The hosts that lead to one, itself last.
-  std::vector<const ClusterHost*> route_to(std::size_t host) const {
-    std::vector<const ClusterHost*> route;
-    for (std::optional at = host; at; at = hosts[*at].relay)
-      route.insert(route.begin(), &hosts[*at]);
-    return route;
+  std::vector<const ClusterHost*> hops_to(std::size_t host) const {
+    std::vector<const ClusterHost*> hops;
+    for (std::optional at = host; at; at = hosts[*at].relay) hops.insert(hops.begin(), &hosts[*at]);
+    return hops;
   }
 };
 

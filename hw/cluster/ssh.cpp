@@ -94,7 +94,7 @@ ProcessResult run_over_ssh(const Cluster& cluster, std::size_t host, const std::
   // ssh names the host in its prompt, unless an alias hides it: then it is taken for the last one.
   std::string cases;
   std::string fallback;
-  for (const ClusterHost* hop : cluster.route_to(host)) {
+  for (const ClusterHost* hop : cluster.hops_to(host)) {
     if (!has_password(hop->ssh)) continue;
     const std::string variable = fmt::format("FABRICSCOPE_PASSWORD_{}", spec.environment.size());
     spec.environment.push_back(variable + "=" + password_of(*hop));

@@ -14,7 +14,7 @@ namespace fabricscope::hw {
 struct AgentCall {
   /// HOST:PORT.
   std::string target;
-  rpc::Bundle bundle;
+  Envelope envelope;
   rpc::Answers answers;
   /// Empty where the agent answered.
   std::string error;
@@ -24,7 +24,7 @@ struct AgentCall {
 class Dialer {
  public:
   virtual ~Dialer() = default;
-  /// Makes all calls at once, and returns when each has ended or reached its bundle's deadline.
+  /// Makes all calls at once, and returns when each has ended or reached its envelope's deadline.
   virtual void call(std::vector<AgentCall>& calls) = 0;
 };
 

@@ -16,10 +16,10 @@ Fleet::Fleet(Cluster cluster, std::shared_ptr<Dialer> dialer)
                   : std::nullopt);
   }
   for (std::size_t host = 0; host < cluster_.hosts.size(); ++host) {
-    std::vector<std::string>& route = routes_.emplace_back();
-    for (const ClusterHost* hop : cluster_.route_to(host))
-      route.push_back(host_and_port(hop->address, hop->agent_port));
-    relay_allowance_ = std::max(relay_allowance_, relay_margin * (std::ssize(route) - 1));
+    std::vector<std::string>& hops = hops_.emplace_back();
+    for (const ClusterHost* hop : cluster_.hops_to(host))
+      hops.push_back(host_and_port(hop->address, hop->agent_port));
+    relay_allowance_ = std::max(relay_allowance_, relay_margin * (std::ssize(hops) - 1));
   }
 }
 
@@ -27,7 +27,7 @@ std::vector<rpc::Response> Fleet::ask(std::vector<HostRequest> requests,
                                       std::chrono::milliseconds work) const {
   std::vector<rpc::Delivery> deliveries(requests.size());
   for (std::size_t i = 0; i < requests.size(); ++i) {
-    for (const std::string& hop : routes_[requests[i].host]) deliveries[i].add_route(hop);
+    for (const std::string& hop : hops_[requests[i].host]) deliveries[i].add_route(hop);
     *deliveries[i].mutable_request() = std::move(requests[i].request);
   }
   return deliver(*dialer_, std::move(deliveries),

@@ -35,7 +35,7 @@ class Fleet {
  private:
   Cluster cluster_;
   std::shared_ptr<Dialer> dialer_;
-  std::vector<std::vector<std::string>> routes_;
+  std::vector<std::vector<std::string>> hops_;
   std::chrono::milliseconds relay_allowance_{};
 };
 

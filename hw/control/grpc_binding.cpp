@@ -20,7 +20,7 @@ constexpr int max_message_bytes = 256 << 20;
 constexpr int max_open_handshakes = 128;
 
 /// gRPC would print each refused connection itself; the caller's error says the same.
-void route_grpc_log() {
+void redirect_grpc_log() {
   static std::once_flag once;
   std::call_once(once, [] {
     gpr_set_log_function([](gpr_log_func_args* entry) { log_debug(entry->message); });
@@ -80,8 +80,8 @@ class GrpcDialer : public Dialer {
   void start(Pending& one, grpc::CompletionQueue& queue) {
     one.stub = stub_for(one.call->target);
     one.context.set_deadline(std::chrono::system_clock::now() +
-                             std::chrono::milliseconds(one.call->bundle.deadline_ms()));
-    one.reader = one.stub->AsyncExchange(&one.context, one.call->bundle, &queue);
+                             std::chrono::milliseconds(one.call->envelope.deadline_ms()));
+    one.reader = one.stub->AsyncExchange(&one.context, one.call->envelope, &queue);
     one.reader->Finish(&one.call->answers, &one.status, &one);
   }
 
@@ -132,7 +132,7 @@ std::shared_ptr<grpc::ServerCredentials> server_credentials(
 }  // namespace
 
 std::unique_ptr<Dialer> make_grpc_dialer(const std::optional<TlsIdentity>& identity) {
-  route_grpc_log();
+  redirect_grpc_log();
   return std::make_unique<GrpcDialer>(identity);
 }
 
@@ -140,7 +140,7 @@ class AgentServer::Service : public rpc::Agent::Service {
  public:
   Service(Agent& agent, const ServerOptions& options)
       : agent_(agent), onward_(options.is_relay ? make_grpc_dialer(options.identity) : nullptr) {
-    route_grpc_log();
+    redirect_grpc_log();
     grpc::ServerBuilder builder;
     builder.AddListeningPort(options.listen, server_credentials(options.identity), &port_);
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -159,9 +159,9 @@ class AgentServer::Service : public rpc::Agent::Service {
     server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(100));
   }
 
-  grpc::Status Exchange(grpc::ServerContext* /*context*/, const rpc::Bundle* bundle,
+  grpc::Status Exchange(grpc::ServerContext* /*context*/, const Envelope* envelope,
                         rpc::Answers* answers) override {
-    *answers = serve_bundle(*bundle, agent_, onward_.get());
+    *answers = serve_envelope(*envelope, agent_, onward_.get());
     return grpc::Status::OK;
   }
 

@@ -15,12 +15,12 @@ std::vector<rpc::Response> deliver(Dialer& dialer, std::vector<rpc::Delivery> de
   for (rpc::Delivery& delivery : deliveries) {
     const auto [entry, is_new] = call_of_target.try_emplace(delivery.route(0), calls.size());
     if (is_new) calls.push_back({.target = delivery.route(0)});
-    rpc::Bundle& bundle = calls[entry->second].bundle;
-    bundle.set_protocol_version(protocol_version);
-    bundle.set_deadline_ms(static_cast<std::uint32_t>(deadline.count()));
-    places.emplace_back(entry->second, bundle.deliveries_size());
+    Envelope& envelope = calls[entry->second].envelope;
+    envelope.set_protocol_version(protocol_version);
+    envelope.set_deadline_ms(static_cast<std::uint32_t>(deadline.count()));
+    places.emplace_back(entry->second, envelope.deliveries_size());
     delivery.mutable_route()->DeleteSubrange(0, 1);
-    *bundle.add_deliveries() = std::move(delivery);
+    *envelope.add_deliveries() = std::move(delivery);
   }
   dialer.call(calls);
   std::vector<rpc::Response> responses(places.size());
@@ -30,7 +30,7 @@ std::vector<rpc::Response> deliver(Dialer& dialer, std::vector<rpc::Delivery> de
     if (call.error.empty() && place >= call.answers.responses_size()) call.error = "short answer";
     if (call.error.empty())
       responses[i] = std::move(*call.answers.mutable_responses(place));
-    else if (call.bundle.deliveries(place).route().empty())
+    else if (call.envelope.deliveries(place).route().empty())
       responses[i].set_error(call.error);
     else
       responses[i].set_error(fmt::format("relay {}: {}", call.target, call.error));
@@ -38,17 +38,17 @@ std::vector<rpc::Response> deliver(Dialer& dialer, std::vector<rpc::Delivery> de
   return responses;
 }
 
-rpc::Answers serve_bundle(const rpc::Bundle& bundle, Agent& agent, Dialer* onward) {
+rpc::Answers serve_envelope(const Envelope& envelope, Agent& agent, Dialer* onward) {
   rpc::Answers answers;
   std::vector<rpc::Delivery> passing;
   std::vector<rpc::Response*> passing_responses;
   std::vector<std::pair<const rpc::Request*, rpc::Response*>> own;
-  for (const rpc::Delivery& delivery : bundle.deliveries()) {
+  for (const rpc::Delivery& delivery : envelope.deliveries()) {
     rpc::Response* response = answers.add_responses();
-    if (bundle.protocol_version() != protocol_version) {
+    if (envelope.protocol_version() != protocol_version) {
       response->set_error(fmt::format(
           "the agent speaks protocol {} and its caller {}; run `fabricscope cluster deploy`",
-          protocol_version, bundle.protocol_version()));
+          protocol_version, envelope.protocol_version()));
     } else if (delivery.route().empty()) {
       own.emplace_back(&delivery.request(), response);
     } else if (!onward) {
@@ -60,7 +60,7 @@ rpc::Answers serve_bundle(const rpc::Bundle& bundle, Agent& agent, Dialer* onwar
   }
   std::future<std::vector<rpc::Response>> passed;
   if (!passing.empty()) {
-    const std::chrono::milliseconds deadline(bundle.deadline_ms());
+    const std::chrono::milliseconds deadline(envelope.deadline_ms());
     passed = std::async(std::launch::async, deliver, std::ref(*onward), std::move(passing),
                         std::max(deadline - relay_margin, deadline / 2));
   }

@@ -16,7 +16,8 @@ inline constexpr std::chrono::milliseconds relay_margin{500};
 std::vector<rpc::Response> deliver(Dialer& dialer, std::vector<rpc::Delivery> deliveries,
                                    std::chrono::milliseconds deadline);
 
-/// Serves a bundle's own request while passing the others on. `onward` is null except on a relay.
-rpc::Answers serve_bundle(const rpc::Bundle& bundle, Agent& agent, Dialer* onward);
+/// Serves an envelope's own request while passing the others on. `onward` is null except on a
+/// relay.
+rpc::Answers serve_envelope(const Envelope& envelope, Agent& agent, Dialer* onward);
 
 }  // namespace fabricscope::hw

@@ -14,9 +14,9 @@ struct HostCheck {
   std::string device;
   std::string name;
   /// `ok`, `warning` (probing works, with a limit) or `failed`.
-  std::string verdict;
+  std::string grade;
   std::string detail;
-  /// Empty where the verdict is ok.
+  /// Empty where the grade is ok.
   std::string remedy;
 };
 

@@ -68,17 +68,17 @@ struct TransportInfo {
   std::uint32_t max_payload_bytes = 0;
 };
 
-struct RouteSpec {
+struct PeerSpec {
   IpAddress peer;
   SourcePort source_port = 0;
   std::uint8_t traffic_class = 0;
   std::uint8_t service_level = 0;
 };
 
-/// What a transport has prepared in order to send along one RouteSpec.
-class Route {
+/// What a transport has prepared in order to send to one PeerSpec.
+class PeerHandle {
  public:
-  virtual ~Route() = default;
+  virtual ~PeerHandle() = default;
 };
 
 struct Arrival {
@@ -107,7 +107,7 @@ class TransportEvents {
   virtual void overflowed() = 0;
 };
 
-/// Sends and receives datagrams on one NIC. `route` may be called from any thread at any time;
+/// Sends and receives datagrams on one NIC. `open_peer` may be called from any thread at any time;
 /// `send` and `poll` by one thread at a time.
 class Transport {
  public:
@@ -117,10 +117,10 @@ class Transport {
   /// Readable when `poll` has something to report. NICs may share one.
   virtual int descriptor() const = 0;
   /// Null where the NIC cannot send so, or could not tell without blocking. A peer that the network
-  /// does not reach has a route, on which all is lost.
-  virtual std::shared_ptr<Route> route(const RouteSpec& spec, bool may_block) = 0;
+  /// does not reach has a handle, through which all is lost.
+  virtual std::shared_ptr<PeerHandle> open_peer(const PeerSpec& spec, bool may_block) = 0;
   /// False where this host had no room for the packet, which says nothing about the network.
-  virtual bool send(const std::shared_ptr<Route>& route, std::uint32_t peer_queue,
+  virtual bool send(const std::shared_ptr<PeerHandle>& peer, std::uint32_t peer_queue,
                     std::span<const std::uint8_t> payload, const SendTag& tag) = 0;
   /// Never blocks.
   virtual void poll(TransportEvents& events) = 0;

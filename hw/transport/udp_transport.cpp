@@ -11,9 +11,9 @@
 namespace fabricscope::hw {
 namespace {
 
-struct UdpRoute : Route {
+struct UdpPeer : PeerHandle {
   std::shared_ptr<Descriptor> socket;
-  IpAddress peer;
+  IpAddress address;
 };
 
 PacketClock::time_point kernel_arrival_time(msghdr& message) {
@@ -43,27 +43,27 @@ class UdpTransport : public Transport {
   const TransportInfo& info() const override { return info_; }
   int descriptor() const override { return receiver_.get(); }
 
-  std::shared_ptr<Route> route(const RouteSpec& spec, bool /*may_block*/) override {
+  std::shared_ptr<PeerHandle> open_peer(const PeerSpec& spec, bool /*may_block*/) override {
     if (spec.peer.is_v4() != info_.address.is_v4()) return nullptr;
-    auto route = std::make_shared<UdpRoute>();
-    route->peer = spec.peer;
+    auto peer = std::make_shared<UdpPeer>();
+    peer->address = spec.peer;
     const std::scoped_lock lock(senders_mutex_);
     if (senders_.size() > 1024)
       std::erase_if(senders_, [](const auto& entry) { return entry.second.expired(); });
     std::weak_ptr<Descriptor>& shared = senders_[{spec.source_port, spec.traffic_class}];
-    route->socket = shared.lock();
-    if (route->socket) return route;
+    peer->socket = shared.lock();
+    if (peer->socket) return peer;
     Descriptor socket = open_sending_socket(info_.address, spec.source_port, spec.traffic_class);
     if (!socket) return nullptr;
-    shared = route->socket = std::make_shared<Descriptor>(std::move(socket));
-    return route;
+    shared = peer->socket = std::make_shared<Descriptor>(std::move(socket));
+    return peer;
   }
 
-  bool send(const std::shared_ptr<Route>& route, std::uint32_t peer_queue,
+  bool send(const std::shared_ptr<PeerHandle>& peer, std::uint32_t peer_queue,
             std::span<const std::uint8_t> payload, const SendTag& /*tag*/) override {
-    const auto& way = static_cast<const UdpRoute&>(*route);
-    const SocketAddress to(way.peer, static_cast<std::uint16_t>(peer_queue));
-    if (sendto(way.socket->get(), payload.data(), payload.size(), 0, to.get(), to.size()) >= 0)
+    const auto& target = static_cast<const UdpPeer&>(*peer);
+    const SocketAddress to(target.address, static_cast<std::uint16_t>(peer_queue));
+    if (sendto(target.socket->get(), payload.data(), payload.size(), 0, to.get(), to.size()) >= 0)
       return true;
     return errno == ENETUNREACH || errno == EHOSTUNREACH || errno == ENETDOWN;
   }

@@ -10,7 +10,7 @@
 namespace fabricscope::hw {
 namespace {
 
-using RouteClock = std::chrono::steady_clock;
+using CacheClock = std::chrono::steady_clock;
 
 constexpr std::uint32_t grh_bytes = 40;
 constexpr std::uint32_t receive_slot_count = 512;
@@ -19,7 +19,7 @@ constexpr std::uint32_t send_slot_count = 128;
 constexpr auto handle_lifetime = std::chrono::seconds(30);
 constexpr auto failure_lifetime = std::chrono::seconds(5);
 
-struct VerbsRoute : Route {
+struct VerbsPeer : PeerHandle {
   std::uint32_t queue = 0;
   /// Null where the peer cannot be reached.
   std::shared_ptr<AddressHandle> handle;
@@ -47,47 +47,48 @@ class VerbsTransport : public Transport {
   const TransportInfo& info() const override { return info_; }
   int descriptor() const override { return port_->descriptor(); }
 
-  std::shared_ptr<Route> route(const RouteSpec& spec, bool may_block) override {
+  std::shared_ptr<PeerHandle> open_peer(const PeerSpec& spec, bool may_block) override {
     if (spec.peer.is_v4() != info_.address.is_v4()) return nullptr;
-    auto route = std::make_shared<VerbsRoute>();
-    route->queue = info_.queue;
+    auto peer = std::make_shared<VerbsPeer>();
+    peer->queue = info_.queue;
     if (info_.steering == Steering::queue_pool) {
       const auto pooled = pool_.find(spec.source_port);
       if (pooled == pool_.end()) return nullptr;
-      route->queue = pooled->second;
+      peer->queue = pooled->second;
     }
     const std::scoped_lock lock(handles_mutex_);
     refresh();
-    if (!gid_index_ || unreachable_.contains(spec.peer)) return route;
+    if (!gid_index_ || unreachable_.contains(spec.peer)) return peer;
     const bool has_label = info_.steering == Steering::flow_label;
     const HandleSpec wanted{spec.peer, *gid_index_,
                             has_label ? flow_label_for(spec.source_port) : 0, spec.traffic_class,
                             spec.service_level};
     if (const auto known = handles_.find(wanted); known != handles_.end()) {
-      route->handle = known->second.handle;
-      return route;
+      peer->handle = known->second.handle;
+      return peer;
     }
     if (!may_block) return nullptr;
-    route->handle = port_->create_handle(wanted);
-    if (route->handle)
-      handles_[wanted] = {route->handle, RouteClock::now() + handle_lifetime};
+    peer->handle = port_->create_handle(wanted);
+    if (peer->handle)
+      handles_[wanted] = {peer->handle, CacheClock::now() + handle_lifetime};
     else
-      unreachable_[spec.peer] = RouteClock::now() + failure_lifetime;
-    return route;
+      unreachable_[spec.peer] = CacheClock::now() + failure_lifetime;
+    return peer;
   }
 
-  bool send(const std::shared_ptr<Route>& route, std::uint32_t peer_queue,
+  bool send(const std::shared_ptr<PeerHandle>& peer, std::uint32_t peer_queue,
             std::span<const std::uint8_t> payload, const SendTag& tag) override {
-    const auto& way = static_cast<const VerbsRoute&>(*route);
-    if (!way.handle) return true;
+    const auto& target = static_cast<const VerbsPeer&>(*peer);
+    if (!target.handle) return true;
     if (free_sends_.empty() || payload.size() > info_.max_payload_bytes) return false;
     const std::uint32_t slot = free_sends_.back();
     const auto buffer = slot_memory(receive_slot_count + slot).first(payload.size());
     std::copy(payload.begin(), payload.end(), buffer.begin());
-    if (!port_->post_send(way.queue, receive_slot_count + slot, buffer, *way.handle, peer_queue))
+    if (!port_->post_send(target.queue, receive_slot_count + slot, buffer, *target.handle,
+                          peer_queue))
       return false;
     free_sends_.pop_back();
-    sends_[slot] = {way.handle, way.queue, tag};
+    sends_[slot] = {target.handle, target.queue, tag};
     return true;
   }
 
@@ -121,7 +122,7 @@ class VerbsTransport : public Transport {
   };
   struct CachedHandle {
     std::shared_ptr<AddressHandle> handle;
-    RouteClock::time_point expiry;
+    CacheClock::time_point expiry;
   };
 
   void fill_pool(std::uint32_t size) {
@@ -134,7 +135,7 @@ class VerbsTransport : public Transport {
 
   /// A link flap may move the GID to another index, or take it away for a while.
   void refresh() {
-    const auto now = RouteClock::now();
+    const auto now = CacheClock::now();
     if (now < next_refresh_) return;
     gid_index_.reset();
     for (const GidEntry& gid : port_->gids())
@@ -143,7 +144,7 @@ class VerbsTransport : public Transport {
       return entry.second.expiry < now || entry.first.gid_index != gid_index_;
     });
     std::erase_if(unreachable_, [&](const auto& entry) { return entry.second < now; });
-    next_refresh_ = RouteClock::now() + std::chrono::milliseconds(100);
+    next_refresh_ = CacheClock::now() + std::chrono::milliseconds(100);
   }
 
   std::span<std::uint8_t> slot_memory(std::uint32_t slot) const {
@@ -195,10 +196,10 @@ class VerbsTransport : public Transport {
   std::vector<Completion> completions_;
 
   std::mutex handles_mutex_;
-  RouteClock::time_point next_refresh_;
+  CacheClock::time_point next_refresh_;
   std::optional<std::uint32_t> gid_index_;
   std::map<HandleSpec, CachedHandle> handles_;
-  std::map<IpAddress, RouteClock::time_point> unreachable_;
+  std::map<IpAddress, CacheClock::time_point> unreachable_;
 };
 
 }  // namespace

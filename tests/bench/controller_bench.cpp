@@ -34,7 +34,7 @@ struct Mailbox {
   std::size_t letter_count = 0;
 };
 
-/// The queue number is the NIC's number in the cluster, so a route holds nothing.
+/// The queue number is the NIC's number in the cluster, so a handle holds nothing.
 class MemoryNic : public Transport {
  public:
   MemoryNic(std::vector<Mailbox>& mailboxes, std::uint32_t number)
@@ -48,11 +48,11 @@ class MemoryNic : public Transport {
 
   const TransportInfo& info() const override { return info_; }
   int descriptor() const override { return own_.event.get(); }
-  std::shared_ptr<Route> route(const RouteSpec& /*spec*/, bool /*may_block*/) override {
-    return std::make_shared<Route>();
+  std::shared_ptr<PeerHandle> open_peer(const PeerSpec& /*spec*/, bool /*may_block*/) override {
+    return std::make_shared<PeerHandle>();
   }
 
-  bool send(const std::shared_ptr<Route>& /*route*/, std::uint32_t peer,
+  bool send(const std::shared_ptr<PeerHandle>& /*handle*/, std::uint32_t peer,
             std::span<const std::uint8_t> payload, const SendTag& /*tag*/) override {
     Letter letter{.from = info_.address, .time = PacketClock::now()};
     std::copy(payload.begin(), payload.end(), letter.payload.begin());
@@ -135,10 +135,10 @@ class DirectDialer : public Dialer {
   void call(std::vector<AgentCall>& calls) override {
     in_parallel(calls.size(), 256, [&](std::size_t index) {
       AgentCall& call = calls[index];
-      rpc::Bundle bundle;
-      bundle.ParseFromString(call.bundle.SerializeAsString());
+      Envelope envelope;
+      envelope.ParseFromString(call.envelope.SerializeAsString());
       Agent& agent = *agents_[std::stoul(call.target)];
-      call.answers.ParseFromString(serve_bundle(bundle, agent, nullptr).SerializeAsString());
+      call.answers.ParseFromString(serve_envelope(envelope, agent, nullptr).SerializeAsString());
     });
   }
 

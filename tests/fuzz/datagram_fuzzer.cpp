@@ -15,10 +15,10 @@ class RecordingNic : public Transport {
  public:
   const TransportInfo& info() const override { return info_; }
   int descriptor() const override { return -1; }
-  std::shared_ptr<Route> route(const RouteSpec& /*spec*/, bool /*may_block*/) override {
-    return std::make_shared<Route>();
+  std::shared_ptr<PeerHandle> open_peer(const PeerSpec& /*spec*/, bool /*may_block*/) override {
+    return std::make_shared<PeerHandle>();
   }
-  bool send(const std::shared_ptr<Route>& /*route*/, std::uint32_t /*peer_queue*/,
+  bool send(const std::shared_ptr<PeerHandle>& /*peer*/, std::uint32_t /*peer_queue*/,
             std::span<const std::uint8_t> payload, const SendTag& /*tag*/) override {
     sent_bytes += payload.size();
     return true;
@@ -70,7 +70,7 @@ class BothEnds {
 
  private:
   std::vector<ReadyTrain> trains() {
-    ReadyTrain ready{.nic = &nic_, .route = nic_.route({}, false)};
+    ReadyTrain ready{.nic = &nic_, .peer_handle = nic_.open_peer({}, false)};
     ready.train.set_packet_count(packets_per_train);
     return {ready};
   }

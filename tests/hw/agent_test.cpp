@@ -123,12 +123,12 @@ TEST_F(ArmedAgent, AnswersOnlyAnnouncedRequestsOnceAndNeverWithMoreBytes) {
 }
 
 TEST_F(ArmedAgent, RefusesOtherVersionsUnknownCommandsAndAbsurdOrders) {
-  rpc::Bundle bundle;
-  bundle.set_protocol_version(protocol_version + 1);
-  rpc::Request& request = *bundle.add_deliveries()->mutable_request();
-  const auto error = [&] { return serve_bundle(bundle, agent, nullptr).responses(0).error(); };
+  Envelope envelope;
+  envelope.set_protocol_version(protocol_version + 1);
+  rpc::Request& request = *envelope.add_deliveries()->mutable_request();
+  const auto error = [&] { return serve_envelope(envelope, agent, nullptr).responses(0).error(); };
   EXPECT_THAT(error(), HasSubstr("speaks protocol 1 and its caller 2"));
-  bundle.set_protocol_version(protocol_version);
+  envelope.set_protocol_version(protocol_version);
   EXPECT_THAT(error(), HasSubstr("does not know the request"));
   request.mutable_diagnostic()->set_name("routes --all");
   EXPECT_THAT(error(), HasSubstr("unknown diagnostic"));
@@ -138,7 +138,7 @@ TEST_F(ArmedAgent, RefusesOtherVersionsUnknownCommandsAndAbsurdOrders) {
   EXPECT_THAT(error(), HasSubstr("packet count"));
   request.mutable_read_counters()->add_nics(5);
   EXPECT_THAT(error(), HasSubstr("not open"));
-  bundle.mutable_deliveries(0)->add_route("127.0.0.1:1");
+  envelope.mutable_deliveries(0)->add_route("127.0.0.1:1");
   EXPECT_THAT(error(), HasSubstr("no relay"));
 }
 

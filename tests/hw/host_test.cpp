@@ -132,8 +132,8 @@ TEST(Doctor, GivesARemedyForEachFailureAndWarning) {
     std::vector<std::string> found;
     for (const HostCheck& check :
          examine_machine(*roce.machine(0), TransportKind::verbs, {&device, 1}, memlock)) {
-      EXPECT_EQ(check.remedy.empty(), check.verdict == "ok");
-      if (check.verdict != "ok") found.push_back(check.name + " " + check.verdict);
+      EXPECT_EQ(check.remedy.empty(), check.grade == "ok");
+      if (check.grade != "ok") found.push_back(check.name + " " + check.grade);
     }
     return found;
   };
