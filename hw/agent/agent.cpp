@@ -166,6 +166,7 @@ class Agent::Service {
     within("packets_per_second", order.packets_per_second(), 1, max_packets_per_second_);
     within("payload_bytes", order.payload_bytes(), Datagram::size_bytes, payload_limit_bytes);
     within("the timeout in ms", order.timeout_ns() / 1'000'000, 0, longest_wait_ms);
+    within("the spread in ms", order.spread_ns() / 1'000'000, 0, longest_wait_ms);
     loop_.fire(order, prepare(order, false), response);
   }
 

@@ -1,7 +1,7 @@
 #include "hw/agent/packet_loop.h"
 
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
+#include <sys/timerfd.h>
 
 #include "model/basics/error.h"
 
@@ -70,10 +70,11 @@ class PacketLoop::Listener : public TransportEvents {
 
 PacketLoop::PacketLoop(std::uint32_t max_replies_per_second)
     : poller_(epoll_create1(EPOLL_CLOEXEC)),
-      wake_up_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
+      alarm_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)),
       reply_cap_(max_replies_per_second) {
-  if (!poller_ || !wake_up_) throw_errno("epoll_create1");
-  add_to_poller(poller_, wake_up_.get());
+  if (!poller_) throw_errno("epoll_create1");
+  if (!alarm_) throw_errno("timerfd_create");
+  add_to_poller(poller_, alarm_.get());
   thread_ = std::thread([this] { run(); });
 }
 
@@ -102,9 +103,7 @@ void PacketLoop::arm(const rpc::Arm& order, std::vector<ReadyTrain> trains,
   const std::scoped_lock lock(mutex_);
   require_room(!responders_.contains(order.token()));
   responders_.emplace(order.token(), std::move(responder));
-  if (due_) return;
-  due_ = AgentClock::now();
-  wake();
+  if (!due_) wake_at(AgentClock::now() + heartbeat);
 }
 
 void PacketLoop::fire(const rpc::Fire& order, std::vector<ReadyTrain> trains,
@@ -141,7 +140,16 @@ void PacketLoop::require_room(bool is_token_new) const {
     throw RunError("too many batches are under way");
 }
 
-void PacketLoop::wake() const { eventfd_write(wake_up_.get(), 1); }
+void PacketLoop::wake() {
+  wake_at(std::min(due_.value_or(AgentClock::time_point::max()), AgentClock::now()));
+}
+
+void PacketLoop::wake_at(std::optional<AgentClock::time_point> moment) {
+  if (std::exchange(due_, moment) == moment) return;
+  const std::int64_t ns = moment ? std::chrono::nanoseconds(moment->time_since_epoch()).count() : 0;
+  const itimerspec setting{.it_value = {ns / 1'000'000'000, ns % 1'000'000'000}};
+  timerfd_settime(alarm_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
+}
 
 void PacketLoop::listen(Transport& nic) {
   Listener listener(*this, nic);
@@ -166,30 +174,23 @@ void PacketLoop::advance() {
   if (std::erase_if(volleys_, [&](const auto& entry) { return entry.second->is_finished(now); }))
     volley_finished_.notify_all();
   std::erase_if(responders_, [&](const auto& entry) { return entry.second.has_expired(now); });
-  due_.reset();
-  if (responders_.empty() && volleys_.empty()) return;
-  due_ = now + heartbeat;
-  for (const auto& [token, volley] : volleys_) due_ = std::min(*due_, volley->next_event());
+  if (responders_.empty() && volleys_.empty()) return wake_at(std::nullopt);
+  // Setting the alarm is a system call, so one that is still to come is only ever brought forward.
+  auto next = due_ && *due_ > now ? *due_ : now + heartbeat;
+  for (const auto& [token, volley] : volleys_) next = std::min(next, volley->next_event());
+  wake_at(next);
 }
 
 void PacketLoop::run() {
   std::array<epoll_event, 64> events;
   std::unique_lock lock(mutex_);
   while (!is_stopping_) {
-    using std::chrono::milliseconds;
-    const auto wait =
-        due_ ? std::max(milliseconds(0), std::chrono::ceil<milliseconds>(*due_ - AgentClock::now()))
-             : milliseconds(-1);
     lock.unlock();
-    const int ready =
-        epoll_wait(poller_.get(), events.data(), events.size(), static_cast<int>(wait.count()));
+    const int ready = epoll_wait(poller_.get(), events.data(), events.size(), -1);
     lock.lock();
-    for (int event = 0; event < ready; ++event) {
-      eventfd_t unused = 0;
-      if (events[event].data.fd == wake_up_.get()) eventfd_read(wake_up_.get(), &unused);
+    for (int event = 0; event < ready; ++event)
       for (Transport* nic : nics_)
         if (nic->descriptor() == events[event].data.fd) listen(*nic);
-    }
     advance();
   }
 }

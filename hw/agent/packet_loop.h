@@ -35,7 +35,8 @@ class PacketLoop {
   class Listener;
 
   void run();
-  void wake() const;
+  void wake();
+  void wake_at(std::optional<AgentClock::time_point> moment);
   void listen(Transport& nic);
   void note(const Disturbance& disturbance);
   void note_lateness();
@@ -43,7 +44,8 @@ class PacketLoop {
   void require_room(bool is_token_new) const;
 
   Descriptor poller_;
-  Descriptor wake_up_;
+  /// Readable from `due_` on. The poller's own timeout would round to whole milliseconds.
+  Descriptor alarm_;
   std::mutex mutex_;
   std::condition_variable volley_finished_;
   bool is_stopping_ = false;

@@ -7,9 +7,6 @@
 namespace fabricscope::hw {
 namespace {
 
-/// Waking up costs far more than sending, so packets leave in small bursts.
-constexpr AgentClock::duration shortest_burst_interval = std::chrono::milliseconds(4);
-
 /// Of sorted times.
 std::uint64_t percentile_ns(const std::vector<std::chrono::nanoseconds>& times, double fraction) {
   return times[nearest_rank(times.size(), fraction) - 1].count();
@@ -20,49 +17,53 @@ std::uint64_t percentile_ns(const std::vector<std::chrono::nanoseconds>& times, 
 Volley::Volley(const rpc::Fire& order, std::vector<ReadyTrain> trains)
     : token_(order.token()),
       timeout_(order.timeout_ns()),
-      packets_per_second_(order.packets_per_second()),
-      burst_interval_(
-          std::max(shortest_burst_interval,
-                   AgentClock::duration(std::chrono::seconds(1)) / order.packets_per_second())),
       payload_(order.payload_bytes()),
-      last_burst_(AgentClock::now() - burst_interval_) {
-  runs_.reserve(trains.size());
+      runs_(make_runs(std::move(trains), payload_.size())),
+      schedule_(
+          {order.packets_per_second(), std::chrono::nanoseconds(order.spread_ns()), order.seed()},
+          scheduled_trains(), AgentClock::now()),
+      last_sent_(AgentClock::now()) {
+  for (Run& run : runs_)
+    if (run.peer_handle) runs_by_id_[run.train.id()] = &run;
+}
+
+std::vector<Volley::Run> Volley::make_runs(std::vector<ReadyTrain> trains,
+                                           std::size_t payload_bytes) {
+  std::vector<Run> runs;
+  runs.reserve(trains.size());
   for (ReadyTrain& train : trains) {
-    Run& run = runs_.emplace_back(Run{std::move(train)});
-    if (payload_.size() > run.nic->info().max_payload_bytes) run.peer_handle = nullptr;
-    if (!run.peer_handle || run.train.packet_count() == 0) continue;
+    Run& run = runs.emplace_back(Run{std::move(train)});
+    if (payload_bytes > run.nic->info().max_payload_bytes) run.peer_handle = nullptr;
+    if (!run.peer_handle) continue;
     run.packets.reserve(run.train.packet_count());
     if (run.nic->info().clock.exists()) run.stamps.resize(run.train.packet_count());
-    runs_by_id_[run.train.id()] = &run;
-    lanes_[run.train.nic()].waiting.push_back(&run);
   }
+  return runs;
+}
+
+std::vector<ScheduledTrain> Volley::scheduled_trains() const {
+  std::vector<ScheduledTrain> trains;
+  trains.reserve(runs_.size());
+  for (const Run& run : runs_)
+    trains.push_back(
+        {run.train.id(), run.train.nic(), run.peer_handle ? run.train.packet_count() : 0});
+  return trains;
 }
 
 std::uint64_t Volley::send_due(AgentClock::time_point now,
                                const std::function<void(Transport&)>& listen) {
-  if (lanes_.empty() || now < next_event()) return 0;
-  // Time lost to a stall is not made up for, which would overrun the responders.
-  const std::chrono::duration<double> elapsed = std::min(now - last_burst_, 2 * burst_interval_);
-  last_burst_ = now;
+  if (schedule_.is_done()) return 0;
   std::uint64_t sent_count = 0;
-  for (auto& [nic, lane] : lanes_) {
-    lane.credit += elapsed.count() * packets_per_second_;
-    while (lane.credit >= 0.999 && !lane.waiting.empty()) {
-      lane.credit -= 1;
-      Run& run = *lane.waiting.front();
-      lane.waiting.pop_front();
-      sent_count += send_next(run) ? 1 : 0;
-      if (run.attempt_count < run.train.packet_count()) lane.waiting.push_back(&run);
-      if (run.nic->info().timestamps != Timestamps::kernel) listen(*run.nic);
-    }
+  for (const std::uint32_t index : schedule_.take_burst(now)) {
+    Run& run = runs_[index];
+    sent_count += send_next(run) ? 1 : 0;
+    if (run.nic->info().timestamps != Timestamps::kernel) listen(*run.nic);
   }
-  std::erase_if(lanes_, [](const auto& lane) { return lane.second.waiting.empty(); });
-  if (lanes_.empty()) last_burst_ = AgentClock::now();
+  if (schedule_.is_done()) last_sent_ = AgentClock::now();
   return sent_count;
 }
 
 bool Volley::send_next(Run& run) {
-  ++run.attempt_count;
   const auto sequence = static_cast<std::uint32_t>(run.packets.size());
   encode_datagram({DatagramKind::request, token_, run.train.id(), sequence}, payload_);
   const auto sent = PacketClock::now();
@@ -75,11 +76,11 @@ bool Volley::send_next(Run& run) {
 }
 
 AgentClock::time_point Volley::next_event() const {
-  return last_burst_ + (lanes_.empty() ? timeout_ : burst_interval_);
+  return schedule_.is_done() ? last_sent_ + timeout_ : schedule_.next_burst();
 }
 
 bool Volley::is_finished(AgentClock::time_point now) const {
-  return lanes_.empty() && (unanswered_count_ == 0 || now >= next_event());
+  return schedule_.is_done() && (unanswered_count_ == 0 || now >= next_event());
 }
 
 bool Volley::take_reply(const Transport& nic, const Datagram& reply, const Arrival& arrival) {
@@ -89,11 +90,14 @@ bool Volley::take_reply(const Transport& nic, const Datagram& reply, const Arriv
   if (run.nic != &nic || run.peer != arrival.from || reply.sequence >= run.packets.size())
     return false;
   Packet& packet = run.packets[reply.sequence];
-  if (packet.rtt) return false;
-  const auto rtt = arrival.time - packet.sent - std::chrono::nanoseconds(reply.turnaround_ns);
-  if (rtt > timeout_) return true;
-  packet.rtt = std::max<std::chrono::nanoseconds>(rtt, std::chrono::nanoseconds(1));
+  if (std::exchange(packet.is_answered, true)) return false;
   --unanswered_count_;
+  const auto rtt = arrival.time - packet.sent - std::chrono::nanoseconds(reply.turnaround_ns);
+  if (rtt > timeout_) {
+    ++run.late_count;
+    return true;
+  }
+  packet.rtt = std::max<std::chrono::nanoseconds>(rtt, std::chrono::nanoseconds(1));
   if (run.stamps.empty()) return true;
   run.stamps[reply.sequence].received = arrival.nic_ticks;
   if (reply.earlier_sequence < run.stamps.size())
@@ -129,6 +133,8 @@ void Volley::report(rpc::Response& response) const {
     tally.set_request_count(static_cast<std::uint32_t>(run.packets.size()));
     tally.set_reply_count(static_cast<std::uint32_t>(std::count_if(
         run.packets.begin(), run.packets.end(), [](const Packet& one) { return one.rtt; })));
+    tally.set_late_count(run.late_count);
+    tally.set_last_answered(!run.packets.empty() && run.packets.back().is_answered);
     disturbance.write_to(tally);
     const auto times = round_trips(run);
     if (times.empty()) continue;

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <deque>
 #include <functional>
-#include <map>
 #include <unordered_map>
 #include <vector>
 
+#include "hw/agent/send_schedule.h"
 #include "hw/agent/trains.h"
 #include "hw/net/datagram.h"
 
 namespace fabricscope::hw {
 
-/// The prober's side of one batch. Each NIC sends its trains interleaved, at an even pace.
+/// The prober's side of one batch.
 class Volley {
  public:
   Volley(const rpc::Fire& order, std::vector<ReadyTrain> trains);
@@ -34,6 +33,8 @@ class Volley {
  private:
   struct Packet {
     PacketClock::time_point sent;
+    bool is_answered = false;
+    /// Only of a reply that came in time.
     std::optional<std::chrono::nanoseconds> rtt;
   };
   struct NicStamps {
@@ -42,29 +43,24 @@ class Volley {
     std::optional<std::chrono::nanoseconds> turnaround;
   };
   struct Run : ReadyTrain {
-    std::uint32_t attempt_count = 0;
+    std::uint32_t late_count = 0;
     std::vector<Packet> packets;
     /// Empty unless the NIC has a clock.
     std::vector<NicStamps> stamps;
   };
-  struct Lane {
-    /// The runs that have packets left, in their turn.
-    std::deque<Run*> waiting;
-    double credit = 0;
-  };
 
+  static std::vector<Run> make_runs(std::vector<ReadyTrain> trains, std::size_t payload_bytes);
+  std::vector<ScheduledTrain> scheduled_trains() const;
   bool send_next(Run& run);
   static std::vector<std::chrono::nanoseconds> round_trips(const Run& run);
 
   std::uint64_t token_;
   std::chrono::nanoseconds timeout_;
-  double packets_per_second_;
-  AgentClock::duration burst_interval_;
   std::vector<std::uint8_t> payload_;
   std::vector<Run> runs_;
   std::unordered_map<std::uint32_t, Run*> runs_by_id_;
-  std::map<std::uint32_t, Lane> lanes_;
-  AgentClock::time_point last_burst_;
+  SendSchedule schedule_;
+  AgentClock::time_point last_sent_;
   std::uint64_t unanswered_count_ = 0;
 };
 

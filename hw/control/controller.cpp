@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <thread>
 
 #include "hw/control/probe_batch.h"
+#include "hw/host/stop_signal.h"
 #include "model/basics/error.h"
 #include "model/basics/log.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::hw {
 namespace {
@@ -51,6 +52,11 @@ Trace read_trace(const rpc::TracedFlow& flow) {
 }
 
 }  // namespace
+
+Duration window_delay(const BatchTiming& timing) {
+  if (timing.spread <= longest_spread) return {};
+  return Duration(Random(timing.seed).below((timing.spread - longest_spread).count()));
+}
 
 struct Controller::State {
   State(Cluster cluster, std::span<const EndpointInfo> remembered, std::shared_ptr<Dialer> dialer)
@@ -179,8 +185,12 @@ std::vector<Trace> Controller::trace(std::span<const TraceRequest> requests) {
 }
 
 std::vector<ProbeResult> Controller::run(std::span<const Probe> probes, const BatchTiming& timing) {
+  const Duration delay = window_delay(timing);
+  BatchTiming window = timing;
+  window.spread = std::clamp<Duration>(timing.spread, {}, longest_spread);
+  if (wait_for_stop(std::chrono::floor<std::chrono::nanoseconds>(delay))) window.spread = {};
   state_->roster.refresh();
-  return run_probe_batch(state_->roster, state_->settings(), probes, timing.timeout);
+  return run_probe_batch(state_->roster, state_->settings(), probes, window);
 }
 
 std::vector<CounterSample> Controller::read_counters() {
@@ -212,7 +222,7 @@ Instant Controller::now() const {
   return state_->steady_origin + std::chrono::steady_clock::now().time_since_epoch();
 }
 
-void Controller::wait_until(Instant moment) { std::this_thread::sleep_for(moment - now()); }
+void Controller::wait_until(Instant moment) { wait_for_stop(moment - now()); }
 
 std::vector<bool> Controller::agents_up() const {
   std::vector<bool> states(state_->roster.host_count());

@@ -12,8 +12,16 @@ namespace fabricscope::hw {
 
 class Dialer;
 
+/// A batch under way can heed neither a stop signal nor a hung agent, so a longer spread is cut to
+/// a window of this length.
+inline constexpr std::chrono::seconds longest_spread{5};
+
+/// When that window opens: at a seeded place within the spread, so that rounds meet different
+/// phases of a slow job.
+Duration window_delay(const BatchTiming& timing);
+
 /// Probes a real cluster through its agents. Each NIC is an endpoint named HOST/DEVICE, with one
-/// interface in plane 0.
+/// interface in plane 0. Once a StopSignal has noted a signal, it neither waits nor spreads.
 class Controller : public ProbeBackend {
  public:
   /// Contacts all agents, and goes on without those that are silent. `remembered` endpoints, from

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "hw/control/judge_probe.h"
 #include "model/basics/error.h"
 #include "model/basics/log.h"
 
@@ -16,18 +17,19 @@ using Shares = std::map<std::size_t, std::vector<std::uint32_t>>;
 class ProbeBatch {
  public:
   ProbeBatch(Roster& roster, const ProbeSettings& settings, std::span<const Probe> probes,
-             Duration timeout)
+             const BatchTiming& timing)
       : roster_(roster),
         settings_(settings),
         probes_(probes),
-        timeout_(timeout),
+        timing_(timing),
         results_(probes.size()),
         fired_(probes.size()) {}
 
   std::vector<ProbeResult> run() {
     screen();
     const Shares responders = shares(&Probe::dst);
-    const auto work = sending_time() + std::chrono::ceil<std::chrono::milliseconds>(timeout_);
+    const auto work =
+        sending_time() + std::chrono::ceil<std::chrono::milliseconds>(timing_.timeout);
     arm(responders, work);
     fire(shares(&Probe::src), work);
     collect(responders);
@@ -92,7 +94,8 @@ class ProbeBatch {
     std::vector<std::uint64_t> packet_counts(roster_.nics().size());
     for (const Probe& probe : probes_) packet_counts[probe.src.endpoint] += probe.packet_count;
     const std::uint64_t most = *std::max_element(packet_counts.begin(), packet_counts.end());
-    return std::chrono::milliseconds(2 * most * 1000 / settings_.packets_per_second);
+    return std::max(std::chrono::milliseconds(2 * most * 1000 / settings_.packets_per_second),
+                    2 * std::chrono::ceil<std::chrono::milliseconds>(timing_.spread));
   }
 
   template <typename Order>
@@ -155,7 +158,9 @@ class ProbeBatch {
       fill(order, share, false);
       order.set_payload_bytes(settings_.payload_bytes);
       order.set_packets_per_second(settings_.packets_per_second);
-      order.set_timeout_ns(std::chrono::ceil<std::chrono::nanoseconds>(timeout_).count());
+      order.set_timeout_ns(std::chrono::ceil<std::chrono::nanoseconds>(timing_.timeout).count());
+      order.set_spread_ns(std::chrono::ceil<std::chrono::nanoseconds>(timing_.spread).count());
+      order.set_seed(timing_.seed);
     };
     exchange(probers, work, ProbeStatus::source_down, write,
              [&](std::uint32_t i, rpc::Tally& tally) { fired_[i] = std::move(tally); });
@@ -178,16 +183,16 @@ class ProbeBatch {
     exchange(responders, {}, ProbeStatus::destination_down, write,
              [&](std::uint32_t i, const rpc::Tally& tally) {
                const Probe& probe = probes_[i];
-               results_[i] =
-                   judge_probe(fired_[i], tally, probe.one_way,
-                               stamps_exactly(probe.src) && stamps_exactly(probe.dst), timeout_);
+               results_[i] = judge_probe(fired_[i], tally, probe.one_way,
+                                         stamps_exactly(probe.src) && stamps_exactly(probe.dst),
+                                         timing_.timeout);
              });
   }
 
   Roster& roster_;
   const ProbeSettings& settings_;
   std::span<const Probe> probes_;
-  Duration timeout_;
+  BatchTiming timing_;
   std::uint64_t token_ = secret_number();
   std::vector<ProbeResult> results_;
   std::vector<rpc::Tally> fired_;
@@ -218,39 +223,9 @@ rpc::Marking make_marking(const ProbeSettings& settings) {
   return marking;
 }
 
-ProbeResult judge_probe(const rpc::Tally& prober, const rpc::Tally& responder, bool one_way,
-                        bool has_exact_times, Duration timeout) {
-  const std::uint32_t seen = std::min(responder.request_count(), prober.request_count());
-  const std::uint32_t withheld = one_way ? 0 : seen - std::min(seen, responder.reply_count());
-  ProbeResult result{.sent = prober.request_count() - withheld, .delivered = seen - withheld};
-  result.received = one_way ? seen : std::min(prober.reply_count(), seen - withheld);
-  if (withheld > 0 && withheld == seen) return {.status = ProbeStatus::destination_down};
-  // Withheld replies make the lost requests too large a share of those that remain.
-  if (withheld > 0 && seen < prober.request_count())
-    return {.status = ProbeStatus::destination_down};
-
-  // One-way packets wait in the responder's buffers, however late it looks.
-  const auto was_held_up = [&](const rpc::Tally& end) {
-    return !one_way && timeout >= shortest_guarded_timeout &&
-           static_cast<double>(end.stall_ns()) > to_ns(timeout) / 4;
-  };
-  if (result.received < result.sent) {
-    if (was_held_up(prober) || (!one_way && prober.overflowed()))
-      return {.status = ProbeStatus::source_down};
-    if (was_held_up(responder) || responder.overflowed())
-      return {.status = ProbeStatus::destination_down};
-  }
-  const bool are_times_sound = has_exact_times || !(was_held_up(prober) || was_held_up(responder));
-  if (result.received > 0 && prober.has_rtt_p50_ns() && are_times_sound) {
-    result.rtt_p50 = std::chrono::nanoseconds(prober.rtt_p50_ns());
-    result.rtt_p99 = std::chrono::nanoseconds(prober.rtt_p99_ns());
-  }
-  return result;
-}
-
 std::vector<ProbeResult> run_probe_batch(Roster& roster, const ProbeSettings& settings,
-                                         std::span<const Probe> probes, Duration timeout) {
-  return ProbeBatch(roster, settings, probes, timeout).run();
+                                         std::span<const Probe> probes, const BatchTiming& timing) {
+  return ProbeBatch(roster, settings, probes, timing).run();
 }
 
 }  // namespace fabricscope::hw

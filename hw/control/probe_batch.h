@@ -14,13 +14,8 @@ bool can_send_from(const RosterNic& nic, SourcePort port, const ProbeSettings& s
 rpc::Train make_train(const RosterNic& own, const RosterNic& peer, SourcePort port);
 rpc::Marking make_marking(const ProbeSettings& settings);
 
-/// What the tallies of both ends say about the network. Whatever a host dropped or delayed itself
-/// is taken out, or spoils the result. `has_exact_times`: neither agent stamps arrivals itself.
-ProbeResult judge_probe(const rpc::Tally& prober, const rpc::Tally& responder, bool one_way,
-                        bool has_exact_times, Duration timeout);
-
 /// Arms the responders, fires, and collects what the responders saw.
 std::vector<ProbeResult> run_probe_batch(Roster& roster, const ProbeSettings& settings,
-                                         std::span<const Probe> probes, Duration timeout);
+                                         std::span<const Probe> probes, const BatchTiming& timing);
 
 }  // namespace fabricscope::hw

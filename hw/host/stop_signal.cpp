@@ -33,10 +33,20 @@ StopSignal::~StopSignal() {
   close(stop_event.exchange(-1));
 }
 
-bool StopSignal::wait_for(std::chrono::milliseconds time) const {
+bool StopSignal::wait_for(std::chrono::milliseconds time) const { return wait_for_stop(time); }
+
+bool wait_for_stop(std::chrono::nanoseconds time) {
+  using Clock = std::chrono::steady_clock;
+  const auto end = Clock::now() + time;
+  // Without a StopSignal the descriptor is negative, and ppoll only sleeps.
   pollfd event{.fd = stop_event, .events = POLLIN};
-  const int wait_ms = static_cast<int>(std::max<std::int64_t>(0, time.count()));
-  return poll(&event, 1, wait_ms) > 0 || poll(&event, 1, 0) > 0;
+  while (true) {
+    const std::int64_t ns = std::max<std::chrono::nanoseconds>(end - Clock::now(), {}).count();
+    const timespec rest{ns / 1'000'000'000, ns % 1'000'000'000};
+    const int ready = ppoll(&event, 1, &rest, nullptr);
+    if (ready >= 0) return ready > 0;
+    if (errno != EINTR) throw_errno("ppoll");
+  }
 }
 
 }  // namespace fabricscope::hw

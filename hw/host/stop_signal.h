@@ -22,4 +22,7 @@ class StopSignal {
   struct sigaction earlier_terminate_ {};
 };
 
+/// Sleeps for this time, or until a StopSignal has noted a signal, and says whether one has.
+bool wait_for_stop(std::chrono::nanoseconds time);
+
 }  // namespace fabricscope::hw

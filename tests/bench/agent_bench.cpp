@@ -1,5 +1,6 @@
 // The cost of a real fabricscope-agent process that sends 1,000 udp probes a second on loopback and
-// answers as many, under a controller with TLS. It runs for FABRICSCOPE_BENCH_SECONDS, or 600.
+// answers as many, under a controller with TLS. Each case runs for FABRICSCOPE_BENCH_SECONDS, or
+// 300.
 #include <benchmark/benchmark.h>
 
 #include <csignal>
@@ -63,7 +64,7 @@ class AgentProcess {
 
 void agent_at_1000_probes_a_second(benchmark::State& state) {
   const char* given = std::getenv("FABRICSCOPE_BENCH_SECONDS");
-  const int tenth = std::max(1, (given ? std::stoi(given) : 600) / 10);
+  const int tenth = std::max(1, (given ? std::stoi(given) : 300) / 10);
   LocalCluster agents({});
   agents.stop(0);
   const AgentProcess agent(agents.cluster(), 10s * tenth);
@@ -78,7 +79,8 @@ void agent_at_1000_probes_a_second(benchmark::State& state) {
   for ([[maybe_unused]] auto once : state) {
     const Instant start = controller.now();
     for (int second = 1; second <= 10 * tenth; ++second) {
-      for (const ProbeResult& result : controller.run(probes, {.timeout = 500ms}))
+      const BatchTiming timing{500ms, state.range(0) * 1ms, static_cast<std::uint64_t>(second)};
+      for (const ProbeResult& result : controller.run(probes, timing))
         received_count += result.received;
       controller.read_counters();
       controller.wait_until(start + second * 1s);
@@ -94,7 +96,13 @@ void agent_at_1000_probes_a_second(benchmark::State& state) {
   state.counters["resident_mb_first_tenth"] = resident_mb.front();
   state.counters["resident_mb_last_tenth"] = resident_mb.back();
 }
-BENCHMARK(agent_at_1000_probes_a_second)->Iterations(1)->Unit(benchmark::kSecond);
+// A standing batch takes 70% of its round on average.
+BENCHMARK(agent_at_1000_probes_a_second)
+    ->ArgName("spread_ms")
+    ->Arg(0)
+    ->Arg(700)
+    ->Iterations(1)
+    ->Unit(benchmark::kSecond);
 
 }  // namespace
 }  // namespace fabricscope::hw

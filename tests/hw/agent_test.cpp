@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <poll.h>
 
-#include "hw/control/probe_batch.h"
+#include "hw/control/judge_probe.h"
 #include "hw/control/relay.h"
 #include "hw/net/datagram.h"
 #include "hw/net/udp_socket.h"
@@ -133,6 +133,10 @@ TEST_F(ArmedAgent, RefusesOtherVersionsUnknownCommandsAndAbsurdOrders) {
   request.mutable_diagnostic()->set_name("routes --all");
   EXPECT_THAT(error(), HasSubstr("unknown diagnostic"));
   EXPECT_THAT((request.mutable_fire(), error()), HasSubstr("packets_per_second is 0"));
+  request.mutable_fire()->set_packets_per_second(1);
+  request.mutable_fire()->set_payload_bytes(64);
+  request.mutable_fire()->set_spread_ns(UINT64_MAX);
+  EXPECT_THAT(error(), HasSubstr("the spread in ms"));
   request.mutable_arm()->set_lifetime_ms(1);
   request.mutable_arm()->add_trains()->set_packet_count(UINT32_MAX);
   EXPECT_THAT(error(), HasSubstr("packet count"));
@@ -161,6 +165,27 @@ TEST(JudgeProbe, BlamesTheNetworkOnlyWhereBothHostsKeptUp) {
   EXPECT_EQ(status(tally(10, 6), tally(10, 10, 51ms)), ProbeStatus::destination_down);
   EXPECT_EQ(status(tally(10, 6), tally(6, 6, 0ms, true)), ProbeStatus::destination_down);
   EXPECT_EQ(status(tally(10, 0), tally(10, 0)), ProbeStatus::destination_down);
+}
+
+TEST(JudgeProbe, AShortStallHidesNoLossThatItCannotHaveCaused) {
+  const auto judge = [](std::uint32_t timely, std::uint32_t late, bool last_answered,
+                        const rpc::Tally& responder) {
+    rpc::Tally prober = tally(100, timely);
+    prober.set_late_count(late);
+    prober.set_last_answered(last_answered);
+    const ProbeResult result = judge_probe(prober, responder, false, true, 100ms);
+    return result.status == ProbeStatus::ok ? std::optional(result.sent - result.received)
+                                            : std::nullopt;
+  };
+  EXPECT_EQ(judge(97, 0, false, tally(97, 97, 150ms)), 3U) << "requests that never arrived";
+  EXPECT_EQ(judge(0, 0, false, tally(0, 0, 150ms)), 100U) << "a link that is down";
+  EXPECT_EQ(judge(97, 0, true, tally(100, 100, 150ms)), 3U) << "replies that a later one passed";
+  EXPECT_EQ(judge(92, 5, true, tally(100, 100, 150ms)), 3U) << "the stall made five late";
+  EXPECT_EQ(judge(92, 5, true, tally(100, 100)), 8U) << "the network made five late";
+  EXPECT_FALSE(judge(97, 0, false, tally(100, 100, 150ms))) << "the last may still have come";
+  EXPECT_FALSE(judge(0, 100, true, tally(100, 100, 150ms))) << "either may have made all late";
+  EXPECT_FALSE(judge(97, 0, true, tally(97, 97, 251ms))) << "too long to trust the buffers";
+  EXPECT_FALSE(judge(97, 0, true, tally(97, 97, 150ms, true))) << "an overflow";
 }
 
 TEST(JudgeProbe, AStallWithoutLossCostsOnlyTimesThatAnAgentTookItself) {

@@ -7,6 +7,7 @@
 #include "hw/cluster/host_list.h"
 #include "hw/control/controller.h"
 #include "hw/control/survey.h"
+#include "hw/host/stop_signal.h"
 #include "model/basics/error.h"
 #include "model/io/files.h"
 #include "tests/hw/fake_roce.h"
@@ -163,6 +164,19 @@ TEST(Verbs, TellsLostRequestsFromLostReplies) {
   EXPECT_EQ(std::tuple(result.sent, result.delivered, result.received), std::tuple(40, 30, 20));
 }
 
+TEST(Verbs, AStallInASpreadBatchIsNoLossAndHidesNone) {
+  const auto rig = fake_rig(stamping_mlx5());
+  rig->roce->drops = [prober = rig->roce->address(0), requests = 0,
+                      replies = 0](const FakePacket& packet) mutable {
+    if (packet.from != prober) return ++replies == 20;
+    if (++requests == 10) std::this_thread::sleep_for(40ms);
+    return requests == 30;
+  };
+  const Probe probe{{0}, {1}, 0xc001, 0xc002, 40};
+  const ProbeResult result = rig->run({&probe, 1}, {.timeout = 100ms, .spread = 400ms})[0];
+  EXPECT_EQ(std::tuple(result.sent, result.delivered, result.received), std::tuple(40, 39, 38));
+}
+
 TEST(Verbs, FollowsItsGidAfterAFlapAndRecoversBrokenQueues) {
   const auto rig = fake_rig(stamping_mlx5());
   ASSERT_EQ(rig->send(0, 1).received, 10U);
@@ -219,6 +233,39 @@ TEST(Controller, AnAgentThatDiesOrRestartsInMidBatchIsNeverLoss) {
               victim == 0 ? ProbeStatus::source_down : ProbeStatus::destination_down);
     killer.join();
   }
+}
+
+TEST(Controller, ASpreadMayOutlastTheAgentTimeout) {
+  Rig rig({});
+  rig.agents.cluster().probe.agent_timeout = 2s;
+  const Probe probe{{0}, {1}, 0xc001, 0xc002, 20};
+  Controller hasty(rig.agents.cluster());
+  EXPECT_EQ(hasty.run({&probe, 1}, {.timeout = 200ms, .spread = 3s})[0].received, 20U);
+}
+
+TEST(Controller, PlacesItsWindowAnywhereWithinALongSpread) {
+  EXPECT_EQ(window_delay({.spread = longest_spread, .seed = 1}), 0s);
+  std::vector<Duration> delays;
+  for (std::uint64_t seed = 0; seed < 200; ++seed)
+    delays.push_back(window_delay({.spread = 54min, .seed = seed}));
+  EXPECT_LT(std::ranges::min(delays), 5min);
+  EXPECT_GT(std::ranges::max(delays), 49min);
+  EXPECT_LE(std::ranges::max(delays), 54min - longest_spread);
+}
+
+TEST(Controller, AStopSignalEndsItsWaitsAndLeavesTheBatchWhole) {
+  Rig rig({});
+  const StopSignal stop;
+  const std::jthread user([] {
+    std::this_thread::sleep_for(100ms);
+    std::raise(SIGTERM);
+  });
+  const Instant start = rig.now();
+  const Probe probe{{0}, {1}, 0xc001, 0xc002, 20};
+  const BatchTiming timing{.timeout = patience, .spread = 54min, .seed = 1};
+  EXPECT_EQ(rig.run({&probe, 1}, timing)[0].received, 20U);
+  rig.wait_until(start + 1h);
+  EXPECT_LT(rig.now() - start, window_delay(timing));
 }
 
 TEST(Controller, ADeadRelaySilencesItsSubtreeUntilItIsBack) {

@@ -76,6 +76,19 @@ TEST_P(BackendContract, AnswersEachProbeOfABatchInOrder) {
   }
 }
 
+TEST_P(BackendContract, TakesAboutItsSpreadOverABatch) {
+  constexpr auto spread = std::chrono::seconds(1);
+  const std::vector<Probe> probes(10, probe(first(), last(), 20));
+  const Instant start = backend().now();
+  for (const ProbeResult& result :
+       backend().run(probes, {.timeout = GetParam().timeout, .spread = spread, .seed = 1}))
+    EXPECT_EQ(result.received, 20U);
+  const Duration elapsed = backend().now() - start;
+  // The last packets leave in the last of 20 slots, and the ten probes share the one spread.
+  EXPECT_GE(elapsed, Duration(spread) * 19 / 20);
+  EXPECT_LT(elapsed, 3 * spread + GetParam().timeout);
+}
+
 TEST_P(BackendContract, CountsTheArrivalsOfAOneWayProbe) {
   Probe one_way = probe(first(), last(), 5);
   one_way.one_way = true;

@@ -10,7 +10,7 @@
 
 namespace fabricscope {
 
-/// A backend to hold to the contract of model/probe_backend.h. Instantiate the suite with
+/// A backend to hold to the contract of model/probing/probe_backend.h. Instantiate the suite with
 ///
 ///     INSTANTIATE_TEST_SUITE_P(Udp, BackendContract, testing::Values(subject),
 ///                              testing::PrintToStringParamName());

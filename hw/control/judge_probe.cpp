@@ -1,0 +1,58 @@
+#include "hw/control/judge_probe.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "hw/cluster/cluster.h"
+
+namespace fabricscope::hw {
+namespace {
+
+/// After a longer stall the whole host may have been frozen, and its NIC's own ring may have
+/// dropped packets that no agent hears of. This is 1,250 packets at the default pace.
+constexpr std::chrono::nanoseconds longest_buffered_stall = std::chrono::milliseconds(250);
+
+}  // namespace
+
+ProbeResult judge_probe(const rpc::Tally& prober, const rpc::Tally& responder, bool one_way,
+                        bool has_exact_times, Duration timeout) {
+  const std::uint32_t seen = std::min(responder.request_count(), prober.request_count());
+  const std::uint32_t withheld = one_way ? 0 : seen - std::min(seen, responder.reply_count());
+  const std::uint32_t delivered = seen - withheld;
+  ProbeResult result{.sent = prober.request_count() - withheld, .delivered = delivered};
+  result.received = one_way ? seen : std::min(prober.reply_count(), delivered);
+  if (withheld > 0 && withheld == seen) return {.status = ProbeStatus::destination_down};
+  // Withheld replies make the lost requests too large a share of those that remain.
+  if (withheld > 0 && seen < prober.request_count())
+    return {.status = ProbeStatus::destination_down};
+
+  // One-way packets wait in the responder's buffers, however late it looks.
+  const auto was_held_up = [&](const rpc::Tally& end) {
+    return !one_way && timeout >= shortest_guarded_timeout &&
+           static_cast<double>(end.stall_ns()) > to_ns(timeout) / 4;
+  };
+  const bool has_stall = was_held_up(prober) || was_held_up(responder);
+  // A stall makes packets late, and drops none. Hosts take them in order, so only replies after the
+  // last one that came can have been missed because the prober stopped listening.
+  if (has_stall && result.received > 0)
+    result.received += std::min(prober.late_count(), delivered - result.received);
+  const bool may_miss_replies =
+      result.received < delivered && !(prober.last_answered() && result.received > 0);
+  const auto may_have_lost = [&](const rpc::Tally& end) {
+    return was_held_up(end) &&
+           (may_miss_replies || std::cmp_greater(end.stall_ns(), longest_buffered_stall.count()));
+  };
+  if (result.received < result.sent) {
+    if (may_have_lost(prober) || (!one_way && prober.overflowed()))
+      return {.status = ProbeStatus::source_down};
+    if (may_have_lost(responder) || responder.overflowed())
+      return {.status = ProbeStatus::destination_down};
+  }
+  if (result.received > 0 && prober.has_rtt_p50_ns() && (has_exact_times || !has_stall)) {
+    result.rtt_p50 = std::chrono::nanoseconds(prober.rtt_p50_ns());
+    result.rtt_p99 = std::chrono::nanoseconds(prober.rtt_p99_ns());
+  }
+  return result;
+}
+
+}  // namespace fabricscope::hw
