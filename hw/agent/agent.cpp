@@ -7,7 +7,7 @@
 #include "hw/agent/packet_loop.h"
 #include "hw/host/diagnostics.h"
 #include "hw/host/doctor.h"
-#include "hw/host/process.h"
+#include "hw/host/parallel.h"
 #include "hw/transport/verbs_transport.h"
 #include "model/basics/error.h"
 #include "model/basics/text.h"

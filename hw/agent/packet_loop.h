@@ -8,7 +8,7 @@
 
 #include "hw/agent/responder.h"
 #include "hw/agent/volley.h"
-#include "hw/net/descriptor.h"
+#include "model/basics/descriptor.h"
 
 namespace fabricscope::hw {
 

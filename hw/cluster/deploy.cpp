@@ -6,8 +6,10 @@
 
 #include "hw/cluster/certificates.h"
 #include "hw/cluster/ssh.h"
+#include "hw/host/parallel.h"
 #include "model/basics/error.h"
 #include "model/basics/log.h"
+#include "model/basics/shell.h"
 #include "model/io/files.h"
 
 namespace fabricscope::hw {

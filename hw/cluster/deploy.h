@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "hw/cluster/cluster.h"
-#include "hw/host/process.h"
+#include "model/basics/process.h"
 
 namespace fabricscope::hw {
 

@@ -5,8 +5,9 @@
 
 #include <cstdlib>
 
-#include "hw/net/descriptor.h"
+#include "model/basics/descriptor.h"
 #include "model/basics/error.h"
+#include "model/basics/shell.h"
 #include "model/basics/text.h"
 
 namespace fabricscope::hw {
@@ -25,9 +26,10 @@ std::string password_of(const ClusterHost& host) {
   return password;
 }
 
-std::string replace_all(std::string_view text, char letter, std::string_view replacement) {
+/// ssh expands a single % in a ProxyCommand.
+std::string double_percents(std::string_view text) {
   std::string result;
-  for (const char each : text) result += each == letter ? replacement : std::string_view(&each, 1);
+  for (const char letter : text) result.append(letter == '%' ? 2 : 1, letter);
   return result;
 }
 
@@ -51,26 +53,12 @@ std::vector<std::string> ssh_options(const Cluster& cluster, const ClusterHost& 
   // ProxyJump would not hand the relay's key and options on.
   const ClusterHost& relay = cluster.hosts[*host.relay];
   const std::string proxy = shell_line(ssh_options(cluster, relay));
-  option(fmt::format("ProxyCommand={} -W '[%h]:%p' -- {}", replace_all(proxy, '%', "%%"),
+  option(fmt::format("ProxyCommand={} -W '[%h]:%p' -- {}", double_percents(proxy),
                      shell_word(relay.address)));
   return words;
 }
 
 }  // namespace
-
-std::string shell_word(std::string_view text) {
-  constexpr std::string_view plain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:=@,";
-  if (!text.empty() && text.find_first_not_of(plain) == std::string_view::npos)
-    return std::string(text);
-  return "'" + replace_all(text, '\'', R"('\'')") + "'";
-}
-
-std::string shell_line(std::span<const std::string> words) {
-  std::vector<std::string> quoted;
-  for (const std::string& word : words) quoted.push_back(shell_word(word));
-  return join(quoted, " ");
-}
 
 std::vector<std::string> ssh_command(const Cluster& cluster, std::size_t host,
                                      const std::string& script) {

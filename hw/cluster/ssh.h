@@ -1,19 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "hw/cluster/cluster.h"
-#include "hw/host/process.h"
+#include "model/basics/process.h"
 
 namespace fabricscope::hw {
-
-/// One word for a POSIX shell.
-std::string shell_word(std::string_view text);
-std::string shell_line(std::span<const std::string> words);
 
 /// The command that runs a shell script on a host, by way of its relays. It holds no password.
 std::vector<std::string> ssh_command(const Cluster& cluster, std::size_t host,

@@ -2,7 +2,7 @@
 
 #include <sys/random.h>
 
-#include "hw/net/descriptor.h"
+#include "model/basics/descriptor.h"
 
 namespace fabricscope::hw {
 

@@ -10,8 +10,8 @@
 #include <charconv>
 #include <cstring>
 
-#include "hw/host/process.h"
-#include "hw/net/descriptor.h"
+#include "model/basics/descriptor.h"
+#include "model/basics/process.h"
 #include "model/basics/text.h"
 
 namespace fabricscope::hw {

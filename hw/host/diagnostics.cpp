@@ -1,7 +1,7 @@
 #include "hw/host/diagnostics.h"
 
-#include "hw/host/process.h"
 #include "model/basics/error.h"
+#include "model/basics/process.h"
 #include "model/basics/text.h"
 
 namespace fabricscope::hw {

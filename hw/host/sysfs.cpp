@@ -6,7 +6,7 @@
 #include <array>
 #include <filesystem>
 
-#include "hw/net/descriptor.h"
+#include "model/basics/descriptor.h"
 #include "model/basics/text.h"
 
 namespace fabricscope::hw {

@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "hw/net/descriptor.h"
 #include "hw/net/ip_address.h"
+#include "model/basics/descriptor.h"
 
 namespace fabricscope::hw {
 

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <map>
 
-#include "hw/net/descriptor.h"
+#include "model/basics/descriptor.h"
 
 namespace fabricscope::hw {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "hw/host/process.h"
+#include "model/basics/process.h"
 #include "model/basics/text.h"
 #include "model/io/diagnosis_file.h"
 
@@ -48,13 +48,12 @@ Diagnosis ExternalSolver::solve(RunFiles& files, std::uint64_t seed) const {
   const ScratchFolder folder;
   for (const ResultFile& file : files.take().files)
     write_file(join_path(folder.path(), file.name), file.text);
-  hw::ProcessSpec spec{
-      .arguments = words_, .timeout = timeout_, .output_limit_bytes = max_file_bytes};
+  ProcessSpec spec{.arguments = words_, .timeout = timeout_, .output_limit_bytes = max_file_bytes};
   spec.arguments.insert(spec.arguments.end(),
                         {"--plan", join_path(folder.path(), "plan.json"), "--measurements",
                          join_path(folder.path(), "measurements.csv"), "--counters",
                          join_path(folder.path(), "counters.csv")});
-  hw::ProcessResult result = hw::run_process(spec);
+  ProcessResult result = run_process(spec);
   const std::string name = fmt::format("--solver {} with seed {}", quote(join(words_, " ")), seed);
   if (!result.succeeded) throw InputError(fmt::format("{} failed: {}", name, trim(result.errors)));
   if (trim(result.output).empty())

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "hw/cluster/ssh.h"
+#include "model/basics/shell.h"
 #include "scenarios/score/score_file.h"
 
 namespace fabricscope {
@@ -18,10 +18,10 @@ Mistakes mistakes_of(const Trial& trial) {
 
 std::string replay_command(const Campaign& campaign, const CampaignPoint& point,
                            const Trial& trial) {
-  std::string command = fmt::format("fabricscope run {} --seed {}",
-                                    hw::shell_word(campaign.scenario_file), trial.seed);
+  std::string command =
+      fmt::format("fabricscope run {} --seed {}", shell_word(campaign.scenario_file), trial.seed);
   for (const auto& [key, value] : point.settings)
-    command += " --set " + hw::shell_word(fmt::format("{}={}", key, value));
+    command += " --set " + shell_word(fmt::format("{}={}", key, value));
   return command;
 }
 

@@ -11,8 +11,8 @@
 
 #include "hw/cluster/certificates.h"
 #include "hw/control/controller.h"
-#include "hw/host/process.h"
 #include "model/basics/error.h"
+#include "model/basics/process.h"
 #include "model/io/files.h"
 #include "tests/support/local_cluster.h"
 

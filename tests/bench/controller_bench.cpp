@@ -8,9 +8,9 @@
 
 #include "hw/control/controller.h"
 #include "hw/control/relay.h"
-#include "hw/host/process.h"
-#include "hw/net/descriptor.h"
+#include "hw/host/parallel.h"
 #include "hw/net/udp_socket.h"
+#include "model/basics/descriptor.h"
 #include "tests/support/local_cluster.h"
 
 namespace fabricscope::hw {

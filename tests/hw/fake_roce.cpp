@@ -5,7 +5,7 @@
 #include <deque>
 #include <filesystem>
 
-#include "hw/net/descriptor.h"
+#include "model/basics/descriptor.h"
 
 namespace fabricscope::hw {
 

@@ -7,7 +7,7 @@
 #include <system_error>
 #include <utility>
 
-namespace fabricscope::hw {
+namespace fabricscope {
 
 /// Owns a file descriptor.
 class Descriptor {
@@ -34,4 +34,4 @@ class Descriptor {
   throw std::system_error(code, std::generic_category(), call);
 }
 
-}  // namespace fabricscope::hw
+}  // namespace fabricscope

@@ -1,4 +1,4 @@
-#include "hw/host/process.h"
+#include "model/basics/process.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -7,15 +7,14 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <atomic>
+#include <array>
 #include <csignal>
-#include <future>
 #include <thread>
 
-#include "hw/net/descriptor.h"
+#include "model/basics/descriptor.h"
 #include "model/basics/text.h"
 
-namespace fabricscope::hw {
+namespace fabricscope {
 namespace {
 
 /// Files in memory stand in for pipes, so that neither side can block the other.
@@ -104,17 +103,4 @@ ProcessResult run_process(const ProcessSpec& spec) {
   return result;
 }
 
-void in_parallel(std::size_t count, std::size_t width,
-                 const std::function<void(std::size_t)>& job) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t index = next++; index < count; index = next++) job(index);
-  };
-  std::vector<std::future<void>> helpers;
-  for (std::size_t helper = 1; helper < std::min(count, width); ++helper)
-    helpers.push_back(std::async(std::launch::async, work));
-  work();
-  for (auto& helper : helpers) helper.get();
-}
-
-}  // namespace fabricscope::hw
+}  // namespace fabricscope

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 #include <string>
 #include <vector>
 
-namespace fabricscope::hw {
+namespace fabricscope {
 
 struct ProcessSpec {
   /// The program, looked up in PATH, and its arguments. No shell reads them.
@@ -28,7 +27,4 @@ struct ProcessResult {
 /// Runs a program to its end, or kills it and its children at the timeout.
 ProcessResult run_process(const ProcessSpec& spec);
 
-/// Calls `job` with each index below `count`, on at most `width` threads. Rethrows a failure.
-void in_parallel(std::size_t count, std::size_t width, const std::function<void(std::size_t)>& job);
-
-}  // namespace fabricscope::hw
+}  // namespace fabricscope
