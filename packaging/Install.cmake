@@ -32,8 +32,10 @@ foreach(folder topologies scenarios)
   install(DIRECTORY ${folder}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/${folder} COMPONENT cli)
 endforeach()
 
-fabricscope_install_program(fabricscope-agent agent)
-install(FILES packaging/fabricscope-agent.service DESTINATION lib/systemd/system COMPONENT agent)
+if(FABRICSCOPE_LIVE)
+  fabricscope_install_program(fabricscope-agent agent)
+  install(FILES packaging/fabricscope-agent.service DESTINATION lib/systemd/system COMPONENT agent)
+endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/fabricscope)
 install(TARGETS fabricscope_api EXPORT fabricscope COMPONENT api)

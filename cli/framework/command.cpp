@@ -117,6 +117,8 @@ Option Command::add_integer(const std::string& names, std::function<void(std::in
   return parsed(names, checked, help).shown_as("N");
 }
 
+void Command::ignore_arguments() { app_->prefix_command(); }
+
 void Command::action(std::function<ExitCode()> run) {
   app_->add_flag_callback(
           "-q,--quiet", [] { set_log_level(LogLevel::error); }, "Log errors only")

@@ -90,6 +90,9 @@ class Command {
                    "Seed of all random choices: the same seed gives the same bytes");
   }
 
+  /// Lets any arguments pass unread.
+  void ignore_arguments();
+
   /// What the command does once its options are parsed.
   void action(std::function<ExitCode()> run);
 

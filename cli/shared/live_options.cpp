@@ -2,6 +2,7 @@
 
 #include "model/basics/error.h"
 #include "model/basics/text.h"
+#include "scenarios/live/connect.h"
 
 namespace fabricscope {
 namespace {
@@ -55,16 +56,27 @@ void add_live_options(Command& command, LiveOptions& options) {
 
 bool is_live(const LiveOptions& options) {
   const bool has_cluster = !options.cluster_file.empty();
+  const bool has_transport = !options.backend.empty() && options.backend != "sim";
+  if (has_cluster || has_transport) require_live_build();
   if (has_cluster && options.backend == "sim")
     throw InputError(
         "--backend sim probes no cluster; choose verbs or udp, or leave out --cluster");
-  if (!has_cluster && !options.backend.empty() && options.backend != "sim")
+  if (!has_cluster && has_transport)
     throw InputError("--backend " + options.backend +
                      " needs --cluster FILE, which `fabricscope cluster init` writes");
   const bool has_history = options.history_file || (options.forever && options.output);
   if (!has_history && options.retention != Retention())
     throw InputError("there is no history to keep anything in; add --history FILE");
   return has_cluster;
+}
+
+void add_absent_live_command(Command& root, const std::string& name) {
+  Command command = root.subcommand(name, "Not in this build, which only simulates");
+  command.ignore_arguments();
+  command.action([] {
+    require_live_build();
+    return ExitCode::bad_input;
+  });
 }
 
 }  // namespace fabricscope

@@ -5,6 +5,8 @@
 
 namespace fabricscope {
 
+void require_live_build() {}
+
 std::unique_ptr<ProbeBackend> connect_cluster(const std::string& cluster_file,
                                               const std::string& backend) {
   return std::make_unique<hw::Controller>(hw::load_cluster(cluster_file, backend));

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/shared/cluster_option.h"
+#include "cli/commands/live/cluster_option.h"
 #include "hw/cluster/certificates.h"
 #include "hw/cluster/deploy.h"
 #include "hw/control/survey.h"

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "cli/shared/cluster_option.h"
+#include "cli/commands/live/cluster_option.h"
 #include "model/basics/error.h"
 #include "model/basics/text.h"
 #include "model/io/json_writer.h"

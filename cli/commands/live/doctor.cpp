@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "cli/shared/cluster_option.h"
+#include "cli/commands/live/cluster_option.h"
 #include "hw/cluster/host_list.h"
 #include "hw/control/survey.h"
 #include "model/basics/text.h"
