@@ -202,5 +202,8 @@ def test_the_doctor_fails_a_missing_device_and_says_what_to_do(cli):
 
 
 def test_promtool_accepts_the_alert_rules(root):
-    subprocess.run(["promtool", "check", "rules", root / "packaging/prometheus-alerts.yml"],
+    promtool = root / "build/unpacked/prometheus/usr/bin/promtool"
+    if not promtool.exists():
+        pytest.skip("run: tools/unpack-package build/unpacked prometheus")
+    subprocess.run([promtool, "check", "rules", root / "packaging/prometheus-alerts.yml"],
                    check=True)

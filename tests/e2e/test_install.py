@@ -1,5 +1,6 @@
 """The installed program, its packages, man page, completion and C++ API, outside the checkout."""
 
+import gzip
 import json
 import subprocess
 
@@ -81,7 +82,8 @@ def test_a_program_that_uses_the_whole_api_runs_with_either_header(prefix, cli, 
 @pytest.mark.parametrize("program, option", [("fabricscope", "--hccl-topo FILE"),
                                              ("fabricscope-agent", "--listen")])
 def test_the_man_page_renders_without_warnings(prefix, program, option):
-    done = subprocess.run(["man", "--warnings", "-l", prefix / f"share/man/man1/{program}.1.gz"],
+    page = gzip.decompress((prefix / f"share/man/man1/{program}.1.gz").read_bytes()).decode()
+    done = subprocess.run(["groff", "-man", "-wmac", "-Tascii", "-P-cbou"], input=page,
                           text=True, capture_output=True, check=True)
     assert done.stderr == ""
     assert option in done.stdout

@@ -9,7 +9,7 @@ import pytest
 
 import sshd_hosts
 from leaf_spine import LeafSpine
-from machines import BUILD, Machine, wait_for
+from machines import BUILD, PROMETHEUS, Machine, wait_for
 from watching import HOST_KINDS, Watch, discover
 
 SCENARIO = {"packets_per_probe": 40, "round_interval_ms": 200, "timeout_ms": 200}
@@ -174,13 +174,13 @@ class TestFourSpines:
         assert stored["round_count"] == stored["last_round"] + 1 >= len(finished)
 
         rules = BUILD.parent / "packaging/prometheus-alerts.yml"
-        subprocess.run(["promtool", "check", "rules", rules], check=True)
+        subprocess.run([PROMETHEUS.with_name("promtool"), "check", "rules", rules], check=True)
         (machine.folder / "prometheus.yml").write_text(json.dumps({
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "rule_files": [str(rules)],
             "scrape_configs": [{"job_name": "fabricscope",
                                 "static_configs": [{"targets": ["127.0.0.1:9791"]}]}]}))
-        prometheus = machine.start("prometheus", "prometheus --config.file=prometheus.yml "
+        prometheus = machine.start("prometheus", f"{PROMETHEUS} --config.file=prometheus.yml "
                                    "--storage.tsdb.path=tsdb --web.listen-address=127.0.0.1:9090")
         with Watch(fabric, "resumed", SCENARIO, "--metrics 9791") as second:
             try:

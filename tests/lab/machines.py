@@ -10,6 +10,8 @@ from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 BIN = os.environ.get("FABRICSCOPE_BIN", str(BUILD / "bin"))
+SSHD = BUILD / "unpacked/openssh-server/usr/sbin/sshd"
+PROMETHEUS = BUILD / "unpacked/prometheus/usr/bin/prometheus"
 PATIENCE_S = 300
 
 

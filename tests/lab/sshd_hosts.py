@@ -7,6 +7,7 @@ Agents run as a user with no privileges, who exists only inside the lab's mount 
 import json
 
 from leaf_spine import batch
+from machines import SSHD
 
 RELAY = "h1-1"
 PASSWORD = "it's a $ecret"
@@ -55,7 +56,7 @@ def start_sshds(fabric):
         bridge_namespace = "hidden" if ".251." in address else ""
         script += plug(f"h{leaf}-{host}", "manage0", bridge_namespace, address)
     machine.sh(script + plug(RELAY, "manage1", "hidden", "10.251.0.1"))
-    jobs = [machine.start(f"sshd{leaf}-{host}", f"ip netns exec h{leaf}-{host} /usr/sbin/sshd -De "
+    jobs = [machine.start(f"sshd{leaf}-{host}", f"ip netns exec h{leaf}-{host} {SSHD} -De "
                                                 f"-f {machine.folder}/sshd_config")
             for leaf, host in fabric.hosts]
     for job in jobs:
