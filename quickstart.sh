@@ -8,21 +8,23 @@ usage() {
 usage: ./quickstart.sh JOB
 
   demo      find two injected faults on a simulated 128-endpoint fabric
+  live      build the program with its commands for real clusters, and the agent
   test      run the unit and end-to-end tests
   lab       probe real kernels' networks: namespaces, and Soft-RoCE in QEMU
-  lint      check includes, layout, types and static analysis
-  sanitize  run the unit tests and the fuzzers under ASan and UBSan
+  lint      check includes, layout, types and static analysis, and compile file by file
+  sanitize  run the unit tests and the fuzzers under ASan and UBSan, and the agent's under TSan
   bench     run the benchmarks; further arguments pick them by name, such as planner
   package   make the .deb packages in build/
 USAGE
 }
 
-# Installs the packages that the given lists name and this machine lacks.
+# Installs the packages that the given lists name and this machine lacks. Of `A|B` either will
+# do, and A is installed. No list may hold or pull in a daemon: tools/unpack-package is for those.
 install_packages() {
-  local package missing=() sudo=()
-  while read -r package; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-      missing+=("$package")
+  local choices states missing=() sudo=()
+  while IFS='|' read -ra choices; do
+    states=$(dpkg-query -W -f ' ${db:Status-Status} ' "${choices[@]}" 2>/dev/null || true)
+    [[ $states == *' installed '* ]] || missing+=("${choices[0]}")
   done < <(sed 's/#.*//' "$@" | xargs -n 1)
   ((${#missing[@]})) || return 0
   echo "Installing ${missing[*]}" >&2
@@ -32,13 +34,15 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# Builds the given targets with the default preset. A compiler needs up to 2 GB.
-build() {
-  local jobs
-  jobs=$(awk -v cores="$(nproc)" '/MemTotal/ {n = int($2 / 2e6); print n < 1 ? 1 : n < cores ? n : cores}' \
-    /proc/meminfo)
-  cmake --preset default --log-level=WARNING -DFABRICSCOPE_WERROR="${FABRICSCOPE_WERROR:-OFF}" >/dev/null
-  cmake --build build --parallel "$jobs" --target "$@" >&2
+# A compiler needs up to 2 GB.
+jobs=$(awk -v cores="$(nproc)" '/MemTotal/ {n = int($2 / 2e6); print n < 1 ? 1 : n < cores ? n : cores}' \
+  /proc/meminfo)
+
+build() { # PRESET [TARGET...]
+  local preset=$1
+  shift
+  cmake --preset "$preset" --log-level=WARNING -DFABRICSCOPE_WERROR="${FABRICSCOPE_WERROR:-OFF}" >/dev/null
+  cmake --build --preset "$preset" --parallel "$jobs" ${1:+--target} "$@" >&2
 }
 
 # Debian's Python sees Debian's modules, whichever other one comes first on the PATH.
@@ -47,44 +51,58 @@ lists=packaging/requirements
 
 case ${1:-} in
 demo)
-  install_packages $lists/build.txt
-  build fabricscope fabricscope-agent
+  # A build that has the live half keeps it.
+  if grep -qs '^FABRICSCOPE_LIVE:BOOL=OFF' build/CMakeCache.txt || [[ ! -e build/bin/fabricscope ]]; then
+    install_packages $lists/build.txt
+    build without-live fabricscope
+    echo "This build only simulates. For a real cluster, run ./quickstart.sh live" >&2
+  else
+    install_packages $lists/{build,live}.txt
+    build default fabricscope fabricscope-agent
+  fi
   build/bin/fabricscope run scenarios/examples/demo.json -o out/demo
   ;;
+live)
+  install_packages $lists/{build,live}.txt
+  build default fabricscope fabricscope-agent
+  ;;
 test)
-  install_packages $lists/{build,test}.txt
-  build all
+  install_packages $lists/{build,live,test}.txt
+  tools/unpack-package build/unpacked prometheus
+  build default
   ctest --preset default --parallel "$(nproc)"
   $python -m pytest -q -n "$(nproc)"
   ;;
 lab)
-  install_packages $lists/build.txt tests/lab/packages.txt
-  build all
+  install_packages $lists/{build,live}.txt tests/lab/packages.txt
+  build default
   tests/lab/run
   ;;
 lint)
-  install_packages $lists/{build,test,lint}.txt
+  install_packages $lists/{build,live,test,lint}.txt
   tools/lint
+  tools/check-files
   ;;
 sanitize)
-  install_packages $lists/{build,test,sanitize}.txt
-  cmake --preset sanitize
-  cmake --build --preset sanitize --parallel "$(nproc)"
-  ctest --preset sanitize --parallel "$(nproc)"
+  install_packages $lists/{build,live,test,sanitize}.txt
+  for preset in sanitize threads; do
+    FABRICSCOPE_WERROR=OFF build $preset
+    ctest --preset $preset --parallel "$(nproc)"
+  done
   tests/fuzz/run
   ;;
 bench)
-  install_packages $lists/{build,test}.txt
+  install_packages $lists/{build,live,test}.txt
   shift
-  build fabricscope benchmarks
+  build default fabricscope fabricscope-agent benchmarks
   for name in "${@:-*}"; do
     for program in $(compgen -G "build/tests/bin/${name}_bench"); do "$program"; done
     for script in $(compgen -G "tests/bench/${name}_bench.py"); do PYTHONPATH=tests/support $python "$script"; done
   done
   ;;
 package)
-  install_packages $lists/build.txt
-  build package
+  install_packages $lists/{build,live}.txt
+  build default package
   ;;
 -h | --help) usage ;;
 *)
