@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "hw/control/agent_server.h"
+#include "hw/control/call_order.h"
 #include "hw/control/relay.h"
 #include "model/basics/error.h"
 #include "model/basics/log.h"
@@ -18,6 +19,10 @@ constexpr int max_message_bytes = 256 << 20;
 /// A connection costs milliseconds of CPU, so thousands begun at once would all miss their
 /// deadline.
 constexpr int max_open_handshakes = 128;
+
+/// A call begins before it is served, and is served before it returns or its server shuts down.
+CallOrder calls_begun;
+CallOrder calls_served;
 
 /// gRPC would print each refused connection itself; the caller's error says the same.
 void redirect_grpc_log() {
@@ -43,6 +48,7 @@ class GrpcDialer : public Dialer {
                               : grpc::InsecureChannelCredentials()) {}
 
   void call(std::vector<AgentCall>& calls) override {
+    calls_begun.publish();
     grpc::CompletionQueue queue;
     std::vector<Pending> pending(calls.size());
     std::vector<Pending*> unconnected;
@@ -65,6 +71,7 @@ class GrpcDialer : public Dialer {
       if (!ended.status.ok()) fail(ended);
       if (ended.must_connect && next != unconnected.end()) start(**next++, queue);
     }
+    calls_served.observe();
   }
 
  private:
@@ -157,11 +164,14 @@ class AgentServer::Service : public rpc::Agent::Service {
   ~Service() override {
     agent_.stop();
     server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(100));
+    calls_served.observe();
   }
 
   grpc::Status Exchange(grpc::ServerContext* /*context*/, const Envelope* envelope,
                         rpc::Answers* answers) override {
+    calls_begun.observe();
     *answers = serve_envelope(*envelope, agent_, onward_.get());
+    calls_served.publish();
     return grpc::Status::OK;
   }
 

@@ -7,6 +7,7 @@
 #include "hw/cluster/host_list.h"
 #include "hw/control/controller.h"
 #include "hw/control/survey.h"
+#include "hw/host/parallel.h"
 #include "hw/host/stop_signal.h"
 #include "model/basics/error.h"
 #include "model/io/files.h"
@@ -266,6 +267,23 @@ TEST(Controller, AStopSignalEndsItsWaitsAndLeavesTheBatchWhole) {
   EXPECT_EQ(rig.run({&probe, 1}, timing)[0].received, 20U);
   rig.wait_until(start + 1h);
   EXPECT_LT(rig.now() - start, window_delay(timing));
+}
+
+TEST(Controller, SeveralShareTheSameAgentsAtOnce) {
+  const auto roce = stamping_mlx5();
+  for (const LocalCluster::Options& options : {LocalCluster::Options(), on_fake(roce)}) {
+    LocalCluster agents(options);
+    in_parallel(3, 3, [&](std::size_t seed) {
+      Controller controller(agents.cluster());
+      const std::vector<Probe> probes{{{0}, {1}, 0xc001, 0xc002, 20},
+                                      {{1}, {0}, 0xc002, 0xc001, 20}};
+      for (int round = 0; round < 3; ++round) {
+        for (const ProbeResult& result : controller.run(probes, {patience, 50ms, seed}))
+          EXPECT_EQ(result.received, 20U);
+        controller.read_counters();
+      }
+    });
+  }
 }
 
 TEST(Controller, ADeadRelaySilencesItsSubtreeUntilItIsBack) {
