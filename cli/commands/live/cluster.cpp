@@ -57,7 +57,7 @@ ExitCode show_dry_run(const hw::Cluster& cluster, hw::RemoteAction action, bool 
 }
 
 /// An agent that has started is of use only if the controller reaches it.
-void verify_deployment(const hw::Cluster& cluster, std::vector<hw::ProcessResult>& results) {
+void verify_deployment(const hw::Cluster& cluster, std::vector<ProcessResult>& results) {
   if (std::none_of(results.begin(), results.end(), [](auto& result) { return result.succeeded; }))
     return;
   const std::vector<hw::AgentStatus> statuses = hw::survey_agents(cluster);
@@ -72,12 +72,12 @@ void verify_deployment(const hw::Cluster& cluster, std::vector<hw::ProcessResult
 ExitCode act_over_ssh(const ClusterArguments& arguments, hw::RemoteAction action) {
   const hw::Cluster cluster = arguments.source.load();
   if (arguments.dry_run) return show_dry_run(cluster, action, arguments.json);
-  std::vector<hw::ProcessResult> results = hw::act_on_hosts(cluster, action, arguments.jobs);
+  std::vector<ProcessResult> results = hw::act_on_hosts(cluster, action, arguments.jobs);
   if (action == hw::RemoteAction::deploy) verify_deployment(cluster, results);
   const std::size_t failed_count =
       std::count_if(results.begin(), results.end(), [](auto& result) { return !result.succeeded; });
   const auto message = [&](std::size_t host) {
-    const hw::ProcessResult& result = results[host];
+    const ProcessResult& result = results[host];
     return std::string(result.output.empty() ? result.errors : trim(result.output));
   };
   if (arguments.json)
