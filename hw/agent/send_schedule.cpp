@@ -1,6 +1,7 @@
 #include "hw/agent/send_schedule.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace fabricscope::hw {
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <queue>
+#include <tuple>
 #include <vector>
 
 #include "model/basics/random.h"
@@ -52,7 +53,9 @@ class SendSchedule {
     std::uint32_t sequence;
     std::uint32_t train;
 
-    auto operator<=>(const NextPacket&) const = default;
+    bool operator>(const NextPacket& other) const {
+      return std::tie(due, sequence, train) > std::tie(other.due, other.sequence, other.train);
+    }
   };
   struct Lane {
     std::priority_queue<NextPacket, std::vector<NextPacket>, std::greater<>> waiting;
