@@ -6,8 +6,8 @@
 
 #include "cli/framework/command.h"
 #include "model/basics/units.h"
-#include "sim/world/world_options.h"
 #include "sim/traffic/patterns/pattern.h"
+#include "sim/world/world_options.h"
 
 namespace fabricscope {
 

@@ -39,7 +39,8 @@ std::vector<TimeSpan> spans_of(std::span<const Fault> faults) {
 
 /// How many of these iterations start before a time.
 std::int64_t count_before(const Iterations& run, Duration time) {
-  return time <= run.start ? 0 : std::min(run.count, (time - run.start - Duration(1)) / run.period + 1);
+  return time <= run.start ? 0
+                           : std::min(run.count, (time - run.start - Duration(1)) / run.period + 1);
 }
 
 /// The iterations that lie wholly within a span, or that overlap it. Of those that start at `end`
@@ -51,7 +52,8 @@ IterationSum sum_over(const JobLog& log, TimeSpan span, bool is_wholly, Duration
     const std::int64_t first = count_before(run, is_wholly ? span.from : span.from - reach);
     const std::int64_t last = count_before(run, is_wholly ? span.until - reach : span.until);
     const std::int64_t in_run = std::max(count_before(run, end), sum.count == 0 ? first + 1 : 0);
-    const auto count = static_cast<double>(std::max<std::int64_t>(std::min(last, in_run) - first, 0));
+    const auto count =
+        static_cast<double>(std::max<std::int64_t>(std::min(last, in_run) - first, 0));
     sum.count += count;
     sum.total_ns += count * to_ns(run.length);
   }

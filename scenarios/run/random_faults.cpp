@@ -65,7 +65,8 @@ void read_ranges(const JsonValue& json, RandomFaults& entry) {
 
 RandomFaults read_entry(const JsonValue& json, const Topology& topology) {
   RandomFaults entry{.place = json.place(), .kinds = read_kinds(json.at("kind"))};
-  std::vector<std::string_view> keys{"kind", "count", "distribution", "from_round", "round_count", offset_key.name};
+  std::vector<std::string_view> keys{"kind",       "count",       "distribution",
+                                     "from_round", "round_count", offset_key.name};
   for (const FaultKind* kind : entry.kinds) {
     if (kind->on_link) keys.insert(keys.end(), {"role", "one_directional"});
     for (const FaultKey& key : kind->keys) keys.push_back(key.name);
@@ -131,7 +132,8 @@ bool collide(const ScenarioFault& first, const ScenarioFault& second, const Topo
     return false;
   const auto is_on_dead_node = [&](const Fault& dead, const Fault& other) {
     return dead.node && other.link &&
-           (dead.node == topology.link(*other.link).a || dead.node == topology.link(*other.link).b) &&
+           (dead.node == topology.link(*other.link).a ||
+            dead.node == topology.link(*other.link).b) &&
            dead.node_effect().down;
   };
   const Fault& one = first.fault;
@@ -177,7 +179,9 @@ void draw_faults(std::span<const RandomFaults> entries, const Topology& topology
     for (std::uint32_t drawn = 0; drawn < entry.count; ++drawn) {
       ScenarioFault next = draw_size_and_time(entry, random);
       const auto is_free = [&] {
-        const auto is_in_way = [&](const ScenarioFault& other) { return collide(next, other, topology); };
+        const auto is_in_way = [&](const ScenarioFault& other) {
+          return collide(next, other, topology);
+        };
         return std::ranges::none_of(faults, is_in_way) && is_possible(next.fault);
       };
       if (!draw_place(entry, topology, random, is_free, next.fault))

@@ -18,7 +18,8 @@ ScenarioFault read_scenario_fault(const JsonValue& json, const Topology& topolog
   ScenarioFault result{read_fault(json, topology, {"from_round", "until_round", offset_key.name})};
   if (const auto offset = json.find(offset_key.name))
     result.offset = from_ns(read_fault_value(*offset, offset_key) * 1e6);
-  if (const auto from = json.find("from_round")) result.from_round = from->count(0, max_round_count);
+  if (const auto from = json.find("from_round"))
+    result.from_round = from->count(0, max_round_count);
   if (const auto until = json.find("until_round")) {
     result.until_round = until->count(0, max_round_count);
     if (result.until_round <= result.from_round)

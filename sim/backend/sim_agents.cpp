@@ -31,7 +31,8 @@ std::vector<ProbeResult> SimAgents::run(std::vector<Train> trains, const BatchTi
   timeout_ns_ = to_ns(timing.timeout);
 
   // Whole nanoseconds, which is what the clock of a backend shows.
-  const Duration span = std::chrono::floor<Instant::duration>(std::max(timing.spread, shortest_batch));
+  const Duration span =
+      std::chrono::floor<Instant::duration>(std::max(timing.spread, shortest_batch));
   hosts_.begin_batch(world_.now(), span);
   world_.network().send(trains_, span, *this);
   world_.engine().advance_to(world_.now() + span);

@@ -116,7 +116,8 @@ std::vector<Trace> SimBackend::trace(std::span<const TraceRequest> requests) {
   std::vector<Trace> traces;
   traces.reserve(requests.size());
   for (const TraceRequest& request : requests) traces.push_back(parts_->trace(request));
-  wait_until(now() + std::chrono::ceil<Instant::duration>(parts_->options.round_interval / trace_batches_per_round));
+  wait_until(now() + std::chrono::ceil<Instant::duration>(parts_->options.round_interval /
+                                                          trace_batches_per_round));
   return traces;
 }
 

@@ -6,7 +6,7 @@ namespace fabricscope {
 
 SimTracer::SimTracer(World& world, const SimOptions& options)
     : world_(world),
- state_(world.state()),
+      state_(world.state()),
       options_(options.tracing),
       seed_(stream_seed(options.seed, SeedStream::traces)),
       buckets_(state_.topology().node_count(),
@@ -51,8 +51,7 @@ bool SimTracer::answer_returns(const FlowKey& key, std::size_t hop_count, Random
   const FlowKey answer{state_.topology().head(path_[hop_count - 1]), key.src, key.plane};
   for (std::size_t hop = hop_count; hop-- > 0;) {
     const ArcId arc = opposite(path_[hop]);
-    if (state_.pass(arc, answer, state_.cross(arc, answer, 1, random), random) == 0)
-      return false;
+    if (state_.pass(arc, answer, state_.cross(arc, answer, 1, random), random) == 0) return false;
   }
   return true;
 }

@@ -43,8 +43,7 @@ void read_fault_node(const JsonValue& json, const Topology& topology, Fault& fau
     name.fail(fmt::format("{} forwards nothing; {} needs a switch or an endpoint that forwards",
                           quote(text), fault.kind->name));
   if (role == NodeRole::endpoint && !topology.is_endpoint(*fault.node))
-    name.fail(
-        fmt::format("{} is a switch; {} needs an endpoint", quote(text), fault.kind->name));
+    name.fail(fmt::format("{} is a switch; {} needs an endpoint", quote(text), fault.kind->name));
 }
 
 Fault read_timed_fault(const JsonValue& json, const Topology& topology) {

@@ -68,8 +68,7 @@ void FlowLauncher::launch_together(std::span<const FlowTable::Index> indices) {
     const LiveFlow& first = table_[indices.front()];
     const bool is_limited =
         first.watcher == nullptr && !endless_groups[first.flow.tag].limits.empty();
-    if (count * mean > threshold && mean > short_route && !options.is_exact() &&
-        !is_limited)
+    if (count * mean > threshold && mean > short_route && !options.is_exact() && !is_limited)
       return launch_in_convoys(indices, count * mean > coarse_threshold_factor * threshold);
     if (count * mean > most_shares)
       throw InputError(fmt::format(
@@ -162,7 +161,8 @@ std::optional<FlowLauncher::Stall> FlowLauncher::obstacle(FlowTable::Index index
   for (const auto [arc, weight] : shares_) {
     if (arc >= arc_capacities.size()) continue;
     if (arc_capacities[arc] == 0) return Stall{index, StallCause::link_down, arc};
-    if (state_.faults().swallows(arc, {flow.src, flow.dst, state_.topology().plane(arc), flow.sport}))
+    if (state_.faults().swallows(arc,
+                                 {flow.src, flow.dst, state_.topology().plane(arc), flow.sport}))
       return Stall{index, StallCause::blackhole, arc};
   }
   return std::nullopt;

@@ -48,7 +48,8 @@ std::string cause_of(const StalledFlow& stalled, const Topology& topology) {
   if (stalled.cause == StallCause::no_route) return "no route joins them";
   if (stalled.cause == StallCause::blackhole)
     return fmt::format("a blackhole on link {} or at its far end swallows their 5-tuple", link);
-  return fmt::format("lost on link {}, which carries nothing, and the routes still lead over it", link);
+  return fmt::format("lost on link {}, which carries nothing, and the routes still lead over it",
+                     link);
 }
 
 std::optional<double> utilization_of(const LinkUse& use, const TrafficResult& result) {

@@ -17,7 +17,8 @@ std::vector<LinkUse> busiest_links(const ResourceLoad& load, const FabricResourc
   const ResourceTally busy_ns = resources.busy_ns(load);
   // Times in a float, so that links which differ by rounding alone go by id.
   std::vector<std::pair<float, ResourceId>> order;
-  for (const ResourceId id : busy_ns.used()) order.emplace_back(-static_cast<float>(busy_ns[id]), id);
+  for (const ResourceId id : busy_ns.used())
+    order.emplace_back(-static_cast<float>(busy_ns[id]), id);
   const auto end = order.begin() + std::min(std::ssize(order), busiest_count);
   std::ranges::partial_sort(order, end);
   std::vector<LinkUse> uses;
@@ -82,8 +83,8 @@ TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& progr
   summarise(ledger, world, result);
   if (const auto idle = std::ranges::find(options.faults, false, &Fault::touches_traffic);
       idle != options.faults.end())
-    result.warnings.push_back(
-        fmt::format("{} concerns the probes' agent alone, and costs traffic nothing", idle->kind->name));
+    result.warnings.push_back(fmt::format(
+        "{} concerns the probes' agent alone, and costs traffic nothing", idle->kind->name));
   result.flows = std::move(ledger.records);
   if (!program.phases.empty())
     std::ranges::stable_sort(result.flows, {}, [](const FlowRecord& record) {

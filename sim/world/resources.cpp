@@ -50,7 +50,8 @@ ResourceTally FabricResources::busy_ns(const ResourceLoad& load) const {
 FabricResources::Busiest FabricResources::busiest(const ResourceLoad& load) const {
   const ResourceTally busy = busy_ns(load);
   Busiest most{.resource = count()};
-  for (const ResourceId resource : busy.used()) most.time_ns = std::max(most.time_ns, busy[resource]);
+  for (const ResourceId resource : busy.used())
+    most.time_ns = std::max(most.time_ns, busy[resource]);
   for (const ResourceId resource : busy.used())
     if (busy[resource] >= most.time_ns * (1 - 1e-9))
       most.resource = std::min(most.resource, resource);

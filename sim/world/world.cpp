@@ -33,7 +33,9 @@ void World::inject(std::span<const Fault> faults) {
 
 void World::on_fault(const Fault& fault, bool begins) {
   network_->catch_up();
-  const auto is_agent_down = [&] { return fault.node && state_.faults().node(*fault.node).agent_down; };
+  const auto is_agent_down = [&] {
+    return fault.node && state_.faults().node(*fault.node).agent_down;
+  };
   const bool was_agent_down = is_agent_down();
   for (const LinkId link : state_.faults_.set(fault, begins)) {
     changed_links_.insert(link);
@@ -101,12 +103,12 @@ void World::send(std::span<const Flow> flows, FlowWatcher& watcher) {
   const FaultState& faults = state_.faults();
   std::map<Duration, std::vector<Flow>> by_wait;
   for (const Flow& flow : flows)
-    by_wait[from_ns(std::max(faults.node(flow.src).host_wait_ns, faults.node(flow.dst).host_wait_ns))]
+    by_wait[from_ns(
+                std::max(faults.node(flow.src).host_wait_ns, faults.node(flow.dst).host_wait_ns))]
         .push_back(flow);
   for (auto& [wait, waiting] : by_wait)
-    engine_.after(wait, [this, ready = std::move(waiting), &watcher] {
-      network_->send(ready, watcher);
-    });
+    engine_.after(wait,
+                  [this, ready = std::move(waiting), &watcher] { network_->send(ready, watcher); });
 }
 
 void World::run_until(const std::function<bool()>& is_done, const std::function<bool()>& is_stuck) {

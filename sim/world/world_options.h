@@ -48,7 +48,8 @@ constexpr std::uint64_t stream_seed(std::uint64_t seed, SeedStream stream) {
 }
 
 struct WorldOptions {
-  /// The switches hash with this very seed, so that `traffic`, `run` and `topo walk` agree on paths.
+  /// The switches hash with this very seed, so that `traffic`, `run` and `topo walk` agree on
+  /// paths.
   std::uint64_t seed = 1;
   SharingOptions sharing;
   /// Whether anyone sends probes or reads counters. If not, a model need not keep track of queues.

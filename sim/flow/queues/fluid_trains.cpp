@@ -109,7 +109,8 @@ void FluidTrains::send(Underway& underway, std::uint32_t packet_count, const Foo
   const Queues* met = nullptr;
   Waits waits;
   // Which of the packets are the ones that get through is drawn without replacement.
-  for (std::uint32_t left = packet_count, arrivals_left = delivered_count; arrivals_left > 0; --left) {
+  for (std::uint32_t left = packet_count, arrivals_left = delivered_count; arrivals_left > 0;
+       --left) {
     const std::uint64_t lot = echoes_left == left ? 0 : random.below(left);
     if (lot >= arrivals_left) continue;
     --arrivals_left;

@@ -50,7 +50,8 @@ class FluidTrains {
   std::uint32_t travel(Underway& underway, const FlowKey& key, std::span<const ArcId> path,
                        std::uint32_t packet_count, double& fixed_ns);
   Waits waits_of(const Underway& underway, const Queues& queues) const;
-  void send(Underway& underway, std::uint32_t packet_count, const Footage& footage, Duration origin);
+  void send(Underway& underway, std::uint32_t packet_count, const Footage& footage,
+            Duration origin);
 
   FabricState& state_;
   std::vector<Underway> trains_;

@@ -90,7 +90,7 @@ LoneTime FrameTiming::play(const Route& route, std::uint64_t size_bytes) {
       for (std::size_t i = plane; i < frames.size(); i += plane_count)
         arrivals.frames.push_back(frames[i]);
       segment.arc_count > 0 ? carry_on_path(route.arcs_of(segment), arrivals)
-                        : carry_sprayed(segment, arrivals);
+                            : carry_sprayed(segment, arrivals);
       arrived.insert(arrived.end(), arrivals.frames.begin(), arrivals.frames.end());
     }
     frames = std::move(arrived);

@@ -36,7 +36,8 @@ void RouteFinder::set_marks(std::span<const std::uint64_t> marks) {
 }
 
 SprayGraph& RouteFinder::graph_of(const Segment& segment) {
-  SprayGraph& graph = graphs_.try_emplace(segment.plane, fabric_, segment.plane, facts_).first->second;
+  SprayGraph& graph =
+      graphs_.try_emplace(segment.plane, fabric_, segment.plane, facts_).first->second;
   if (graph.destination() != segment.dst) graph.aim_at(segment.dst, waiting_);
   return graph;
 }

@@ -5,8 +5,8 @@
 
 #include "model/routing/router.h"
 #include "sim/flow/routes/planes.h"
-#include "sim/world/resources.h"
 #include "sim/flow/routes/spray_graph.h"
+#include "sim/world/resources.h"
 
 namespace fabricscope::sharing {
 
@@ -22,7 +22,8 @@ struct Segment {
   std::uint32_t arc_count = 0;
 };
 
-/// The way of a flow: segments side by side, one for each plane, and after them those from a relay on.
+/// The way of a flow: segments side by side, one for each plane, and after them those from a relay
+/// on.
 struct Route {
   std::vector<Segment> segments;
   Path arcs;

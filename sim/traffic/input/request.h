@@ -34,7 +34,8 @@ struct TrafficRequest {
 };
 
 /// A program for each job. Throws InputError, also for a setting that would have no effect.
-std::vector<TrafficProgram> build_jobs(const TrafficRequest& request, OperationScheduler& scheduler);
+std::vector<TrafficProgram> build_jobs(const TrafficRequest& request,
+                                       OperationScheduler& scheduler);
 /// The same jobs as one program, in which they start together.
 TrafficProgram build_program(const TrafficRequest& request, OperationScheduler& scheduler);
 

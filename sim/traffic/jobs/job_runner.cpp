@@ -53,7 +53,8 @@ void JobRunner::go_on(Player& player) {
   if (player.window.mark == mark() && sit_out(player)) return;
   if (player.window.mark != mark()) {
     const bool is_alone = std::ranges::count_if(players_, &Player::is_playing) == 1;
-    player.window = {mark(), is_alone || stage_.tolerance() > 0 ? world_.network().record() : nullptr,
+    player.window = {mark(),
+                     is_alone || stage_.tolerance() > 0 ? world_.network().record() : nullptr,
                      ledger_.simulated_count};
   }
   player.started_at = world_.now();
@@ -134,8 +135,7 @@ std::vector<JobLog> JobRunner::finish(Duration since) {
                      });
                    });
   std::vector<JobLog> logs;
-  for (const Player& player : players_)
-    logs.push_back({player.log, !is_done(player)});
+  for (const Player& player : players_) logs.push_back({player.log, !is_done(player)});
   return logs;
 }
 

@@ -74,7 +74,8 @@ void read_source(const JsonValue& json, OperationScheduler& scheduler, std::uint
     return sources.loads.push_back({std::move(load), start, end});
   }
   if (rate) rate->fail("limits only a pattern without interval_ms; remove one");
-  std::vector<TrafficProgram> programs = json.located([&] { return build_jobs(request, scheduler); });
+  std::vector<TrafficProgram> programs =
+      json.located([&] { return build_jobs(request, scheduler); });
   const std::string name = request.pattern ? std::string(name_of(*request.pattern))
                                            : json.text_or("workload", json.text_or("flows"));
   for (std::size_t i = 0; i < programs.size(); ++i)

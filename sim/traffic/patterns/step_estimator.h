@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "sim/world/flow.h"
 #include "sim/flow/routes/frame_timing.h"
+#include "sim/world/flow.h"
 
 namespace fabricscope {
 

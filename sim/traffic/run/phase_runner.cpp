@@ -16,7 +16,7 @@ constexpr Duration latest_time = never / 2;
 }  // namespace
 
 PhaseRunner::PhaseRunner(Stage& stage, const Phase& phase, std::uint32_t index,
-std::int64_t& active_count, std::function<void()> on_end)
+                         std::int64_t& active_count, std::function<void()> on_end)
     : stage_(stage),
       phase_(phase),
       index_(index),
@@ -55,9 +55,7 @@ std::uint64_t PhaseRunner::repeats_left() const {
   return run_ < runs.size() ? runs[run_].repeat_count - done_in_run_ : 0;
 }
 
-std::uint64_t PhaseRunner::change_mark() const {
-  return stage_.change_count() + stage_.turn_count;
-}
+std::uint64_t PhaseRunner::change_mark() const { return stage_.change_count() + stage_.turn_count; }
 
 void PhaseRunner::next_step() {
   if (repeats_left() == 0) return end_phase();

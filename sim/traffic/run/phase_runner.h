@@ -24,7 +24,8 @@ namespace traffic {
 class PhaseRunner final : public FlowWatcher {
  public:
   /// It counts its timers and its moving flows in `active_count`.
-  PhaseRunner(Stage& stage, const Phase& phase, std::uint32_t index, std::int64_t& active_count, std::function<void()> on_end);
+  PhaseRunner(Stage& stage, const Phase& phase, std::uint32_t index, std::int64_t& active_count,
+              std::function<void()> on_end);
 
   /// Computes, and then communicates.
   void begin();
