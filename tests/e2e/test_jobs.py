@@ -67,7 +67,7 @@ def test_the_slowdown_is_that_of_the_time_under_the_fault(cli, fault, slowdown, 
     [job] = run(cli, faults=[fault])["jobs"]
     assert job["slowdown"] == about(slowdown)
     assert job["longest_iteration_ns"] == about(slowdown * 1e7)
-    assert job["healthy_iteration_count"] - job["iteration_count"] == pytest.approx(lost_count, abs=1)
+    assert abs(job["healthy_iteration_count"] - job["iteration_count"] - lost_count) <= 1
 
 
 def test_a_job_longer_than_the_run_is_still_timed(cli):
