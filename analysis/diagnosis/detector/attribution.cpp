@@ -14,6 +14,8 @@ namespace {
 /// alike. A queue swings, and pauses and a busy host make some packets wait far longer than most.
 constexpr double queue_tail = 0.15;
 constexpr double waiting_tail = 1.5;
+/// On a busy fabric most probes have a queue's tail, which is about this share of its wait or more.
+constexpr double whole_queue_tail = 0.4;
 /// A healthy host's P99 swings by this much.
 constexpr double least_waiting_ns = 5000;
 
@@ -144,7 +146,8 @@ class Attribution {
   bool is_congested() {
     const std::size_t count = std::max(marked_count(now_), marked_count(verdict_.first));
     const bool began_together = verdict_.first > 0 && 2 * marked_count(verdict_.first - 1) < count;
-    const bool swings = verdict_.extra_tail_ns > queue_tail * verdict_.extra_rtt_ns;
+    const bool swings = verdict_.extra_tail_ns > queue_tail * verdict_.extra_rtt_ns ||
+                        verdict_.tail_ns > whole_queue_tail * verdict_.extra_rtt_ns;
     if (count == 0 || !(began_together || swings)) return false;
     if (4 * count < verdict_.endpoints.size() && !(began_together && swings)) return false;
     note(fmt::format("{} of their {} counted ECN marks or CNPs", count,

@@ -160,7 +160,8 @@ void DelayDetector::judge_standing(const Observation& observation, std::uint32_t
   hit.has_lasted = track.slow_count >= (may_be_hosts ? 3U : 2U);
   hit.is_standing = true;
   hit.since = track.slow_since;
-  hit.extra_tail_ns = least_slow_tail_ns(track) - tail_ns_;
+  hit.tail_ns = least_slow_tail_ns(track);
+  hit.extra_tail_ns = hit.tail_ns - tail_ns_;
   least_slow_excess_ns_ = std::min(least_slow_excess_ns_, extra_ns);
   record(crossings(probe.path, probe.reply_path), std::move(hit));
 }

@@ -62,6 +62,7 @@ void measure_delay(const Sites& sites, const Evidence& evidence, const Cause& ca
   std::vector<double> per_crossing;
   std::vector<double> per_probe;
   std::vector<double> tails;
+  std::vector<double> whole_tails;
   std::vector<double> onsets;
   std::size_t lasting_count = 0;
   // With no known direction the delay is taken to be on both, whichever site fitted best.
@@ -74,12 +75,14 @@ void measure_delay(const Sites& sites, const Evidence& evidence, const Cause& ca
     per_probe.push_back(hit.extra_ns);
     if (!hit.is_standing) continue;
     tails.push_back(hit.extra_tail_ns);
+    whole_tails.push_back(hit.tail_ns);
     onsets.push_back(hit.since);
     lasting_count += hit.has_lasted ? 1 : 0;
   }
   verdict.extra_delay_ns = median(per_crossing);
   verdict.extra_rtt_ns = median(per_probe);
   verdict.extra_tail_ns = median(tails);
+  verdict.tail_ns = median(whole_tails);
   if (!onsets.empty()) verdict.first = static_cast<Tick>(median(onsets));
   const bool is_steady = !onsets.empty() && 2 * verdict.failures > verdict.trials;
   verdict.is_confirmed = is_steady && 2 * lasting_count >= onsets.size();

@@ -43,6 +43,8 @@ struct Verdict {
   std::optional<double> extra_delay_ns;
   double extra_rtt_ns = 0;
   double extra_tail_ns = 0;
+  /// The last, with the part that all probes have.
+  double tail_ns = 0;
 
   /// Ascending: the probes that failed, and their endpoints.
   std::vector<ProbeId> probes;

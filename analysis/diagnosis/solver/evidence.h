@@ -27,6 +27,8 @@ struct Hit {
   /// Of a slow probe: what it took beyond its baseline, at the median and from there to P99.
   double extra_ns = 0;
   double extra_tail_ns = 0;
+  /// From its median to P99, in all.
+  double tail_ns = 0;
   /// Set by Evidence::add.
   Tick tick = 0;
   std::vector<Crossing> crossings;
