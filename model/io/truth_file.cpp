@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view truth_format = "fabricscope.truth";
 
-std::vector<std::string> read_true_link_names(const JsonValue& json, std::string_view key) {
+std::vector<std::string> read_true_names(const JsonValue& json, std::string_view key) {
   std::vector<std::string> names;
   if (const auto list = json.find(key))
     for (const JsonValue& name : list->items()) names.push_back(name.text());
@@ -24,10 +24,11 @@ std::vector<TrueCongestion> read_true_congestion(const JsonValue& json) {
       TrueCongestion& spell = congestion.emplace_back(TrueCongestion{item.at("link").text()});
       if (const auto round = item.find("from_round")) spell.from_round = round->count();
       if (const auto round = item.find("until_round")) spell.until_round = round->count();
+      spell.ends = read_true_names(item, "ends");
       timed.insert(spell.link);
     }
   }
-  for (std::string& link : read_true_link_names(json, "congested_links"))
+  for (std::string& link : read_true_names(json, "congested_links"))
     if (!timed.contains(link)) congestion.push_back({std::move(link)});
   return congestion;
 }
@@ -66,6 +67,7 @@ std::string truth_json(const Truth& truth) {
       json.field("link", spell.link);
       json.field("from_round", spell.from_round);
       json.field("until_round", spell.until_round);
+      json.field("ends", spell.ends);
     });
   });
 }
@@ -76,7 +78,7 @@ TrueFault read_true_fault(const JsonValue& json) {
                   .node = json.text_or("node"),
                   .direction_from = json.text_or("direction_from"),
                   .severity_key = json.text_or("severity_key"),
-                  .paused_links = read_true_link_names(json, "paused_links")};
+                  .paused_links = read_true_names(json, "paused_links")};
   if (fault.link.empty() == fault.node.empty())
     json.fail("a fault has either a 'link' or a 'node'");
   if (const auto round = json.find("from_round")) fault.from_round = round->count();

@@ -36,6 +36,8 @@ struct TrueCongestion {
   std::uint32_t from_round = 0;
   /// The first round without. Absent: unknown, as in the files of release 1.0.
   std::optional<std::uint32_t> until_round;
+  /// The nodes at its ends, where known.
+  std::vector<std::string> ends;
 };
 
 /// What really happened in a simulated run. Only the scorer reads it.

@@ -35,8 +35,12 @@ TrueFault true_fault(const ScenarioFault& planned, const Topology& topology) {
 void TruthKeeper::add_round(const std::set<LinkId>& congested_links) {
   for (const LinkId link : congested_links) {
     std::vector<TrueCongestion>& spells = congestion_[link];
+    const Link& cable = topology_.link(link);
     if (spells.empty() || spells.back().until_round != round_count_)
-      spells.push_back({topology_.link(link).name, round_count_});
+      spells.push_back({cable.name,
+                        round_count_,
+                        {},
+                        {topology_.node(cable.a).name, topology_.node(cable.b).name}});
     spells.back().until_round = round_count_ + 1;
   }
   ++round_count_;

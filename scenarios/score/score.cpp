@@ -61,10 +61,11 @@ bool is_true_congestion(const Blame& blame, const Truth& truth) {
   const Finding& finding = blame.finding;
   const auto is_meant = [&](const TrueCongestion& spell) {
     return overlaps(finding, spell.from_round, spell.until_round.value_or(UINT32_MAX) - 1) &&
-           is_same_link(spell.link, blame.name);
+           (blame.is_node ? std::ranges::count(spell.ends, blame.name) > 0
+                          : is_same_link(spell.link, blame.name));
   };
   return (finding.kind == FindingKind::congestion || finding.kind == FindingKind::pfc) &&
-         !blame.is_node && std::ranges::any_of(truth.congestion, is_meant);
+         std::ranges::any_of(truth.congestion, is_meant);
 }
 
 double share_or_one(std::uint32_t part, std::uint32_t whole) {
