@@ -18,6 +18,10 @@ struct IterationSum {
   double count = 0;
   double total_ns = 0;
 
+  void add(Duration length, std::int64_t added_count) {
+    count += static_cast<double>(added_count);
+    total_ns += static_cast<double>(added_count) * to_ns(length);
+  }
   std::optional<Duration> mean() const {
     return count > 0 ? std::optional(from_ns(total_ns / count)) : std::nullopt;
   }
@@ -43,35 +47,54 @@ std::int64_t count_before(const Iterations& run, Duration time) {
                            : std::min(run.count, (time - run.start - Duration(1)) / run.period + 1);
 }
 
-/// The iterations that lie wholly within a span, or that overlap it. Of those that start at `end`
-/// or later, at most one counts.
-IterationSum sum_over(const JobLog& log, TimeSpan span, bool is_wholly, Duration end) {
+/// The iterations that lie wholly within a span. Of those that start at `end` or later, at most one
+/// counts.
+IterationSum sum_within(const JobLog& log, TimeSpan span, Duration end) {
   IterationSum sum;
   for (const Iterations& run : log.iterations) {
-    const Duration reach = run.length - Duration(1);
-    const std::int64_t first = count_before(run, is_wholly ? span.from : span.from - reach);
-    const std::int64_t last = count_before(run, is_wholly ? span.until - reach : span.until);
+    const std::int64_t first = count_before(run, span.from);
+    const std::int64_t last = count_before(run, span.until - run.length + Duration(1));
     const std::int64_t in_run = std::max(count_before(run, end), sum.count == 0 ? first + 1 : 0);
-    const auto count =
-        static_cast<double>(std::max<std::int64_t>(std::min(last, in_run) - first, 0));
-    sum.count += count;
-    sum.total_ns += count * to_ns(run.length);
+    sum.add(run.length, std::max<std::int64_t>(std::min(last, in_run) - first, 0));
   }
   return sum;
 }
 
-/// An iteration that a fault catches halfway says less than one that it has all to itself.
-std::optional<Duration> mean_iteration(const JobLog& log, std::span<const TimeSpan> spans,
-                                       Duration end) {
-  if (log.is_stuck) return std::nullopt;
+/// The lengths of the iterations, at most two, that reach over a span's start or end.
+std::vector<Duration> lengths_across(const JobLog& log, TimeSpan span) {
+  std::vector<Duration> lengths;
+  for (const Iterations& run : log.iterations) {
+    std::int64_t taken_count = 0;
+    for (const Duration edge : {span.from, span.until}) {
+      const std::int64_t count = count_before(run, edge);
+      if (count == taken_count || run.start + run.period * (count - 1) + run.length <= edge)
+        continue;
+      lengths.push_back(run.length);
+      taken_count = count;
+    }
+  }
+  return lengths;
+}
+
+/// An iteration that a fault catches halfway would water the mean down, unless it is the one that
+/// took a stall. So it counts where it is longer than the others, or where there are none.
+IterationSum sum_under_faults(const JobLog& log, std::span<const TimeSpan> spans, Duration end) {
   IterationSum all;
   for (const TimeSpan& span : spans) {
-    IterationSum sum = sum_over(log, span, true, end);
-    if (sum.count == 0) sum = sum_over(log, span, false, end);
-    all.count += sum.count;
-    all.total_ns += sum.total_ns;
+    const IterationSum within = sum_within(log, span, end);
+    all.count += within.count;
+    all.total_ns += within.total_ns;
+    for (const Duration length : lengths_across(log, span))
+      if (length > within.mean()) all.add(length, 1);
   }
-  return all.count > 0 ? all.mean() : sum_over(log, {}, true, end).mean();
+  return all;
+}
+
+std::optional<Duration> mean_iteration(const JobLog& log, std::span<const TimeSpan> spans,
+                                       Duration end) {
+  if (log.ending != JobLog::Ending::complete) return std::nullopt;
+  const IterationSum sum = sum_under_faults(log, spans, end);
+  return sum.count > 0 ? sum.mean() : sum_within(log, {}, end).mean();
 }
 
 std::int64_t count_ended_by(const JobLog& log, Duration end) {
@@ -95,8 +118,9 @@ JobCost job_cost(const Job& job, const JobLog& log, const JobLog& healthy,
                .rank_count = job.program.rank_count,
                .iteration_count = count_ended_by(log, end),
                .healthy_iteration_count = count_ended_by(healthy, end),
-               .is_stuck = log.is_stuck};
+               .ending = log.ending};
   if (job.start >= end) return cost;
+  cost.has_met_faults = sum_under_faults(log, spans, end).count > 0;
   cost.iteration = mean_iteration(log, spans, end);
   cost.healthy_iteration = mean_iteration(healthy, spans, end);
   if (cost.iteration)
@@ -114,7 +138,7 @@ void write_job_costs(JsonWriter& json, std::span<const JobCost> costs) {
     json.field("longest_iteration_ns", cost.longest_iteration);
     json.field("iteration_count", cost.iteration_count);
     json.field("healthy_iteration_count", cost.healthy_iteration_count);
-    json.field("stalled", cost.is_stuck);
+    json.field("stalled", cost.ending == JobLog::Ending::stalled);
   });
 }
 
@@ -128,7 +152,9 @@ std::string describe(std::span<const JobCost> costs) {
   for (const JobCost& cost : costs) {
     const std::optional<double> slowdown = cost.slowdown();
     rows.push_back({"  " + cost.name, time(cost.healthy_iteration),
-                    cost.is_stuck ? "never ends" : time(cost.iteration),
+                    cost.ending == JobLog::Ending::stalled   ? "stalled"
+                    : cost.iteration && !cost.has_met_faults ? "met none"
+                                                             : time(cost.iteration),
                     slowdown ? fmt::format("{:.3f}", *slowdown) : "-", time(cost.longest_iteration),
                     fmt::format("{} of {}", cost.iteration_count, cost.healthy_iteration_count)});
   }

@@ -15,14 +15,15 @@ struct JobCost {
   std::string name;
   std::uint32_t rank_count = 0;
   /// Means over the time in which faults were in force, or over all where the job met none. Absent
-  /// where the job got stuck for good, or never began.
+  /// where its last iteration did not end, or it never began.
   std::optional<Duration> iteration;
   std::optional<Duration> healthy_iteration;
   /// Over the whole run.
   std::optional<Duration> longest_iteration;
   std::int64_t iteration_count = 0;
   std::int64_t healthy_iteration_count = 0;
-  bool is_stuck = false;
+  bool has_met_faults = false;
+  JobLog::Ending ending = JobLog::Ending::complete;
 
   std::optional<double> slowdown() const;
 };

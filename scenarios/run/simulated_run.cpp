@@ -69,11 +69,14 @@ std::vector<Fault> timed_faults(std::span<const ScenarioFault> faults, Duration 
   return timed;
 }
 
-/// From when on the faults that last are all in force.
+/// From when on the faults that last are all in force, and the routes have followed them.
 Duration last_lasting_start(std::span<const Fault> faults) {
   Duration start{};
   for (const Fault& fault : faults)
-    if (fault.end == never) start = std::max(start, fault.start);
+    if (fault.end == never)
+      start = std::max(
+          start, fault.start + (fault.takes_links_down() ? fault.milliseconds(reconvergence_key)
+                                                         : Duration()));
   return start;
 }
 
@@ -144,10 +147,16 @@ void add_job_costs(const Scenario& scenario, const Script& script, const JobHist
   for (std::size_t i = 0; i < healthy.size(); ++i) {
     const Job& job = script.traffic.jobs[i];
     run.jobs.push_back(job_cost(job, history.logs[i], healthy[i], script.faults, history.end));
-    if (history.logs[i].is_stuck)
+    if (history.logs[i].ending == JobLog::Ending::stalled)
       run.warnings.push_back(fmt::format(
-          "the job {} cannot end its iteration{}, and loads the fabric no more from then on",
-          quote(job.name), healthy[i].is_stuck ? " even on the healthy fabric" : ""));
+          "the job {} is stalled at the end of the run{}, and loads the fabric no more",
+          quote(job.name),
+          healthy[i].ending == JobLog::Ending::stalled ? ", even without the faults" : ""));
+    if (history.logs[i].ending == JobLog::Ending::too_slow)
+      run.warnings.push_back(fmt::format(
+          "the job {} has no time, as its iteration goes on far beyond the last round; run more or "
+          "longer rounds",
+          quote(job.name)));
     if (job.start >= history.end)
       run.warnings.push_back(
           fmt::format("the job {} starts after the last round", quote(job.name)));

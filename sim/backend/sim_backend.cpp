@@ -173,9 +173,8 @@ Instant SimBackend::now() const {
 }
 
 void SimBackend::wait_until(Instant moment) {
-  if (moment > Instant(std::chrono::days(96)))
-    throw RunError("the simulated clock ends after 96 days: run fewer or shorter rounds");
-  if (moment > now()) world().engine().advance_to(moment.time_since_epoch());
+  const auto horizon = std::chrono::ceil<Instant::duration>(clock_horizon);
+  if (moment > now()) world().engine().advance_to(std::min(moment.time_since_epoch(), horizon));
 }
 
 }  // namespace fabricscope

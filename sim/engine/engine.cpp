@@ -1,9 +1,12 @@
 #include "sim/engine/engine.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <tuple>
 
+#include "model/basics/error.h"
 #include "sim/engine/simgrid_kernel.h"
 
 namespace fabricscope {
@@ -48,24 +51,27 @@ std::optional<Duration> Engine::next_event(std::optional<Duration> limit) {
 }
 
 bool Engine::step(std::optional<Duration> limit) {
-  const std::optional<Duration> target = next_event(limit);
+  const std::optional<Duration> next = next_event(limit);
   const auto awaits = [](const EngineModel* model) { return model->awaits_simgrid(); };
-  if (!target && std::none_of(models_.begin(), models_.end(), awaits)) return false;
+  if (!next && std::none_of(models_.begin(), models_.end(), awaits)) return false;
 
-  std::optional<double> wanted_s;
-  if (target)
-    wanted_s = std::max(0.0, static_cast<double>((*target - now_).count()) - lead_ps_) * 1e-12;
-  const std::optional<double> elapsed_s = simgrid_kernel::step(wanted_s);
-  if (!elapsed_s) return false;
-  if (target && elapsed_s == wanted_s) {
-    now_ = *target;
+  const Duration target = std::min(next.value_or(never), horizon_);
+  const double wanted_s =
+      std::max(0.0, static_cast<double>((target - now_).count()) - lead_ps_) * 1e-12;
+  const double elapsed_s = simgrid_kernel::step(wanted_s);
+  if (elapsed_s == wanted_s) {
+    now_ = target;
     lead_ps_ = 0;
   } else {
-    lead_ps_ += *elapsed_s * 1e12;
+    lead_ps_ += elapsed_s * 1e12;
     const Duration whole(std::llround(std::max(0.0, lead_ps_)));
     lead_ps_ -= static_cast<double>(whole.count());
-    now_ = std::min(now_ + whole, target.value_or(never));
+    now_ = std::min(now_ + whole, target);
   }
+  if (now_ == horizon_)
+    throw InputError(fmt::format(
+        "the simulation would take over {} days; shorten it, lower its sizes or raise the rates",
+        horizon_ / std::chrono::days(1)));
   for (EngineModel* model : models_) model->advance(now_);
   fire_due_timers();
   return true;

@@ -28,7 +28,8 @@ class Engine {
  public:
   using Callback = std::function<void()>;
 
-  Engine() = default;
+  /// Running up to the horizon throws InputError.
+  explicit Engine(Duration horizon = clock_horizon) : horizon_(horizon) {}
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
@@ -61,6 +62,7 @@ class Engine {
   bool step(std::optional<Duration> limit);
   std::optional<Duration> next_event(std::optional<Duration> limit);
 
+  Duration horizon_;
   Duration now_{0};
   /// How far SimGrid's floating clock is ahead of ours, below one picosecond.
   double lead_ps_ = 0;

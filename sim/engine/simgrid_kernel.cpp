@@ -22,11 +22,11 @@ namespace s4u = simgrid::s4u;
 class EventModel : public simgrid::kernel::resource::Model {
  public:
   EventModel() : Model("fabricscope") {}
-  double next_occurring_event(double /*now*/) override { return limit_s.value_or(-1); }
+  double next_occurring_event(double /*now*/) override { return limit_s; }
   void update_actions_state(double /*now*/, double delta) override { elapsed_s = delta; }
 
-  std::optional<double> limit_s;
-  std::optional<double> elapsed_s;
+  double limit_s = 0;
+  double elapsed_s = 0;
 };
 
 /// SimGrid has one route per pair of hosts. This zone answers with whichever was staged last.
@@ -86,10 +86,10 @@ Kernel& kernel() {
 
 }  // namespace
 
-std::optional<double> step(std::optional<double> limit_s) {
+double step(double limit_s) {
   EventModel& events = *kernel().events;
   events.limit_s = limit_s;
-  events.elapsed_s.reset();
+  events.elapsed_s = 0;
   kernel().engine->run();
   return events.elapsed_s;
 }

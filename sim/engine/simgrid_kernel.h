@@ -2,7 +2,6 @@
 
 #include <simgrid/forward.h>
 
-#include <optional>
 #include <span>
 #include <utility>
 
@@ -11,8 +10,8 @@
 namespace fabricscope::simgrid_kernel {
 
 /// Moves SimGrid's clock to its own next event, or by `limit_s` if that is sooner. Returns the time
-/// that passed, or nothing where there is neither an event nor a limit.
-std::optional<double> step(std::optional<double> limit_s);
+/// that passed.
+double step(double limit_s);
 
 /// A link without latency, which lives as long as the process.
 simgrid::s4u::Link* create_link(double bytes_per_second);

@@ -39,6 +39,7 @@ struct Fault {
   /// What it alone does, while in force, to its link's directions or to its node.
   ArcCondition link_effect() const;
   NodeCondition node_effect() const;
+  bool takes_links_down() const { return link_effect().down || node_effect().down; }
   bool touches_traffic() const { return node_effect() != NodeCondition{.agent_down = true}; }
 };
 

@@ -46,14 +46,29 @@ void FaultState::update_link(LinkId link) {
   }
 }
 
-double FaultState::loss_rate(ArcId id) const {
-  const NodeCondition& head = nodes_[topology_.head(id)];
-  return either(arcs_[id].loss_rate, either(head.transit_loss_rate, head.receive_loss_rate));
+double FaultState::loss_rate(ArcId id, NodeId dst) const {
+  const NodeId node = topology_.head(id);
+  const bool takes_in = node == dst || !topology_.forwards(node);
+  return either(arcs_[id].loss_rate,
+                takes_in ? nodes_[node].receive_loss_rate : nodes_[node].transit_loss_rate);
+}
+
+double FaultState::common_loss_rate(ArcId id) const {
+  const NodeId node = topology_.head(id);
+  const NodeCondition& head = nodes_[node];
+  const bool has_two_roles = topology_.is_endpoint(node) && topology_.forwards(node);
+  return either(arcs_[id].loss_rate,
+                has_two_roles ? 0 : either(head.transit_loss_rate, head.receive_loss_rate));
+}
+
+bool FaultState::picks_flows(ArcId id) const {
+  return has_blackhole(id) || loss_rate(id, topology_.head(id)) > common_loss_rate(id) ||
+         loss_rate(id, topology_.tail(id)) > common_loss_rate(id);
 }
 
 double FaultState::capacity_fraction(ArcId id) const {
   const ArcCondition& arc = arcs_[id];
-  const double kept = arc.rate_fraction * (1 - either(loss_rate(id), arc.pause_fraction));
+  const double kept = arc.rate_fraction * (1 - either(common_loss_rate(id), arc.pause_fraction));
   constexpr double rounding = 1e-12;
   return arc.down || kept < rounding ? 0 : kept;
 }
@@ -74,7 +89,7 @@ bool FaultState::swallows(ArcId id, const FlowKey& key) const {
 std::vector<LinkId> failed_from_start(std::span<const Fault> faults, const Topology& topology) {
   std::vector<LinkId> links;
   for (const Fault& fault : faults)
-    if (is_there_from_start(fault) && (fault.link_effect().down || fault.node_effect().down))
+    if (is_there_from_start(fault) && fault.takes_links_down())
       for (const ArcId arc : arcs_of(fault, topology)) links.push_back(link_of(arc));
   sort_unique(links);
   return links;

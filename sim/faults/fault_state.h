@@ -30,16 +30,20 @@ class FaultState {
   /// The arcs that are not healthy, or that lead to a node that is not.
   const std::set<ArcId>& impaired_arcs() const { return impaired_; }
 
-  /// The share of frames that are lost on an arc or in the node that it leads to.
-  double loss_rate(ArcId id) const;
-  /// The share of the link's rate that is left for frames that arrive.
+  /// The share of the frames for `dst` that are lost on an arc or in the node that it leads to.
+  double loss_rate(ArcId id, NodeId dst) const;
+  /// The part of that which hits all frames alike: an endpoint that forwards tells them apart.
+  double common_loss_rate(ArcId id) const;
+  /// The share of the link's rate that is left for frames that arrive, after the common loss.
   double capacity_fraction(ArcId id) const;
-  bool has_blackhole(ArcId id) const;
+  /// Whether some flows fare worse on an arc than others.
+  bool picks_flows(ArcId id) const;
   /// Whether a blackhole takes this flow's packets on an arc or in the node that it leads to.
   bool swallows(ArcId id, const FlowKey& key) const;
 
  private:
   void update_link(LinkId link);
+  bool has_blackhole(ArcId id) const;
 
   const Topology& topology_;
   std::uint64_t seed_;

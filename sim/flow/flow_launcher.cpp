@@ -98,10 +98,10 @@ void FlowLauncher::launch_in_convoys(std::span<const FlowTable::Index> indices, 
     route_and_time(live);
     cargo.push_back({live.flow.src, live.flow.dst, live.flow.sport, live.bytes});
   }
-  // A blackhole picks its flows one by one.
+  // The flows over an arc that picks among them go one by one.
   std::vector<double> capacities = arc_capacities;
   for (const ArcId arc : state_.faults().impaired_arcs())
-    if (state_.faults().has_blackhole(arc)) capacities[arc] = 0;
+    if (state_.faults().picks_flows(arc)) capacities[arc] = 0;
   std::vector<bool> is_in_convoy(indices.size());
   for (const Convoy& convoy :
        form_convoys(cargo, finder, capacities, state_.options().sharing.tolerance, may_coarsen)) {
@@ -125,7 +125,7 @@ void FlowLauncher::launch_alone(FlowTable::Index index) {
     finder.shares_of(route_, shares_);
   else
     return stalls.push_back({index});
-  if (const auto stall = obstacle(index)) return stalls.push_back(*stall);
+  if (const auto stall = meet_faults(index)) return stalls.push_back(*stall);
   if (group != nullptr && !group->limits.empty())
     shares_.push_back({group->limits.at(live.flow.src), 1});
   table_.board(add_stream(shares_, live, live.bytes), live.bytes, index);
@@ -155,15 +155,19 @@ const Path* FlowLauncher::fixed_path(FlowTable::Index index) const {
   return found == paths.end() ? nullptr : &found->second;
 }
 
-std::optional<FlowLauncher::Stall> FlowLauncher::obstacle(FlowTable::Index index) const {
+std::optional<FlowLauncher::Stall> FlowLauncher::meet_faults(FlowTable::Index index) {
   if (!has_impairments) return std::nullopt;
   const Flow& flow = table_[index].flow;
-  for (const auto [arc, weight] : shares_) {
+  const FaultState& faults = state_.faults();
+  for (auto& [arc, weight] : shares_) {
     if (arc >= arc_capacities.size()) continue;
     if (arc_capacities[arc] == 0) return Stall{index, StallCause::link_down, arc};
-    if (state_.faults().swallows(arc,
-                                 {flow.src, flow.dst, state_.topology().plane(arc), flow.sport}))
+    if (!faults.picks_flows(arc)) continue;
+    if (faults.swallows(arc, {flow.src, flow.dst, state_.topology().plane(arc), flow.sport}))
       return Stall{index, StallCause::blackhole, arc};
+    const double kept = (1 - faults.loss_rate(arc, flow.dst)) / (1 - faults.common_loss_rate(arc));
+    if (kept < least_weight) return Stall{index, StallCause::link_down, arc};
+    weight = static_cast<float>(weight / kept);
   }
   return std::nullopt;
 }

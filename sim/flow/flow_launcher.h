@@ -51,8 +51,9 @@ class FlowLauncher {
   void launch_alone(FlowTable::Index index);
   /// Null for a flow that follows the routes.
   const Path* fixed_path(FlowTable::Index index) const;
-  /// What keeps a flow from moving over the resources in shares_, if anything.
-  std::optional<Stall> obstacle(FlowTable::Index index) const;
+  /// Returns what keeps a flow from moving over the resources in shares_, if anything. Raises its
+  /// weights where it must send more often than others.
+  std::optional<Stall> meet_faults(FlowTable::Index index);
   /// Leaves the flow's route in route_. False where it has none.
   bool route_and_time(LiveFlow& live);
   StreamId add_stream(std::span<const Share> shares, const LiveFlow& live, double bytes);

@@ -9,13 +9,16 @@
 namespace fabricscope::sharing {
 namespace {
 
-/// Whether a flow may be dealt over next hops, planes or the ports of a group.
-bool can_split_flows(const Topology& topology) {
+/// Whether a flow may be dealt over next hops, planes or the ports of a group, or be sent again for
+/// an endpoint that forwards.
+bool needs_weights(const Topology& topology) {
   const auto splits = [&](const Link& link) {
     return link.plane != topology.link(0).plane ||
            (link.a_port + link.b_port).find(',') != std::string::npos;
   };
-  return topology.data().routing.spray || std::ranges::any_of(topology.data().links, splits);
+  const auto forwards = [&](NodeId endpoint) { return topology.forwards(endpoint); };
+  return topology.data().routing.spray || std::ranges::any_of(topology.endpoints(), forwards) ||
+         std::ranges::any_of(topology.data().links, splits);
 }
 
 }  // namespace
@@ -34,7 +37,7 @@ std::unique_ptr<Sharing> FlowNetwork::make_sharing() {
   const auto on_drained = [this](StreamId stream) { finish(stream); };
   return options.kind == SharingKind::fast
              ? make_fast_sharing(engine_, options.tolerance, on_drained)
-             : make_stock_sharing(engine_, can_split_flows(state_.topology()), on_drained);
+             : make_stock_sharing(engine_, needs_weights(state_.topology()), on_drained);
 }
 
 void FlowNetwork::send(std::span<const Flow> flows, FlowWatcher& watcher) {
@@ -180,14 +183,14 @@ void FlowNetwork::settle_accounts(StreamId stream, double bytes) {
   const auto shares = streams_->shares(stream);
   watcher.carried(shares, bytes);
   if (!launcher_.has_impairments) return;
+  const NodeId dst = table_.first(stream).flow.dst;
   for (const auto [id, weight] : shares) {
     if (id >= launcher_.arc_capacities.size()) continue;
     const double healthy = state_.resources().capacity(id);
     const double own_ns = bytes * weight / capacity(id);
     if (crowded_.contains(id)) toll_.leave(watcher, id, own_ns);
-    if (capacity(id) == healthy) continue;
-    watcher.held(id, own_ns - bytes * weight / healthy);
-    has_met_loss_ = has_met_loss_ || state_.faults().loss_rate(id) > 0;
+    if (capacity(id) < healthy) watcher.held(id, own_ns - bytes * weight / healthy);
+    has_met_loss_ = has_met_loss_ || state_.faults().loss_rate(id, dst) > 0;
     has_met_pauses_ = has_met_pauses_ || state_.faults().arc(id).pause_fraction > 0;
   }
 }
@@ -224,6 +227,13 @@ void FlowNetwork::measure(ResourceTally& rates, std::vector<FlowView>& flows) {
                        path});
     });
   }
+}
+
+std::set<ArcId> FlowNetwork::stalling_arcs() const {
+  std::set<ArcId> arcs;
+  for (const FlowLauncher::Stall& stall : launcher_.stalls)
+    if (stall.arc && stall.cause == StallCause::link_down) arcs.insert(*stall.arc);
+  return arcs;
 }
 
 std::vector<StalledFlow> FlowNetwork::stalled_flows() const {

@@ -49,6 +49,8 @@ class FlowNetwork {
   Duration last_launch() const { return last_launch_; }
   /// What each resource carries now, in bytes per nanosecond, and the flows that make it up.
   void measure(ResourceTally& rates, std::vector<FlowView>& flows);
+  /// The arcs that carry nothing although flows are sent onto them.
+  std::set<ArcId> stalling_arcs() const;
   double capacity(ArcId arc) const { return launcher_.arc_capacities[arc]; }
 
  private:

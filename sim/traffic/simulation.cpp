@@ -12,6 +12,7 @@ namespace fabricscope {
 namespace {
 
 constexpr std::ptrdiff_t busiest_count = 10;
+constexpr Duration longest_traffic = std::chrono::days(50);
 
 std::vector<LinkUse> busiest_links(const ResourceLoad& load, const FabricResources& resources) {
   const ResourceTally busy_ns = resources.busy_ns(load);
@@ -61,7 +62,8 @@ TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& progr
         fmt::format("{} flows are too many to write out, and {} is the limit; use "
                     "fewer ranks",
                     result.flow_count, max_recorded_flow_count));
-  World world(fabric, {.seed = options.seed, .sharing = options.sharing});
+  World world(fabric,
+              {.seed = options.seed, .sharing = options.sharing, .horizon = longest_traffic});
   world.inject(options.faults);
   traffic::Ledger ledger{.keeps_records = options.records_flows};
   traffic::Stage stage(world, ledger);

@@ -15,7 +15,8 @@ constexpr std::uint64_t most_idle_changes = 4096;
 }  // namespace
 
 World::World(Fabric fabric, const WorldOptions& options)
-    : agenda_(engine_),
+    : engine_(options.horizon),
+      agenda_(engine_),
       state_(std::move(fabric), options),
       timeline_(agenda_, stream_seed(options.seed, SeedStream::spells),
                 [this](const Fault& fault, bool begins) { on_fault(fault, begins); }),

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "model/basics/random.h"
-#include "model/basics/units.h"
+#include "sim/engine/never.h"
 
 namespace fabricscope {
 
@@ -58,6 +58,8 @@ struct WorldOptions {
   double background_loss_rate = 0;
   /// The mean and the deviation of the wait that each link adds to each probe packet.
   Duration jitter{};
+  /// A simulation that gets this far is refused.
+  Duration horizon = clock_horizon;
 };
 
 }  // namespace fabricscope

@@ -70,6 +70,38 @@ def test_the_slowdown_is_that_of_the_time_under_the_fault(cli, fault, slowdown, 
     assert abs(job["healthy_iteration_count"] - job["iteration_count"] - lost_count) <= 1
 
 
+def test_the_iteration_that_takes_a_stall_counts_beside_those_after_it(cli):
+    # Down from 1.005 s, with its route back at 2.505 s. Another fault lasts until 3 s.
+    faults = [{"kind": "link_down", "link": "nic1--leaf0", "from_round": 1, "offset_ms": 5,
+               "until_round": 2},
+              {**HALF, "link": "nic5--leaf0", "from_round": 1, "offset_ms": 5, "until_round": 3}]
+    [job] = run(cli, faults=faults)["jobs"]
+    assert job["slowdown"] == about(200 / 50, 0.03)
+
+
+@MODELS
+def test_an_iteration_that_would_last_for_days_gets_no_time(cli, model):
+    result = run(cli, sharing=model, traffic={**PAIR, "bytes": "100GB"},
+                 faults=[{"kind": "link_loss", "link": "nic1--leaf0", "loss_rate": 0.9999999}])
+    [job] = result["jobs"]
+    assert (job["iteration_ns"], job["stalled"]) == (None, False)
+    assert any("far beyond the last round" in warning for warning in result["warnings"])
+
+
+def test_a_job_runs_late_in_the_longest_run(cli):
+    [job] = run(cli, rounds=2000, round_interval_ms=3.6e6, packets_per_probe=1, noise=False,
+                traffic={**PAIR, "from_round": 1999})["jobs"]
+    assert job["iteration_count"] == about(360_000)
+
+
+@pytest.mark.parametrize("bursts", [{}, {"burst_ms": 1}])
+def test_a_job_counts_crc_errors_whether_loss_comes_in_bursts_or_not(cli, bursts):
+    run(cli, "-o", "out", faults=[{"kind": "link_loss", "link": "nic1--leaf0", "loss_rate": 0.1,
+                                   **bursts}])
+    counted = sum(int(row["crc_error_count"]) for row in cli.read_rows("out/counters.csv"))
+    assert counted == about(0.1 * 3.9 * 400e9 / (64 * 8), 0.2)
+
+
 def test_a_job_longer_than_the_run_is_still_timed(cli):
     [job] = run(cli, traffic={**PAIR, "bytes": "500GB"}, faults=[{**HALF, "from_round": 2}])["jobs"]
     assert (job["healthy_iteration_ns"], job["iteration_ns"]) == about((10e9, 20e9))
@@ -93,7 +125,7 @@ def test_a_job_that_hangs_is_said_to(cli, fault):
     [job] = result["jobs"]
     assert (job["stalled"], job["iteration_ns"], job["slowdown"]) == (True, None, None)
     assert job["iteration_count"] in (199, 200)
-    assert any("cannot end its iteration" in warning for warning in result["warnings"])
+    assert any("stalled at the end of the run" in warning for warning in result["warnings"])
 
 
 def test_a_slowdown_from_loss_comes_with_a_warning_in_runs_and_campaigns(cli):
@@ -109,8 +141,8 @@ def test_truth_has_the_rounds_of_congestion_and_findings_are_scored_by_them(cli)
     run(cli, "-o", "out", rounds=12, noise=False, traffic=[
         {**incast, "from_round": 2, "until_round": 4}, {**incast, "from_round": 9}])
     assert cli.read_json("out/truth.json")["congestion"] == [
-        {"link": "nic0--leaf0", "from_round": 2, "until_round": 4},
-        {"link": "nic0--leaf0", "from_round": 9, "until_round": 12}]
+        {"link": "nic0--leaf0", "from_round": 2, "until_round": 4, "ends": ["nic0", "leaf0"]},
+        {"link": "nic0--leaf0", "from_round": 9, "until_round": 12, "ends": ["nic0", "leaf0"]}]
     assert slow_rounds(cli) == {2, 3, 9, 10, 11}
     for first, last, blames in ((3, 5, []), (4, 8, ["nic0--leaf0"]), (0, 1, ["nic0--leaf0"])):
         cli.write("d.json", {"findings": [{"kind": "congestion", "links": ["nic0--leaf0"],

@@ -154,6 +154,18 @@ def test_a_slow_host_holds_up_every_step_and_an_agent_none(cli, model):
     assert ["agent_restart" in warning for warning in result["warnings"]] == [True]
 
 
+@MODELS
+@pytest.mark.parametrize("kind, dst, slowdown", [
+    ("endpoint_loss", "node1", 2), ("endpoint_loss", "node2", 1),
+    ("switch_loss", "node1", 1), ("switch_loss", "node2", 2)])
+def test_an_endpoint_that_forwards_loses_only_the_frames_of_its_fault(cli, model, kind, dst,
+                                                                      slowdown):
+    cli.write("faults.json", [{"kind": kind, "node": "node1", "loss_rate": 0.5}])
+    result = pattern(cli, "torus:dims=8,routing=ecmp" + BARE, "pair", "10MB", "--dst", dst,
+                     "--faults", "faults.json", "--sharing", model)
+    assert result["completion_ns"] == about(slowdown * 200_000)
+
+
 def test_a_blackhole_stalls_the_flows_that_it_swallows(cli):
     cli.write("faults.json", [{"kind": "blackhole", "link": "nic0--leaf0", "flow_fraction": 1}])
     result = pattern(cli, SWITCH, "send-next", "1MB", "--faults", "faults.json", code=3)

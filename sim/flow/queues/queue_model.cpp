@@ -60,6 +60,7 @@ Queues QueueModel::derive(sharing::FlowNetwork* network) {
 void QueueModel::measure(sharing::FlowNetwork& network) {
   const Topology& topology = state_.topology();
   network.measure(rates_, flows_);
+  stalling_arcs_ = network.stalling_arcs();
   std::vector<double>& peaks = state_.readings.peak_utilisations;
   if (!flows_.empty()) peaks.resize(topology.link_count());
   for (const ResourceId arc : rates_.used()) {
@@ -82,10 +83,10 @@ void QueueModel::find_held_flows() {
     // What is lost further on is sent again, and so fills the links before the loss too.
     double kept = 1;
     if (!faults.impaired_arcs().empty())
-      for (const ArcId arc : flow.path) kept *= 1 - faults.loss_rate(arc);
+      for (const ArcId arc : flow.path) kept *= 1 - faults.loss_rate(arc, flow.dst);
     for (const ArcId arc : flow.path) {
       Load& load = loads_[arc];
-      if (kept < 1) kept /= 1 - faults.loss_rate(arc);
+      if (kept < 1) kept /= 1 - faults.loss_rate(arc, flow.dst);
       if (load.utilisation < nearly * kept || flow.rate_gbps < nearly * kept * load.top_rate_gbps)
         continue;
       // A flow that its own first link holds back waits in its host's memory, not in a queue.
@@ -173,6 +174,11 @@ void QueueModel::count(Queues& queues) {
     port(flow.path.back()).cnp_sent += cnps;
     port(opposite(flow.path.front())).cnp_received += cnps;
   }
+  // Senders keep filling a link that corrupts all they send.
+  for (const ArcId arc : stalling_arcs_)
+    if (const ArcCondition& condition = state_.faults().arc(arc); !condition.down)
+      port(arc).crc_errors += condition.loss_rate * condition.rate_fraction *
+                              topology.link(link_of(arc)).rate_gbps * 1e9 / frame_bits;
   for (const ArcId arc : queues.arcs) {
     if (loads_[arc].pause_fraction == 0 || state_.faults().arc(arc).down) continue;
     const double pauses =

@@ -44,6 +44,7 @@ class QueueModel {
   FabricState& state_;
   ResourceTally rates_;
   std::vector<sharing::FlowView> flows_;
+  std::set<ArcId> stalling_arcs_;
   /// By arc, made on first use. Only those in `used_` are not blank.
   std::vector<Load> loads_;
   std::vector<ArcId> used_;

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <functional>
 
-#include "model/basics/error.h"
 #include "sim/flow/sharing/max_min.h"
 #include "sim/flow/sharing/sharing.h"
 
@@ -184,9 +183,9 @@ class FastSharing final : public Sharing, EngineModel {
     progress.rate = rate;
     if (std::isinf(progress.remaining_bytes)) return;
     const double end_ps = progress.remaining_bytes / rate * 1e3 + 0.5;
-    if (!(end_ps < static_cast<double>((never / 2 - changed_at_).count())))
-      throw InputError("the traffic would take over 50 days; lower its sizes or raise the rates");
-    progress.end = changed_at_ + Duration(static_cast<std::int64_t>(end_ps));
+    const bool is_in_range = end_ps < static_cast<double>((clock_horizon - changed_at_).count());
+    progress.end =
+        is_in_range ? changed_at_ + Duration(static_cast<std::int64_t>(end_ps)) : clock_horizon;
   }
 
   Engine& engine_;

@@ -4,14 +4,11 @@
 #include <cmath>
 #include <utility>
 
-#include "model/basics/error.h"
-
 namespace fabricscope::traffic {
 namespace {
 
 /// Phases side by side are watched for this many steps each before their pace is trusted.
 constexpr std::size_t least_streak = 16;
-constexpr Duration latest_time = never / 2;
 
 }  // namespace
 
@@ -30,7 +27,7 @@ PhaseRunner::PhaseRunner(Stage& stage, const Phase& phase, std::uint32_t index,
 void PhaseRunner::begin() {
   outcome_.ready = stage_.world.now();
   ++active_count_;
-  stage_.entries.at(stage_.world.now() + phase_.compute, [this] {
+  stage_.entries.at(later_by(stage_.world.now(), phase_.compute), [this] {
     --active_count_;
     start_communication();
   });
@@ -136,12 +133,11 @@ void PhaseRunner::book(const StepRecord& record, std::uint64_t count) {
 }
 
 void PhaseRunner::skip(const StepRecord& record, std::uint64_t count, Duration length) {
-  if (count > static_cast<std::uint64_t>((latest_time - stage_.world.now()) / length))
-    throw InputError("the traffic would take over 50 days; lower its sizes or raise the rates");
   book(record, count);
   advance_run(count);
   streak_ = {};
-  wake_at(stage_.world.now() + length * static_cast<std::int64_t>(count), &PhaseRunner::next_step);
+  wake_at(later_by(stage_.world.now(), length, static_cast<std::int64_t>(count)),
+          &PhaseRunner::next_step);
 }
 
 void PhaseRunner::advance_run(std::uint64_t count) {

@@ -38,6 +38,12 @@ void ProgramRunner::end_part() const {
   if (on_end_ && is_finished()) on_end_();
 }
 
+bool ProgramRunner::is_on_network() const {
+  return !flows_.is_finished() || std::ranges::any_of(phases_, [](const PhaseRunner& phase) {
+    return phase.outcome().start && !phase.outcome().finish;
+  });
+}
+
 std::vector<PhaseOutcome> ProgramRunner::close_books() {
   std::vector<PhaseOutcome> outcomes;
   for (PhaseRunner& phase : phases_) {

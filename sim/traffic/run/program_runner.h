@@ -19,6 +19,8 @@ class ProgramRunner {
   bool is_finished() const { return ended_count_ == phases_.size() && flows_.is_finished(); }
   /// Whether it is unfinished, and can go on only if a fault or a route changes.
   bool is_stuck() const { return active_count_ == 0 && !is_finished(); }
+  /// Whether it may send before the next of the stage's entries.
+  bool is_on_network() const;
   /// Completes the ledger. Returns the outcome of each phase.
   std::vector<PhaseOutcome> close_books();
 

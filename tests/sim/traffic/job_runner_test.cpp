@@ -74,6 +74,15 @@ TEST(JobRunner, ReusesAStretchOfSeveralJobsWithinAFewPercent) {
   expect_alike(skipped, full, 0.02);
 }
 
+TEST(JobRunner, ReusesAJobExactlyWhileAnotherWaitsForItsTurn) {
+  const char* json = R"([{"pattern": "all-to-all", "bytes": "1MB"},
+                         {"pattern": "incast", "dst": "nic4", "bytes": "5MB", "interval_ms": 20}])";
+  const JobsOutcome skipped = run_jobs(json, 0, false);
+  const JobsOutcome full = run_jobs(json, 0, true);
+  EXPECT_LT(skipped.logged_counts[0], full.logged_counts[0] / 2);
+  expect_alike(skipped, full, 1e-6);
+}
+
 TEST(JobRunner, GoesOnReusingBesideAJobThatIsStuck) {
   Rig rig;
   rig.inject(R"({"kind": "link_down", "link": "nic7--leaf1"})");
@@ -82,7 +91,8 @@ TEST(JobRunner, GoesOnReusingBesideAJobThatIsStuck) {
   JobRunner jobs(rig.backend.world(), traffic);
   rig.backend.wait_until(Instant(1s));
   const std::vector<JobLog> logs = jobs.finish({});
-  EXPECT_TRUE(!logs.at(0).is_stuck && logs.at(1).is_stuck);
+  EXPECT_EQ(logs.at(0).ending, JobLog::Ending::complete);
+  EXPECT_EQ(logs.at(1).ending, JobLog::Ending::stalled);
   EXPECT_LE(logs[0].iterations.size(), 3U);
 }
 
