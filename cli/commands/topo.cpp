@@ -1,4 +1,5 @@
 #include "cli/shared/fabric_option.h"
+#include "cli/shared/topo_layers.h"
 #include "cli/shared/topo_routes.h"
 #include "cli/shared/topo_summary.h"
 #include "model/basics/error.h"
@@ -56,6 +57,7 @@ void add_topo_command(Command& root) {
   save.action([&options] { return export_topo(options); });
 
   add_topo_route_commands(topo);
+  add_topo_layer_commands(topo);
 }
 
 }  // namespace fabricscope

@@ -33,14 +33,16 @@ double cost_of(const Topology& topology, const FabricMetrics& metrics, const Pri
                 static_cast<double>(hardware.cable_count) * prices.cable_price;
   double rate_sum_gbps = 0;
   double rated_count = 0;
-  for (const Link& link : topology.data().links) {
+  const std::vector<std::uint32_t> cables = cables_by_link(topology);
+  for (LinkId id = 0; id < topology.link_count(); ++id) {
+    const Link& link = topology.link(id);
     const bool is_scale_up = metrics::is_scale_up(link);
     const bool is_cable = !is_scale_up && link.role != "board";
     if (const auto own = prices.role_prices.find(link.role); own != prices.role_prices.end())
-      cost += own->second - (is_cable ? prices.cable_price : 0);
-    if (is_scale_up) continue;
+      cost += cables[id] * (own->second - (is_cable ? prices.cable_price : 0));
+    if (is_scale_up || cables[id] == 0) continue;
     rate_sum_gbps += link.rate_gbps;
-    ++rated_count;
+    rated_count += cables[id];
   }
   if (prices.rate_gbps && rated_count > 0) cost *= rate_sum_gbps / rated_count / *prices.rate_gbps;
   return std::round(cost);

@@ -45,8 +45,7 @@ void read_as_fabric(const TextFile& file) {
 void read_as_hccl_pair(const TextFile& file) {
   const hccl::Document document = hccl::parse_document(file);
   const hccl::Server server = hccl::read_server(document.json.at("server"));
-  route_some_pairs(
-      hccl::cluster_graph(document.ranks.value_or(std::vector<hccl::Rank>()), server, file.name));
+  if (document.ranks) route_some_pairs(hccl::cluster_graph(*document.ranks, server, file.name));
 }
 
 }  // namespace

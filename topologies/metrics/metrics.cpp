@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "model/graph/ports.h"
 #include "topologies/generators/switch_tree.h"
@@ -43,17 +44,45 @@ void add_oversubscription(const Topology& topology, FabricMetrics& measured) {
 
 }  // namespace
 
+std::vector<std::uint32_t> cables_by_link(const Topology& topology) {
+  std::vector<std::uint32_t> cables(topology.link_count());
+  std::vector<std::tuple<std::string_view, bool, LinkId>> uses;
+  std::vector<LinkId> owners;
+  for (NodeId id = 0; id < topology.node_count(); ++id) {
+    uses.clear();
+    for (const ArcId arc : topology.arcs_from(id))
+      for (const std::string_view port : tail_ports(topology, arc))
+        uses.emplace_back(port, topology.is_endpoint(topology.head(arc)), link_of(arc));
+    std::sort(uses.begin(), uses.end());
+    owners.clear();
+    for (std::size_t i = 0; i < uses.size(); ++i)
+      if (i == 0 || std::get<0>(uses[i]) != std::get<0>(uses[i - 1]))
+        owners.push_back(std::get<2>(uses[i]));
+    std::sort(owners.begin(), owners.end());
+    for (auto first = owners.begin(); first != owners.end();) {
+      const auto end = std::upper_bound(first, owners.end(), *first);
+      cables[*first] = std::max(cables[*first], static_cast<std::uint32_t>(end - first));
+      first = end;
+    }
+  }
+  for (LinkId id = 0; id < topology.link_count(); ++id)
+    if (topology.link(id).a_port.empty() && topology.link(id).b_port.empty()) cables[id] = 1;
+  return cables;
+}
+
 Hardware count_hardware(const Topology& topology) {
+  const std::vector<std::uint32_t> cables = cables_by_link(topology);
   Hardware hardware;
-  for (const Link& link : topology.data().links)
-    hardware.cable_count += link.role != "board" && !metrics::is_scale_up(link);
+  for (LinkId id = 0; id < topology.link_count(); ++id)
+    if (topology.link(id).role != "board" && !metrics::is_scale_up(topology.link(id)))
+      hardware.cable_count += cables[id];
 
   std::map<std::uint32_t, std::uint64_t> count_by_size;
   for (NodeId id = 0; id < topology.node_count(); ++id) {
     if (topology.is_endpoint(id)) continue;
     std::uint32_t port_count = 0;
     for (const ArcId arc : topology.arcs_from(id))
-      port_count += !metrics::is_scale_up(topology.link(link_of(arc)));
+      if (!metrics::is_scale_up(topology.link(link_of(arc)))) port_count += cables[link_of(arc)];
     if (port_count > 0) ++count_by_size[port_count];
   }
   // No Clos network grows from switches of fewer than four ports.

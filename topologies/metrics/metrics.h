@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/graph/topology.h"
 #include "topologies/metrics/bisection.h"
@@ -39,6 +40,9 @@ struct FabricMetrics {
   bool oversubscription_exact = false;
 };
 
+/// A link takes a cable for each of its ports. A port that several links hold counts for the first
+/// of them that leads to a switch, or else for the first.
+std::vector<std::uint32_t> cables_by_link(const Topology& topology);
 Hardware count_hardware(const Topology& topology);
 double mean_injection_gbps(const Topology& topology);
 FabricMetrics measure_fabric(const Topology& topology);

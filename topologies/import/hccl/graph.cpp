@@ -2,157 +2,131 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-#include <iterator>
-#include <set>
+#include <map>
 
-#include "model/basics/log.h"
 #include "model/basics/text.h"
 #include "topologies/import/hccl/graph_builder.h"
+#include "topologies/import/hccl/wiring.h"
 
 namespace fabricscope::hccl {
 namespace {
 
-/// The node, and so the index into the ranks, at each local id of one server.
-using Slots = std::array<std::optional<NodeId>, spare_local_id + 1>;
+/// With no rank table, only the edge itself can say.
+std::uint32_t layer_alone(const Edge& edge) {
+  for (std::uint32_t layer = 0; layer <= max_layer; ++layer)
+    if (edge.stated_layers[layer]) return layer;
+  return 0;
+}
 
-/// An address with the part of an edge's ports that it holds.
-struct Attachment {
-  PeerEnd end;
-  std::string_view plane;
-};
+/// The peer of the topology file whose edges a rank takes.
+std::uint32_t seat_of(const RankTable& table, const Rank& rank, const Server& server,
+                      Warnings& warnings) {
+  if (server.has_peer(rank.local_id)) return rank.local_id;
+  const std::uint32_t seat = rank.replaced_local_id.value_or(rank.local_id);
+  if (!server.has_peer(seat))
+    throw InputError(fmt::format(
+        "{}: local_id {} is not in the peer_list of {}; is that this server's topology file?",
+        table.place(rank), seat, server.file_name));
+  warnings.add("no spare", fmt::format("{}: HCCL would refuse this spare NPU, since {} has no "
+                                       "local_id 64; it takes the edges of local_id {}",
+                                       table.place(rank), server.file_name, seat));
+  return seat;
+}
 
-class ClusterWiring {
- public:
-  ClusterWiring(const std::vector<Rank>& ranks, const Server& server, const std::string& table_name)
-      : ranks_(ranks), server_(server), table_name_(table_name) {}
+/// One entry for each layer-0 instance, in the order of their first ranks.
+std::vector<Seats> seat_ranks(const RankTable& table, const Server& server, Warnings& warnings) {
+  std::vector<Seats> sites;
+  std::map<std::string, std::size_t> site_of_server;
+  for (const Rank& rank : table.ranks) {
+    if (rank.level(0) == nullptr)
+      throw InputError(table.place(rank) +
+                       ": level_list has no net_layer 0, so the rank's server is unknown; add it");
+    const std::uint32_t local_id = seat_of(table, rank, server, warnings);
+    const auto [entry, is_new] = site_of_server.try_emplace(rank.server(), sites.size());
+    if (is_new) sites.emplace_back();
+    const Rank*& seated = sites[entry->second][local_id];
+    if (seated != nullptr)
+      throw InputError(fmt::format(
+          "{}: ranks {} and {} both have local_id {} in instance {}; change one of the two",
+          table.place(rank), seated->id, rank.id, local_id, quote(rank.server())));
+    seated = &rank;
+  }
+  return sites;
+}
 
-  Topology build() {
-    for (const Rank& rank : ranks_)
-      place(rank, builder_.add_peer(rank.id, rank.server(), rank.device_id));
-    for (const Rank& rank : ranks_)
+/// Fabrics are named in this order: those between servers first.
+void number_planes(const RankTable& table, GraphBuilder& builder) {
+  for (const bool in_server : {false, true})
+    for (const Rank& rank : table.ranks)
       for (const Level& level : rank.levels)
         for (const RankAddress& address : level.addresses)
-          if (level.layer > 0) builder_.fabric({level.layer, level.instance, address.plane});
-    for (const Slots& slots : servers_) {
-      made_.clear();
-      for (const Edge& edge : server_.edges) {
-        if (!slots[edge.local_a]) continue;
-        if (!edge.local_b)
-          wire_to_fabric(edge, *slots[edge.local_a]);
-        else if (slots[*edge.local_b])
-          wire_directly(edge, *slots[edge.local_a], *slots[*edge.local_b]);
-      }
-    }
-    if (duplicate_count_ > 0)
-      log_warning(
-          fmt::format("{}: dropped {}: an address is listed twice, or two edges hold its ports",
-                      table_name_, count_of(duplicate_count_, "duplicate link")));
-    Topology topology = builder_.finish(table_name_);
-    if (topology.link_count() == 0 && ranks_.size() > 1)
-      log_warning(fmt::format("{}: no address holds a port of an edge in {}, so there are no links",
-                              table_name_, server_.file_name));
-    return topology;
-  }
-
- private:
-  void place(const Rank& rank, NodeId node) {
-    const auto fail = [&](const std::string& cause) {
-      throw InputError(fmt::format("{}: rank_list[{}]: {}", table_name_, rank.index, cause));
-    };
-    if (rank.level(0) == nullptr)
-      fail("level_list has no net_layer 0, so the rank's server is unknown");
-    // The spare has wiring of its own where the file gives it, and else that of the NPU it
-    // replaces.
-    const std::uint32_t local_id = server_.has_peer(rank.local_id)
-                                       ? rank.local_id
-                                       : rank.replaced_local_id.value_or(rank.local_id);
-    if (!server_.has_peer(local_id))
-      fail(fmt::format("local_id {} is not in the peer_list of {}", local_id, server_.file_name));
-    const auto [entry, is_new] = server_index_.try_emplace(rank.server(), servers_.size());
-    if (is_new) servers_.emplace_back();
-    std::optional<NodeId>& slot = servers_[entry->second][local_id];
-    if (slot)
-      fail(fmt::format("ranks {} and {} both have local_id {} in instance {}", ranks_[*slot].id,
-                       rank.id, local_id, quote(rank.server())));
-    slot = node;
-  }
-
-  std::vector<Attachment> attachments(NodeId node, std::uint32_t layer, const Ports& ports) const {
-    std::vector<Attachment> found;
-    const Level* level = ranks_[node].level(layer);
-    if (level == nullptr) return found;
-    for (const RankAddress& address : level->addresses) {
-      Ports held;
-      std::set_intersection(address.ports.begin(), address.ports.end(), ports.begin(), ports.end(),
-                            std::back_inserter(held));
-      if (!held.empty()) found.push_back({{node, std::move(held), address.address}, address.plane});
-    }
-    return found;
-  }
-
-  void wire_to_fabric(const Edge& edge, NodeId node) {
-    for (const Attachment& peer : attachments(node, edge.layer, edge.a_ports)) {
-      const FabricKey key{
-          edge.layer, ranks_[node].level(edge.layer)->instance,
-          edge.layer == 0 ? std::to_string(edge.topo_instance) : std::string(peer.plane)};
-      if (is_new(edge, peer.end, {.node = builder_.fabric(key)}))
-        builder_.add_fabric_link(edge, peer.end, key);
-    }
-  }
-
-  void wire_directly(const Edge& edge, NodeId first, NodeId second) {
-    for (const Attachment& a : attachments(first, edge.layer, edge.a_ports))
-      for (const Attachment& b : attachments(second, edge.layer, edge.b_ports))
-        if (ranks_[first].level(edge.layer)->instance ==
-                ranks_[second].level(edge.layer)->instance &&
-            is_new(edge, a.end, b.end))
-          builder_.add_direct_link(edge, a.end, b.end);
-  }
-
-  bool is_new(const Edge& edge, const PeerEnd& a, const PeerEnd& b) {
-    const bool added =
-        made_
-            .insert(fmt::format("{} {} {} {} {} {} {} {}", edge.layer, edge.protocols, a.node,
-                                a.address, join(a.ports, ","), b.node, b.address,
-                                join(b.ports, ",")))
-            .second;
-    if (!added) ++duplicate_count_;
-    return added;
-  }
-
-  const std::vector<Rank>& ranks_;
-  const Server& server_;
-  const std::string& table_name_;
-  GraphBuilder builder_;
-  std::vector<Slots> servers_;
-  std::map<std::string, std::size_t> server_index_;
-  /// The links of the server being wired.
-  std::set<std::string> made_;
-  std::size_t duplicate_count_ = 0;
-};
+          if ((level.layer == 0) == in_server)
+            builder.number_plane({level.layer, level.instance, address.plane});
+}
 
 }  // namespace
 
 Topology server_graph(const Server& server) {
-  GraphBuilder builder;
-  Slots slots;
-  for (const std::uint32_t local_id : server.local_ids)
-    slots[local_id] = builder.add_peer(local_id, "", std::to_string(local_id));
-  for (const Edge& edge : server.edges) {
-    const PeerEnd a{*slots[edge.local_a], edge.a_ports};
-    if (edge.local_b)
-      builder.add_direct_link(edge, a, {*slots[*edge.local_b], edge.b_ports});
-    else
-      builder.add_fabric_link(edge, a, {edge.layer, "", std::to_string(edge.topo_instance)});
+  std::bitset<max_layer + 1> layers(1);
+  for (const Edge& edge : server.edges) layers.set(layer_alone(edge));
+  Rank peer;
+  for (std::uint32_t layer = 0; layer <= max_layer; ++layer)
+    if (layers[layer]) peer.levels.push_back({.layer = layer, .type = NetType::topo_file});
+
+  GraphBuilder builder(server);
+  std::array<NodeId, spare_local_id + 1> nodes{};
+  for (NodeId node = 0; node < server.local_ids.size(); ++node) {
+    peer.id = peer.local_id = server.local_ids[node];
+    peer.device_id = std::to_string(peer.local_id);
+    builder.add_peer(peer);
+    nodes[peer.local_id] = node;
   }
-  return builder.finish(server.file_name);
+  for (const Edge& edge : server.edges) {
+    Wire wire{&edge, layer_alone(edge), {nodes[edge.local_a], edge.a_ports}};
+    if (edge.local_b) {
+      wire.b = PeerEnd{nodes[*edge.local_b], edge.b_ports};
+      builder.add_direct_link(wire);
+    } else {
+      // Where the file has no layers, only protocols tell its networks apart.
+      builder.add_fabric_link(wire, {wire.layer, "", std::to_string(edge.topo_instance)},
+                              edge.stated_layers.any() ? "" : join(edge.protocols, ","));
+    }
+  }
+  Warnings warnings;
+  Topology topology = builder.finish(server.file_name, warnings);
+  warnings.log();
+  return topology;
 }
 
-Topology cluster_graph(const std::vector<Rank>& ranks, const Server& server,
+Topology cluster_graph(const RankTable& table, const Server& server,
                        const std::string& table_name) {
-  return ClusterWiring(ranks, server, table_name).build();
+  EdgesByPeer edges;
+  for (const Edge& edge : server.edges) {
+    edges[edge.local_a].push_back(&edge);
+    if (edge.local_b) edges[*edge.local_b].push_back(&edge);
+  }
+  Warnings warnings;
+  const std::vector<Seats> sites = seat_ranks(table, server, warnings);
+  GraphBuilder builder(server);
+  for (const Rank& rank : table.ranks) builder.add_peer(rank);
+  number_planes(table, builder);
+  for (const Seats& seats : sites) {
+    for (const Wire& wire : wire_site({table, server, edges, seats, warnings})) {
+      if (wire.b)
+        builder.add_direct_link(wire);
+      else
+        builder.add_fabric_link(wire,
+                                {wire.layer, table.ranks[wire.a.node].level(wire.layer)->instance,
+                                 wire.a.address->plane});
+    }
+  }
+  Topology topology = builder.finish(table_name, warnings);
+  if (topology.link_count() == 0 && table.ranks.size() > 1)
+    warnings.add("no links",
+                 fmt::format("{}: there are no links; is {} the topology file of these servers?",
+                             table_name, server.file_name));
+  warnings.log();
+  return topology;
 }
 
 }  // namespace fabricscope::hccl

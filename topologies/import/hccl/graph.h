@@ -13,7 +13,6 @@ namespace fabricscope::hccl {
 Topology server_graph(const Server& server);
 
 /// A rank table whose layer-0 instances are all wired as `server`.
-Topology cluster_graph(const std::vector<Rank>& ranks, const Server& server,
-                       const std::string& table_name);
+Topology cluster_graph(const RankTable& table, const Server& server, const std::string& table_name);
 
 }  // namespace fabricscope::hccl

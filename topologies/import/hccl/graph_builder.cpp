@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "model/basics/log.h"
 #include "model/basics/text.h"
-#include "model/graph/ports.h"
+#include "model/io/json_writer.h"
+#include "topologies/import/hccl/attributes.h"
 
 namespace fabricscope::hccl {
 namespace {
@@ -14,90 +14,159 @@ namespace {
 /// Assumed: the files state no rates.
 constexpr double port_rate_gbps = 400;
 
-void warn_of_unequal_groups(const Topology& topology, const std::string& file_name) {
-  constexpr int max_warnings = 10;
-  int warning_count = 0;
-  for (NodeId node = 0; node < topology.node_count(); ++node) {
-    const auto arcs = topology.arcs_from(node);
-    if (topology.is_endpoint(node) || arcs.empty()) continue;
-    const auto other = std::find_if(arcs.begin(), arcs.end(), [&](ArcId arc) {
-      return topology.plane(arc) != topology.plane(arcs.front());
-    });
-    if (other == arcs.end()) continue;
-    const auto describe = [&](ArcId arc) {
-      return fmt::format("{} with {} ({})", topology.node(topology.head(arc)).name,
-                         count_of(tail_ports(topology, opposite(arc)).size(), "port"),
-                         topology.head_port(arc));
-    };
-    log_warning(fmt::format("{}: {} gives no path between port groups of unequal size: {} and {}",
-                            file_name, topology.node(node).name, describe(arcs.front()),
-                            describe(*other)));
-    if (++warning_count == max_warnings) return;
-  }
+double rate_of(const PeerEnd& end) {
+  return port_rate_gbps * static_cast<double>(end.ports.size());
+}
+
+Address address_of(const PeerEnd& end) {
+  return end.address != nullptr ? end.address->address : Address();
+}
+
+/// A whole rank_addr_list, since an address that gives no link has no other place in the graph.
+std::string address_list_json(const Level& level) {
+  JsonWriter json;
+  json.objects(level.addresses, [&](const RankAddress& address) {
+    json.field("addr_type", address_type_names.at(static_cast<std::size_t>(address.value.type)));
+    json.field("addr", address.address);
+    json.field("ports", address.ports);
+    json.field("plane_id", address.plane);
+    if (!address.backups.empty()) json.field("backup_addr", address.backups);
+  });
+  return std::string(trim(single_line(json.take())));
+}
+
+void mark_as_detour(const Wire& wire, const Edge& second, Link& link) {
+  const Edge& first = *wire.edge;
+  std::vector<std::string> shared = first.protocols;
+  std::erase_if(shared, [&](const std::string& name) { return !second.carries(name); });
+  const bool relay_is_a = first.local_a == second.local_a || first.local_a == second.local_b;
+  link.role = "layer0-detour";
+  link.attributes["protocols"] = join(shared, ",");
+  link.attributes["hop_count"] = "2";
+  link.attributes["direction"] = "SEND_ONLY";
+  link.attributes["via_local_id"] =
+      std::to_string(relay_is_a ? first.local_a : first.local_b.value_or(0));
 }
 
 }  // namespace
 
-NodeId GraphBuilder::add_peer(std::uint32_t rank, const std::string& server, std::string device) {
-  data_.nodes.push_back({.name = fmt::format("rank{}", rank),
-                         .server = server,
-                         .device = std::move(device),
-                         .domain = server,
-                         .attributes = {{"hccl_node_id", std::to_string(rank)}}});
-  return static_cast<NodeId>(data_.nodes.size() - 1);
+void GraphBuilder::add_peer(const Rank& rank) {
+  Attributes attributes = rank.settings;
+  attributes["hccl_node_id"] = std::to_string(rank.id);
+  attributes["local_id"] = std::to_string(rank.local_id);
+  if (rank.replaced_local_id)
+    attributes["replaced_local_id"] = std::to_string(*rank.replaced_local_id);
+  if (!server_.hardware_type.empty()) attributes["hardware_type"] = server_.hardware_type;
+  for (const Level& level : rank.levels) {
+    attributes[level_key(level.layer, "net_instance_id")] = level.instance;
+    attributes[level_key(level.layer, "net_type")] =
+        net_type_names.at(static_cast<std::size_t>(level.type));
+    if (!level.note.empty()) attributes[level_key(level.layer, "net_attr")] = level.note;
+    if (!level.addresses.empty())
+      attributes[level_key(level.layer, "rank_addr_list")] = address_list_json(level);
+  }
+  data_.nodes.push_back({.name = fmt::format("rank{}", rank.id),
+                         .server = rank.server(),
+                         .device = rank.device_id,
+                         .domain = rank.server(),
+                         .attributes = std::move(attributes)});
 }
 
-NodeId GraphBuilder::fabric(const FabricKey& key) {
-  const std::uint64_t id = fabrics_.size();
-  const auto [entry, is_new] = fabrics_.try_emplace(key, data_.nodes.size());
-  if (is_new)
-    data_.nodes.push_back({.name = fmt::format("fabric{}", id),
-                           .kind = NodeKind::switch_node,
-                           .layer = static_cast<int>(key.layer) + 1,
-                           .domain = key.instance,
-                           .attributes = {{"hccl_node_id", std::to_string(1ULL << 32 | id)},
-                                          {"net_layer", std::to_string(key.layer)},
-                                          {"plane_id", key.plane}}});
+void GraphBuilder::number_plane(const FabricKey& key) { fabric(key); }
+
+GraphBuilder::Fabric& GraphBuilder::fabric(const FabricKey& key) {
+  const auto order = static_cast<std::uint32_t>(fabrics_.size());
+  const auto [entry, is_new] = fabrics_.try_emplace(key);
+  if (is_new) entry->second = {fabric_counts_[{key.layer, key.instance}]++, order};
   return entry->second;
 }
 
-void GraphBuilder::add_direct_link(const Edge& edge, const PeerEnd& a, const PeerEnd& b) {
-  Link& link = add_link(edge, a, b.node, "direct");
-  link.b_port = join(b.ports, ",");
-  link.b_address = b.address;
-  link.rate_gbps = std::min(link.rate_gbps, port_rate_gbps * static_cast<double>(b.ports.size()));
+void GraphBuilder::add_direct_link(const Wire& wire) {
+  FABRICSCOPE_CHECK(wire.b.has_value());
+  Link& link = add_link(wire, "direct");
+  link.b = wire.b->node;
+  link.b_port = join(wire.b->ports, ",");
+  link.b_address = address_of(*wire.b);
+  link.rate_gbps = std::min(link.rate_gbps, rate_of(*wire.b));
+  if (wire.second_edge == nullptr) return;
+  mark_as_detour(wire, *wire.second_edge, link);
+  link.latency = 2 * data_.physics.link_latency();
 }
 
-void GraphBuilder::add_fabric_link(const Edge& edge, const PeerEnd& peer, const FabricKey& key) {
-  add_link(edge, peer, fabric(key), fmt::format("{} {}", peer.ports.size(), key.plane));
+void GraphBuilder::add_fabric_link(const Wire& wire, const FabricKey& key, std::string_view kind) {
+  Fabric& target = fabric(key);
+  const auto id = static_cast<LinkId>(data_.links.size());
+  target.links.push_back(id);
+  if (wire.is_on_path) {
+    target.links_by_size.try_emplace(wire.a.ports.size(), id);
+    add_link(wire, fmt::format("{} {} {}", wire.a.ports.size(), kind, key.plane));
+  } else {
+    // Alone in its plane at this fabric, it leads nowhere.
+    add_link(wire, fmt::format("unused {}", target.unused_link_count++));
+  }
 }
 
-Link& GraphBuilder::add_link(const Edge& edge, const PeerEnd& a, NodeId b,
-                             const std::string& plane) {
+Link& GraphBuilder::add_link(const Wire& wire, const std::string& plane) {
   if (data_.links.size() == max_link_count)
     throw InputError(
         fmt::format("the HCCL files describe more than the limit of {} links", max_link_count));
-  const bool is_direct = edge.local_b.has_value();
-  return data_.links.emplace_back(
-      Link{.a = a.node,
-           .b = b,
-           .rate_gbps = port_rate_gbps * static_cast<double>(a.ports.size()),
-           .a_port = join(a.ports, ","),
-           .a_address = a.address,
-           .role = fmt::format("layer{}-{}", edge.layer, is_direct ? "direct" : "fabric"),
-           .plane = planes_.try_emplace({edge.layer, plane}, planes_.size()).first->second,
-           .attributes = {{"link_type", is_direct ? "PEER2PEER" : "PEER2NET"},
-                          {"net_layer", std::to_string(edge.layer)},
-                          {"protocols", edge.protocols},
-                          {"position", edge.position},
-                          {"topo_type", edge.topo_type},
-                          {"hop_count", is_direct ? "1" : "2"}}});
+  const Edge& edge = *wire.edge;
+  const bool is_direct = wire.b.has_value();
+  Link& link = data_.links.emplace_back(
+      Link{.a = wire.a.node,
+           .rate_gbps = rate_of(wire.a),
+           .a_port = join(wire.a.ports, ","),
+           .a_address = address_of(wire.a),
+           .role = fmt::format("layer{}-{}", wire.layer, is_direct ? "direct" : "fabric"),
+           .plane = planes_.try_emplace({wire.layer, plane}, planes_.size()).first->second});
+  const auto keep = [&link](const char* key, std::string value) {
+    link.attributes.emplace_hint(link.attributes.end(), key, std::move(value));
+  };
+  keep("hop_count", is_direct ? "1" : "2");
+  keep("link_type", is_direct ? "PEER2PEER" : "PEER2NET");
+  keep("net_layer", std::to_string(wire.layer));
+  keep("position", edge.position);
+  keep("protocols", join(edge.protocols, ","));
+  keep("topo_instance_id", std::to_string(edge.topo_instance));
+  keep("topo_type", edge.topo_type);
+  return link;
 }
 
-Topology GraphBuilder::finish(const std::string& file_name) {
-  Topology topology(std::move(data_));
-  warn_of_unequal_groups(topology, file_name);
-  return topology;
+void GraphBuilder::add_fabric_node(const FabricKey& key, const Fabric& fabric, std::size_t number) {
+  for (const LinkId link : fabric.links)
+    data_.links[link].b = static_cast<NodeId>(data_.nodes.size());
+  data_.nodes.push_back(
+      {.name = fmt::format("fabric{}", number),
+       .kind = NodeKind::switch_node,
+       .layer = static_cast<int>(key.layer) + 1,
+       .domain = key.instance,
+       .attributes = {{"hccl_node_id", std::to_string(1ULL << 32 | fabric.id_in_instance)},
+                      {"net_layer", std::to_string(key.layer)},
+                      {"plane_id", key.plane}}});
+}
+
+Topology GraphBuilder::finish(const std::string& file_name, Warnings& warnings) {
+  std::vector<const std::pair<const FabricKey, Fabric>*> linked;
+  for (const auto& entry : fabrics_)
+    if (!entry.second.links.empty()) linked.push_back(&entry);
+  std::ranges::sort(linked, {}, [](const auto* entry) { return entry->second.order; });
+  const auto describe = [&](const auto& group) {
+    const Link& link = data_.links[group.second];
+    return fmt::format("{} with {} ({})", data_.nodes[link.a].name, count_of(group.first, "port"),
+                       link.a_port);
+  };
+  for (std::size_t number = 0; number < linked.size(); ++number) {
+    const auto& [key, fabric] = *linked[number];
+    add_fabric_node(key, fabric, number);
+    if (fabric.links_by_size.size() > 1)
+      warnings.add("unequal groups",
+                   fmt::format("{}: {} (layer {}, plane {}) gives no path between port groups of "
+                               "unequal size: {} and {}",
+                               file_name, data_.nodes.back().name, key.layer, quote(key.plane),
+                               describe(*fabric.links_by_size.rbegin()),
+                               describe(*fabric.links_by_size.begin())));
+  }
+  return Topology(std::move(data_));
 }
 
 }  // namespace fabricscope::hccl

@@ -2,19 +2,11 @@
 
 #include <map>
 #include <string>
-#include <tuple>
 
 #include "model/graph/topology.h"
-#include "topologies/import/hccl/server.h"
+#include "topologies/import/hccl/site.h"
 
 namespace fabricscope::hccl {
-
-/// A peer's side of a link.
-struct PeerEnd {
-  NodeId node = 0;
-  Ports ports;
-  Address address;
-};
 
 /// What tells one HCCL fabric from another.
 struct FabricKey {
@@ -23,29 +15,46 @@ struct FabricKey {
   /// A plane id, or the topo instance id where the topology file alone decides.
   std::string plane;
 
-  bool operator<(const FabricKey& other) const {
-    return std::tie(layer, instance, plane) < std::tie(other.layer, other.instance, other.plane);
-  }
+  friend auto operator<=>(const FabricKey&, const FabricKey&) = default;
 };
 
-/// Assigns planes so that shortest paths are exactly HCCL's paths: every direct link, and every
-/// peer-fabric-peer path between port groups of equal size.
+/// Turns wires into a Topology that keeps the files' fields as attributes. It assigns planes so
+/// that shortest paths are exactly HCCL's paths: every direct link, and every peer-fabric-peer path
+/// between port groups of equal size.
 class GraphBuilder {
  public:
+  explicit GraphBuilder(const Server& server) : server_(server) {}
+
   /// All peers come before the first fabric.
-  NodeId add_peer(std::uint32_t rank, const std::string& server, std::string device);
-  NodeId fabric(const FabricKey& key);
-  void add_direct_link(const Edge& edge, const PeerEnd& a, const PeerEnd& b);
-  void add_fabric_link(const Edge& edge, const PeerEnd& peer, const FabricKey& key);
+  void add_peer(const Rank& rank);
+  /// Gives a plane its HCCL id, which counts the planes of its instance, with links or not.
+  void number_plane(const FabricKey& key);
+  void add_direct_link(const Wire& wire);
+  /// Links of different `kind` form no path.
+  void add_fabric_link(const Wire& wire, const FabricKey& key, std::string_view kind = {});
   /// Warns of port groups that have no path because their sizes differ.
-  Topology finish(const std::string& file_name);
+  Topology finish(const std::string& file_name, Warnings& warnings);
 
  private:
-  Link& add_link(const Edge& edge, const PeerEnd& a, NodeId b, const std::string& plane);
+  struct Fabric {
+    std::uint32_t id_in_instance = 0;
+    /// Its position among all fabrics, as they were first met.
+    std::uint32_t order = 0;
+    std::vector<LinkId> links;
+    std::uint32_t unused_link_count = 0;
+    /// A link on a path for each size of port group.
+    std::map<std::size_t, LinkId> links_by_size;
+  };
 
+  Fabric& fabric(const FabricKey& key);
+  Link& add_link(const Wire& wire, const std::string& plane);
+  void add_fabric_node(const FabricKey& key, const Fabric& fabric, std::size_t number);
+
+  const Server& server_;
   TopologyData data_;
-  std::map<FabricKey, NodeId> fabrics_;
-  std::map<std::tuple<std::uint32_t, std::string>, PlaneId> planes_;
+  std::map<FabricKey, Fabric> fabrics_;
+  std::map<std::pair<std::uint32_t, std::string>, std::uint32_t> fabric_counts_;
+  std::map<std::pair<std::uint32_t, std::string>, PlaneId> planes_;
 };
 
 }  // namespace fabricscope::hccl
