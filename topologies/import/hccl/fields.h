@@ -29,6 +29,10 @@ Ports common_ports(const Ports& left, const Ports& right);
 enum class AddressType { ipv4, ipv6, eid };
 inline constexpr std::array<std::string_view, 3> address_type_names{"IPV4", "IPV6", "EID"};
 
+inline std::string_view name_of(AddressType type) {
+  return address_type_names.at(static_cast<std::size_t>(type));
+}
+
 /// Equal for all spellings of one address.
 struct AddressValue {
   AddressType type = AddressType::ipv4;

@@ -22,17 +22,33 @@ Address address_of(const PeerEnd& end) {
   return end.address != nullptr ? end.address->address : Address();
 }
 
+/// JsonWriter, which escapes every string, would take a sixth of the time of loading a large table.
+std::string json_string(const std::string& text) {
+  const auto is_plain = [](char letter) {
+    return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+  };
+  if (std::ranges::all_of(text, is_plain)) return '"' + text + '"';
+  JsonWriter json;
+  json.value(text);
+  return std::string(trim(json.take()));
+}
+
+std::string json_strings(std::vector<std::string> texts) {
+  std::ranges::transform(texts, texts.begin(), json_string);
+  return '[' + join(texts, ",") + ']';
+}
+
 /// A whole rank_addr_list, since an address that gives no link has no other place in the graph.
 std::string address_list_json(const Level& level) {
-  JsonWriter json;
-  json.objects(level.addresses, [&](const RankAddress& address) {
-    json.field("addr_type", address_type_names.at(static_cast<std::size_t>(address.value.type)));
-    json.field("addr", address.address);
-    json.field("ports", address.ports);
-    json.field("plane_id", address.plane);
-    if (!address.backups.empty()) json.field("backup_addr", address.backups);
-  });
-  return std::string(trim(single_line(json.take())));
+  std::string json;
+  for (const RankAddress& address : level.addresses)
+    fmt::format_to(
+        std::back_inserter(json),
+        R"({}{{"addr_type":"{}","addr":"{}","ports":{},"plane_id":{}{}}})", json.empty() ? "" : ",",
+        name_of(address.value.type), address.address, json_strings(address.ports),
+        json_string(address.plane),
+        address.backups.empty() ? "" : R"(,"backup_addr":)" + json_strings(address.backups));
+  return fmt::format("[{}]", json);
 }
 
 void mark_as_detour(const Wire& wire, const Edge& second, Link& link) {

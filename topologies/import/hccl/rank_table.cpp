@@ -17,10 +17,6 @@ constexpr std::size_t max_backups_per_address = 16;
 constexpr std::size_t max_id_length = 1024;
 constexpr std::uint32_t max_device_id = 64;
 
-std::string_view name_of(AddressType type) {
-  return address_type_names.at(static_cast<std::size_t>(type));
-}
-
 /// Takes a table rank by rank, and checks what can be seen in one of them.
 class TableReader {
  public:
