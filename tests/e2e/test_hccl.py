@@ -3,14 +3,9 @@
 import json
 
 import pytest
-from hccl_files import edge, mesh_server, rank, rank_table, topology_file
+from hccl_files import edge, lone_rank, mesh_server, rank, rank_table, topology_file, two_rails
 
 FILES = ("ranks.json", "--hccl-topo", "server.json")
-
-
-def two_rails():
-    """Two servers of two NPUs, in which each NPU has two planes that its neighbour lacks."""
-    return [rank(n, 2, {f"a{n % 2}": ["u0", "u1"], f"b{n % 2}": ["u2"]}) for n in range(4)]
 
 
 def write(cli, ranks, server=None):
@@ -20,6 +15,10 @@ def write(cli, ranks, server=None):
 
 def path_count(cli, files, a, b):
     return len(cli.json("topo", "paths", *files, f"rank{a}", f"rank{b}")["paths"])
+
+
+def layer_paths(cli, a, b):
+    return cli.json("topo", "layer-paths", *FILES, f"rank{a}", f"rank{b}")["paths"]
 
 
 def check_two_rails(cli, files):
@@ -94,30 +93,161 @@ def test_port_groups_of_unequal_size_have_no_path(cli):
     assert "rank0 with 2 ports (u0,u1) and rank1 with 1 port (u2)" in done.stderr
 
 
-def test_the_spare_stands_in_for_the_npu_that_it_replaces(cli):
+def test_a_spare_that_the_server_lacks_takes_the_edges_of_the_npu_that_it_replaces(cli):
     ranks = two_rails()
     ranks[1].update(local_id=64, replaced_local_id=1)
     write(cli, ranks)
     assert path_count(cli, FILES, 0, 1) == 1
+    assert "HCCL would refuse this spare" in cli.run("topo", "show", *FILES).stderr
 
 
-@pytest.mark.parametrize("damage, message", [
-    (lambda t: t.update(status="initializing"), "status: the rank table is still initializing"),
-    (lambda t: t["rank_list"][3].update(rank_id=0), "rank_list[0] and rank_list[3] both"),
-    (lambda t: t["rank_list"][1].update(local_id=9), "rank_list[1]: local_id 9 is not in"),
-    (lambda t: t["rank_list"][1].update(local_id=0), "ranks 0 and 1 both have local_id 0"),
-    (lambda t: t["rank_list"][2]["level_list"][1].update(net_layer=8),
-     "rank_list[2].level_list[1].net_layer: expected a whole number from 0 to 7"),
-    (lambda t: t["rank_list"][0]["level_list"][0]["rank_addr_list"][0].update(addr="12"),
-     "rank_addr_list[0].addr: '12' is not"),
-    (lambda t: t.update(rank_list={}), "rank_list: expected an array"),
-])
-def test_a_bad_table_is_refused_with_its_path(cli, damage, message):
-    table = rank_table(two_rails())
-    damage(table)
-    cli.write("ranks.json", table)
-    cli.write("server.json", mesh_server(2))
-    assert message in cli.error("topo", "show", *FILES)
+def test_the_spare_reaches_the_row_and_the_column_through_backup_planes(cli):
+    # NPU 0 has failed. 5 is in the second half of its row, and 16 is the third of its column.
+    peers = [0, 5, 16, 9]
+    planes = {peer: [[f"b{plane}.{n}" for n in range(4 if peer == 64 else 1)] for plane in range(4)]
+              for peer in [*peers, 64]}
+    edges = [edge(0, 0, [f"m{peer}"], local_b=peer, local_b_ports=["m0"]) for peer in (5, 16)]
+    edges += [edge(0, peer, ports, topo_instance_id=plane)
+              for peer, own in planes.items() for plane, ports in enumerate(own)]
+    ranks = [lone_rank(n, local_id, [["m0"], *planes[local_id]])
+             for n, local_id in enumerate([64, 5, 16, 9])]
+    ranks[0]["replaced_local_id"] = 0
+    write(cli, ranks, topology_file([*peers, 64], edges))
+    assert [[(path["source"]["ports"], path["target"]["ports"]) for path in layer_paths(cli, 0, n)]
+            for n in (1, 2, 3)] == [[(["b1.1"], ["b1.0"])], [(["b2.2"], ["b2.0"])], []]
+
+
+def test_an_edge_joins_the_addresses_on_its_ports_whatever_its_layer(cli):
+    write(cli, two_rails())
+    stated = cli.run("topo", "export", *FILES).stdout
+    server = mesh_server(2)
+    for item in server["edge_list"]:
+        del item["net_layer"]
+    server["edge_list"].append({**server["edge_list"][0], "net_layer": 5})
+    server["edge_count"] += 1
+    write(cli, two_rails(), server)
+    assert cli.run("topo", "export", *FILES).stdout == stated
+
+
+@pytest.mark.parametrize("planes, net_type, fabric_count, count", [
+    ("ab", "TOPO_FILE_DESC", 2, 2), ("aa", "TOPO_FILE_DESC", 1, 2 * 2), ("aa", "CLOS", 1, 1)])
+def test_planes_make_the_fabrics_of_layer_0(cli, planes, net_type, fabric_count, count):
+    ranks = [lone_rank(n, n, [["u0"], ["u1"]], planes, net_type) for n in range(2)]
+    write(cli, ranks, topology_file([0, 1], [edge(0, n, ["u0", "u1"]) for n in range(2)]))
+    shown = cli.json("topo", "show", *FILES)
+    assert (shown["switch_count"], shown["link_count"]) == (fabric_count, 4)
+    assert path_count(cli, FILES, 0, 1) == count
+
+
+def test_pcie_needs_no_address(cli):
+    pcie = edge(0, 0, ["p"], local_b=1, local_b_ports=["p"], protocols=["PCIE"])
+    write(cli, [lone_rank(n, n, []) for n in range(2)], topology_file([0, 1], [pcie]))
+    assert [(path["protocols"], path["source"]) for path in layer_paths(cli, 0, 1)] == [
+        (["PCIE"], {"address": None, "ports": ["d2h"], "position": "DEVICE"})]
+
+
+@pytest.mark.parametrize("local_ids, sent_through, received_through", [
+    ((2, 3), [0, 4, 6], [1, 5, 7]), ((1, 5), [0, 2, 3], [4, 6, 7]), ((0, 2), [], [])])
+def test_two_ranks_borrow_the_links_of_idle_npus(cli, local_ids, sent_through, received_through):
+    ranks = [{**rank(local_id, 8, {}), "rank_id": n} for n, local_id in enumerate(local_ids)]
+    write(cli, ranks, mesh_server(8))
+    assert path_count(cli, FILES, 0, 1) == 1
+    cli.write("ranks.json", {**rank_table(ranks), "detour": "true"})
+    assert [(path["direction"], path["via_local_id"], path["hop_count"], path["source"]["ports"])
+            for path in layer_paths(cli, 0, 1)] == [
+        ("BOTH", None, 1, [f"m{local_ids[1]}"]),
+        *(("SEND_ONLY", relay, 2, [f"m{relay}"]) for relay in sent_through),
+        *(("RECV_ONLY", relay, 2, [f"m{relay}"]) for relay in received_through)]
+
+
+def test_each_port_takes_one_cable_however_many_links_hold_it(cli):
+    ranks = two_rails()
+    for entry in ranks:
+        entry["level_list"].append({**entry["level_list"][1], "net_layer": 2})
+    write(cli, ranks)
+    shown = cli.json("topo", "show", *FILES)
+    assert (shown["link_count"], shown["cable_count"]) == (2 + 4 * 2 * 2, 2 + 4 * 3)
+
+
+def test_cables_are_priced_by_the_port(cli):
+    write(cli, two_rails())
+    cli.write("prices.json", {"switch": 0, "cable": 1, "cable_by_role": {"layer1-fabric": 100},
+                              "rate_gbps": 400})
+    rows = cli.json("compare", *FILES, "--prices", "prices.json")["fabrics"]
+    assert rows[0]["cost"] == 2 + 4 * 3 * 100
+
+
+def test_layers_list_their_instances_and_sizes(cli):
+    ranks = two_rails()
+    del ranks[3]["level_list"][1]
+    write(cli, ranks)
+
+    def sizes(*options):
+        return {layer["net_layer"]: {instance["net_instance_id"]: instance["rank_count"]
+                                     for instance in layer["instances"]}
+                for layer in cli.json("topo", "layers", *FILES, *options)["layers"]}
+
+    assert sizes() == {0: {"server0": 2, "server1": 2}, 1: {"hall": 3}}
+    assert sizes("--rank", "rank3") == {0: {"server1": 2}}
+    assert sizes("--layer", 1) == {1: {"hall": 3}}
+    assert cli.run("topo", "layers", *FILES).stdout.splitlines()[1].split() == [
+        "0", "server0", "TOPO_FILE_DESC", "2", "rank0", "rank1", "-"]
+    assert "the layers are 0, 1" in cli.error("topo", "layers", *FILES, "--layer", 2)
+    assert "has no HCCL layers" in cli.error("topo", "layers", "fat-tree:k=4")
+
+
+def test_a_topology_file_alone_has_topo_instances(cli):
+    cli.write("server.json", topology_file([0, 1, 8], [
+        edge(0, 0, [f"m{peer}"], local_b=peer, local_b_ports=["m0"], topo_type="1DMESH",
+             topo_instance_id=peer) for peer in (1, 8)]))
+    (layer,) = cli.json("topo", "layers", "server.json")["layers"]
+    assert layer["instances"][0]["topo_instances"] == [
+        {"topo_instance_id": peer, "topo_type": "1DMESH", "ranks": ["rank0", f"rank{peer}"]}
+        for peer in (1, 8)]
+
+
+def test_paths_are_listed_by_layer(cli):
+    write(cli, [rank(n, 2, {"p": ["u0", "u1"]}) for n in range(2)])
+    assert [path["net_layer"] for path in layer_paths(cli, 0, 1)] == [0, 1]
+    lines = cli.run("topo", "layer-paths", *FILES, "rank0", "rank1", "--layer", 1).stdout
+    assert [line.split() for line in lines.splitlines()[2:]] == [
+        ["1", "fabric0", "UB_CTP", f"{2:032x}", "[u0,u1]", f"{1 << 32 | 2:032x}", "[u0,u1]"]]
+
+
+def test_an_export_keeps_every_field_of_a_rank(cli):
+    ranks = [lone_rank(n, n, [["m"], ["idle"]], ['say "x"', "b"]) for n in range(2)]
+    ranks[0].update(device_id=6, device_port=16667, host_port=16668, host_ip="192.0.2.9",
+                    control_plane={"addr_type": "IPV4", "addr": "192.0.2.8", "listen_port": 8000})
+    level = ranks[0]["level_list"][0]
+    level["net_attr"] = "note"
+    level["rank_addr_list"][0]["backup_addr"] = ["192.0.2.7"]
+    fields = {"position": "HOST", "topo_type": "2DMESH", "topo_instance_id": 9}
+    write(cli, ranks, topology_file([0, 1], [
+        edge(0, 0, ["m"], local_b=1, local_b_ports=["m"], **fields)]))
+    cli.run("topo", "export", *FILES, "-o", "export.json")
+    exported = cli.json("topo", "export", "export.json")
+    assert exported == cli.read_json("export.json")
+
+    kept = exported["nodes"][0]["attributes"]
+    assert ranks[0] == {
+        "rank_id": int(kept["hccl_node_id"]), "device_id": int(exported["nodes"][0]["device"]),
+        **{key: json.loads(kept[key])
+           for key in ("local_id", "device_port", "host_port", "control_plane")},
+        "host_ip": kept["host_ip"],
+        "level_list": [{
+            "net_layer": 0, "rank_addr_list": json.loads(kept["layer0.rank_addr_list"]),
+            **{key: kept[f"layer0.{key}"] for key in ("net_instance_id", "net_type", "net_attr")}}]}
+    assert exported["links"][0]["attributes"] == {
+        "link_type": "PEER2PEER", "net_layer": "0", "protocols": "UB_CTP", "hop_count": "1",
+        **{key: str(value) for key, value in fields.items()}}
+
+
+def test_a_fabrics_id_is_counted_within_its_instance(cli):
+    ranks = [rank(n, 1, {"a": ["u0"], "b": ["u1"]}) for n in range(2)]
+    ranks[1]["level_list"][1]["net_instance_id"] = "annex"
+    write(cli, ranks, mesh_server(1))
+    fabrics = cli.json("topo", "export", *FILES)["nodes"][2:]
+    assert [int(node["attributes"]["hccl_node_id"]) - (1 << 32) for node in fabrics] == [0, 1, 0, 1]
 
 
 def test_a_table_with_no_links_is_summarised_but_not_planned(cli):

@@ -1,6 +1,7 @@
 """Builders of HCCL files for tests and benchmarks."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 Json = dict[str, Any]
@@ -40,6 +41,22 @@ def rank(number: int, size: int, planes: dict[str, list[str]]) -> Json:
         {"net_layer": 0, "net_instance_id": f"server{number // size}",
          "net_type": "TOPO_FILE_DESC", "rank_addr_list": mesh},
         {"net_layer": 1, "net_instance_id": "hall", "rank_addr_list": uplinks}]}
+
+
+def two_rails() -> list[Json]:
+    """Two servers of two NPUs, in which each NPU has two planes that its neighbour lacks."""
+    return [rank(n, 2, {f"a{n % 2}": ["u0", "u1"], f"b{n % 2}": ["u2"]}) for n in range(4)]
+
+
+def lone_rank(number: int, local_id: int, port_groups: list[list[str]],
+              planes: Sequence[str] = (), net_type: str = "TOPO_FILE_DESC") -> Json:
+    """A rank with layer 0 alone, and an address for each group of ports."""
+    addresses = [{"addr_type": "IPV4", "addr": f"198.18.{number}.{slot + 1}", "ports": ports,
+                  "plane_id": planes[slot] if planes else "0"}
+                 for slot, ports in enumerate(port_groups)]
+    return {"rank_id": number, "local_id": local_id, "device_id": local_id, "level_list": [
+        {"net_layer": 0, "net_instance_id": "server", "net_type": net_type,
+         "rank_addr_list": addresses}]}
 
 
 def rank_table(ranks: list[Json]) -> Json:
