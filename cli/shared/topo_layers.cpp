@@ -116,7 +116,7 @@ ExitCode show_layers(const LayerOptions& options) {
 }
 
 std::string interface_text(const hccl::Interface& end) {
-  return fmt::format("{}{}[{}]", end.address, end.address.empty() ? "" : " ", join(end.ports, ","));
+  return fmt::format("[{}] {}", join(end.ports, ","), end.address);
 }
 
 std::string way_text(const Topology& topology, const hccl::RankPath& path) {

@@ -211,7 +211,7 @@ def test_paths_are_listed_by_layer(cli):
     assert [path["net_layer"] for path in layer_paths(cli, 0, 1)] == [0, 1]
     lines = cli.run("topo", "layer-paths", *FILES, "rank0", "rank1", "--layer", 1).stdout
     assert [line.split() for line in lines.splitlines()[2:]] == [
-        ["1", "fabric0", "UB_CTP", f"{2:032x}", "[u0,u1]", f"{1 << 32 | 2:032x}", "[u0,u1]"]]
+        ["1", "fabric0", "UB_CTP", "[u0,u1]", f"{2:032x}", "[u0,u1]", f"{1 << 32 | 2:032x}"]]
 
 
 def test_an_export_keeps_every_field_of_a_rank(cli):

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "model/basics/text.h"
@@ -59,9 +60,7 @@ void number_planes(const RankTable& table, GraphBuilder& builder) {
   for (const bool in_server : {false, true})
     for (const Rank& rank : table.ranks)
       for (const Level& level : rank.levels)
-        for (const RankAddress& address : level.addresses)
-          if ((level.layer == 0) == in_server)
-            builder.number_plane({level.layer, level.instance, address.plane});
+        if ((level.layer == 0) == in_server) builder.number_planes(level);
 }
 
 }  // namespace
@@ -108,7 +107,13 @@ Topology cluster_graph(const RankTable& table, const Server& server,
   Warnings warnings;
   const std::vector<Seats> sites = seat_ranks(table, server, warnings);
   GraphBuilder builder(server);
-  for (const Rank& rank : table.ranks) builder.add_peer(rank);
+  std::size_t address_count = 0;
+  for (const Rank& rank : table.ranks) {
+    builder.add_peer(rank);
+    for (const Level& level : rank.levels) address_count += level.addresses.size();
+  }
+  // An address seldom gives more than one link.
+  builder.reserve_links(std::min<std::size_t>(address_count, max_link_count));
   number_planes(table, builder);
   for (const Seats& seats : sites) {
     for (const Wire& wire : wire_site({table, server, edges, seats, warnings})) {

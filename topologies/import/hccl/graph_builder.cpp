@@ -22,33 +22,48 @@ Address address_of(const PeerEnd& end) {
   return end.address != nullptr ? end.address->address : Address();
 }
 
-/// JsonWriter, which escapes every string, would take a sixth of the time of loading a large table.
-std::string json_string(const std::string& text) {
+/// Plain text bypasses JsonWriter, whose escaping would add a sixth to the load of a large table.
+void append_json(std::string& json, std::string_view text) {
   const auto is_plain = [](char letter) {
     return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
   };
-  if (std::ranges::all_of(text, is_plain)) return '"' + text + '"';
-  JsonWriter json;
-  json.value(text);
-  return std::string(trim(json.take()));
+  if (std::ranges::all_of(text, is_plain)) {
+    json.append(1, '"').append(text).append(1, '"');
+    return;
+  }
+  JsonWriter writer;
+  writer.value(text);
+  json += trim(writer.take());
 }
 
-std::string json_strings(std::vector<std::string> texts) {
-  std::ranges::transform(texts, texts.begin(), json_string);
-  return '[' + join(texts, ",") + ']';
+void append_json(std::string& json, const std::vector<std::string>& texts) {
+  json += '[';
+  for (const std::string& text : texts) {
+    if (&text != texts.data()) json += ',';
+    append_json(json, text);
+  }
+  json += ']';
 }
 
 /// A whole rank_addr_list, since an address that gives no link has no other place in the graph.
 std::string address_list_json(const Level& level) {
-  std::string json;
-  for (const RankAddress& address : level.addresses)
-    fmt::format_to(
-        std::back_inserter(json),
-        R"({}{{"addr_type":"{}","addr":"{}","ports":{},"plane_id":{}{}}})", json.empty() ? "" : ",",
-        name_of(address.value.type), address.address, json_strings(address.ports),
-        json_string(address.plane),
-        address.backups.empty() ? "" : R"(,"backup_addr":)" + json_strings(address.backups));
-  return fmt::format("[{}]", json);
+  constexpr std::size_t usual_entry_size = 96;
+  std::string json = "[";
+  json.reserve(usual_entry_size * level.addresses.size());
+  const auto member = [&json](std::string_view start, const auto& value) {
+    append_json(json.append(start), value);
+  };
+  for (const RankAddress& address : level.addresses) {
+    if (json.size() > 1) json += ',';
+    member(R"({"addr_type":)", name_of(address.value.type));
+    member(R"(,"addr":)", address.address);
+    member(R"(,"ports":)", address.ports);
+    member(R"(,"plane_id":)", address.plane);
+    if (!address.backups.empty()) member(R"(,"backup_addr":)", address.backups);
+    json += '}';
+  }
+  json += ']';
+  return json;
 }
 
 void mark_as_detour(const Wire& wire, const Edge& second, Link& link) {
@@ -88,7 +103,11 @@ void GraphBuilder::add_peer(const Rank& rank) {
                          .attributes = std::move(attributes)});
 }
 
-void GraphBuilder::number_plane(const FabricKey& key) { fabric(key); }
+void GraphBuilder::number_planes(const Level& level) {
+  for (std::size_t i = 0; i < level.addresses.size(); ++i)
+    if (i == 0 || level.addresses[i].plane != level.addresses[i - 1].plane)
+      fabric({level.layer, level.instance, level.addresses[i].plane});
+}
 
 GraphBuilder::Fabric& GraphBuilder::fabric(const FabricKey& key) {
   const auto order = static_cast<std::uint32_t>(fabrics_.size());

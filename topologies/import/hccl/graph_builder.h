@@ -25,10 +25,11 @@ class GraphBuilder {
  public:
   explicit GraphBuilder(const Server& server) : server_(server) {}
 
+  void reserve_links(std::size_t count) { data_.links.reserve(count); }
   /// All peers come before the first fabric.
   void add_peer(const Rank& rank);
-  /// Gives a plane its HCCL id, which counts the planes of its instance, with links or not.
-  void number_plane(const FabricKey& key);
+  /// Gives each plane its HCCL id, which counts the planes of its instance, with links or not.
+  void number_planes(const Level& level);
   void add_direct_link(const Wire& wire);
   /// Links of different `kind` form no path.
   void add_fabric_link(const Wire& wire, const FabricKey& key, std::string_view kind = {});
