@@ -139,6 +139,15 @@ def test_planes_make_the_fabrics_of_layer_0(cli, planes, net_type, fabric_count,
     assert path_count(cli, FILES, 0, 1) == count
 
 
+def test_links_with_the_same_addresses_are_probed_as_a_bundle(cli):
+    edges = [edge(0, n, ["d2h"], protocols=[name]) for name in ("PCIE", "ROCE") for n in range(3)]
+    write(cli, [lone_rank(n, n, [["d2h"]]) for n in range(3)], topology_file([0, 1, 2], edges))
+    cli.write("scenario.json", {"fabric": "ranks.json", "hccl_topo": "server.json", "faults": [
+        {"kind": "link_loss", "link": "rank1--fabric0#0", "loss_rate": 0.1, "from_round": 5}]})
+    assert [sorted(found["links"]) for found in cli.json("run", "scenario.json")["findings"]] == [
+        ["rank1--fabric0#0", "rank1--fabric0#1"]]
+
+
 def test_pcie_needs_no_address(cli):
     pcie = edge(0, 0, ["p"], local_b=1, local_b_ports=["p"], protocols=["PCIE"])
     write(cli, [lone_rank(n, n, []) for n in range(2)], topology_file([0, 1], [pcie]))

@@ -94,6 +94,7 @@ def read_arcs(topo: Json) -> list[Arc]:
                   (edge.get("topo_type") or "CLOS", edge.get("position") or "DEVICE"))
         require(arc.tail in peers and head in [None, *peers] and head != arc.tail, "edge's peers")
         require(bool(arc.protocols) and arc.protocols <= set(PROTOCOL_ORDER), "protocols")
+        require(arc.topo_instance >= 0, "topo_instance_id")
         if arc in arcs:
             continue
         arcs.append(arc)

@@ -154,6 +154,11 @@ Link& GraphBuilder::add_link(const Wire& wire, const std::string& plane) {
            .a_address = address_of(wire.a),
            .role = fmt::format("layer{}-{}", wire.layer, is_direct ? "direct" : "fabric"),
            .plane = planes_.try_emplace({wire.layer, plane}, planes_.size()).first->second});
+  if (wire.has_twin) {
+    const Address far = wire.b ? address_of(*wire.b) : "fabric";
+    link.bundle = fmt::format("{}--{}@{}", std::min(link.a_address, far),
+                              std::max(link.a_address, far), link.plane);
+  }
   const auto keep = [&link](const char* key, std::string value) {
     link.attributes.emplace_hint(link.attributes.end(), key, std::move(value));
   };

@@ -26,6 +26,9 @@ struct Wire {
   std::optional<PeerEnd> b;
   /// False for a link of HCCL's graph that none of its paths takes.
   bool is_on_path = true;
+  /// Whether another link has the same addresses and as many ports, so that no trace tells which
+  /// of them it took.
+  bool has_twin = false;
   /// On a detour, which `a` sends over and `b` receives from: the edge after `edge`.
   const Edge* second_edge = nullptr;
 };

@@ -115,6 +115,21 @@ void check_fabric_edges(const Site& site, std::uint32_t local_id) {
   }
 }
 
+void mark_twins(std::vector<Wire>& wires) {
+  using Side = std::pair<NodeId, const RankAddress*>;
+  std::vector<std::pair<std::tuple<Side, Side, std::size_t>, Wire*>> looks;
+  for (Wire& wire : wires) {
+    if (!wire.is_on_path || wire.a.address == nullptr) continue;
+    const Side a(wire.a.node, wire.a.address);
+    const Side b = wire.b ? Side(wire.b->node, wire.b->address) : a;
+    looks.push_back({{std::min(a, b), std::max(a, b), wire.b ? 0 : wire.a.ports.size()}, &wire});
+  }
+  std::ranges::sort(looks);
+  for (std::size_t i = 1; i < looks.size(); ++i)
+    if (looks[i].first == looks[i - 1].first)
+      looks[i].second->has_twin = looks[i - 1].second->has_twin = true;
+}
+
 }  // namespace
 
 std::vector<Wire> wire_site(const Site& site) {
@@ -143,6 +158,7 @@ std::vector<Wire> wire_site(const Site& site) {
   }
   std::ranges::stable_sort(wires, {}, [](const Wire& wire) { return wire.edge->index; });
   if (site.table.has_detours) add_detours(site, wires);
+  mark_twins(wires);
   return wires;
 }
 
