@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hccl_files import edge, mesh_server, rank_table, two_rails
+from hccl_files import edge, lone_rank, mesh_server, rank_table, two_rails
 
 FILES = ("ranks.json", "--hccl-topo", "server.json")
 ABSENT = object()
@@ -127,6 +127,11 @@ def test_a_mistake_in_every_rank_gives_one_line(cli):
     ranks = [{**entry, "device_port": 0} for entry in two_rails()]
     (line,) = warnings_of(cli, rank_table(ranks)).splitlines()
     assert "rank_list[0].device_port" in line and line.endswith("(and 3 more like it)")
+
+
+def test_a_rank_that_the_server_lacks_passes_where_it_has_layer_0_alone(cli):
+    table = {**rank_table([lone_rank(0, 7, [["m0"]])]), "detour": "true"}
+    assert "rank_list[0]: local_id 7 is not in the peer_list" in warnings_of(cli, table)
 
 
 def test_hccl_allows_one_spare_in_a_table_and_no_rank_in_its_place(cli):

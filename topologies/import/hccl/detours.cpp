@@ -46,7 +46,7 @@ void add_detours_through(const Site& site, std::uint32_t src, std::uint32_t rela
 
 void add_detours(const Site& site, std::vector<Wire>& wires) {
   std::vector<std::uint32_t> seated;
-  for (const std::uint32_t local_id : site.server.local_ids)
+  for (std::uint32_t local_id = 0; local_id < site.seats.size(); ++local_id)
     if (site.seats[local_id] != nullptr) seated.push_back(local_id);
   const Level& server = *site.seats[seated.front()]->level(0);
   const std::size_t count_before = wires.size();

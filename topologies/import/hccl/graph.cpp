@@ -24,10 +24,17 @@ std::uint32_t seat_of(const RankTable& table, const Rank& rank, const Server& se
                       Warnings& warnings) {
   if (server.has_peer(rank.local_id)) return rank.local_id;
   const std::uint32_t seat = rank.replaced_local_id.value_or(rank.local_id);
-  if (!server.has_peer(seat))
-    throw InputError(fmt::format(
-        "{}: local_id {} is not in the peer_list of {}; is that this server's topology file?",
-        table.place(rank), seat, server.file_name));
+  if (!server.has_peer(seat)) {
+    const std::string message = fmt::format(
+        "{}: local_id {} is not in the peer_list of {}, so the rank has no link; is that its "
+        "server's topology file?",
+        table.place(rank), seat, server.file_name);
+    // HCCL lets this pass on layer 0 only.
+    for (const Level& level : rank.levels)
+      if (level.layer > 0 && !level.addresses.empty()) throw InputError(message);
+    warnings.add("no peer", message);
+    return seat;
+  }
   warnings.add("no spare", fmt::format("{}: HCCL would refuse this spare NPU, since {} has no "
                                        "local_id 64; it takes the edges of local_id {}",
                                        table.place(rank), server.file_name, seat));
