@@ -40,7 +40,7 @@ hccl::RankGraph load_rank_graph(const FabricSource& source) {
 
 std::vector<std::uint32_t> chosen_layers(const hccl::RankGraph& graph,
                                          std::optional<std::uint32_t> wanted) {
-  const std::vector<std::uint32_t> layers = graph.layers();
+  std::vector<std::uint32_t> layers = graph.layers();
   if (!wanted) return layers;
   if (std::ranges::binary_search(layers, *wanted)) return {*wanted};
   std::vector<std::string> numbers(layers.size());

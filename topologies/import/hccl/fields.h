@@ -38,6 +38,7 @@ struct AddressValue {
   AddressType type = AddressType::ipv4;
   std::array<std::uint8_t, 16> bytes{};
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 trips over the generated comparison
   friend auto operator<=>(const AddressValue&, const AddressValue&) = default;
 };
 

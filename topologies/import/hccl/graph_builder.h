@@ -15,6 +15,7 @@ struct FabricKey {
   /// A plane id, or the topo instance id where the topology file alone decides.
   std::string plane;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 trips over the generated comparison
   friend auto operator<=>(const FabricKey&, const FabricKey&) = default;
 };
 
