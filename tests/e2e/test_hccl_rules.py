@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hccl_files import edge, lone_rank, mesh_server, rank_table, two_rails
+from hccl_files import edge, lone_rank, mesh_server, rank_table, topology_file, two_rails
 
 FILES = ("ranks.json", "--hccl-topo", "server.json")
 ABSENT = object()
@@ -121,6 +121,12 @@ def test_a_topology_file_that_breaks_a_rule_says_which(cli, place, value, messag
     server = mesh_server(2)
     change(server, place, value)
     assert message in warnings_of(cli, server=server)
+
+
+def test_a_peer_with_endless_edges_is_refused(cli):
+    cli.write("ranks.json", rank_table(two_rails()))
+    cli.write("server.json", topology_file([0, 1], [edge(1, 0, [f"u{n}"]) for n in range(300)]))
+    assert "edge_list[256]: local_id 0 is beyond the limit" in cli.error("topo", "show", *FILES)
 
 
 def test_a_mistake_in_every_rank_gives_one_line(cli):

@@ -19,6 +19,22 @@ std::uint32_t layer_alone(const Edge& edge) {
   return 0;
 }
 
+EdgesByPeer edges_by_peer(const Server& server) {
+  // Four times a full mesh. It bounds the work and the links of one server.
+  constexpr std::size_t max_edges_per_peer = 256;
+  EdgesByPeer edges;
+  for (const Edge& edge : server.edges) {
+    for (const auto local_id : {std::optional(edge.local_a), edge.local_b}) {
+      if (!local_id) continue;
+      if (edges[*local_id].size() == max_edges_per_peer)
+        throw InputError(fmt::format("{}: local_id {} is beyond the limit of {} edges a peer",
+                                     server.place(edge), *local_id, max_edges_per_peer));
+      edges[*local_id].push_back(&edge);
+    }
+  }
+  return edges;
+}
+
 /// The peer of the topology file whose edges a rank takes.
 std::uint32_t seat_of(const RankTable& table, const Rank& rank, const Server& server,
                       Warnings& warnings) {
@@ -106,11 +122,7 @@ Topology server_graph(const Server& server) {
 
 Topology cluster_graph(const RankTable& table, const Server& server,
                        const std::string& table_name) {
-  EdgesByPeer edges;
-  for (const Edge& edge : server.edges) {
-    edges[edge.local_a].push_back(&edge);
-    if (edge.local_b) edges[*edge.local_b].push_back(&edge);
-  }
+  const EdgesByPeer edges = edges_by_peer(server);
   Warnings warnings;
   const std::vector<Seats> sites = seat_ranks(table, server, warnings);
   GraphBuilder builder(server);
