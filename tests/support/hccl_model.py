@@ -69,10 +69,15 @@ def pairs_in(folder: Path) -> list[tuple[Path, Path]]:
     return [(table, topo) for table, topo in pairs if topo.exists()]
 
 
+def type_of(address: str) -> str:
+    if re.fullmatch("[0-9a-fA-F]{32}", address):
+        return "EID"
+    return f"IPV{ipaddress.ip_address(address).version}"
+
+
 def plain(address: str) -> str:
     """One spelling for each address."""
-    return address.lower() if re.fullmatch(r"\w{32}", address) \
-        else str(ipaddress.ip_address(address))
+    return address.lower() if type_of(address) == "EID" else str(ipaddress.ip_address(address))
 
 
 def require(holds: bool, cause: str) -> None:
@@ -117,6 +122,9 @@ def check_table(table: Json) -> None:
         require(layers == sorted(set(layers)) and layers[:1] == [0], "layers")
         for level in rank["level_list"]:
             counts[level["net_layer"], level["net_instance_id"]].add(len(level["rank_addr_list"]))
+            for entry in level["rank_addr_list"]:
+                require(entry["addr_type"] == type_of(entry["addr"]), "addr_type")
+                require(1 <= len(set(entry["ports"])) <= 16, "ports")
     require(all(len(sizes) == 1 for sizes in counts.values()), "address counts")
 
 

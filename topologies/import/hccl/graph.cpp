@@ -51,9 +51,10 @@ std::uint32_t seat_of(const RankTable& table, const Rank& rank, const Server& se
     warnings.add("no peer", message);
     return seat;
   }
-  warnings.add("no spare", fmt::format("{}: HCCL would refuse this spare NPU, since {} has no "
-                                       "local_id 64; it takes the edges of local_id {}",
-                                       table.place(rank), server.file_name, seat));
+  warnings.add("no spare",
+               fmt::format("{}: HCCL would refuse this spare NPU or leave it unlinked, "
+                           "since {} has no local_id 64; it takes the edges of local_id {}",
+                           table.place(rank), server.file_name, seat));
   return seat;
 }
 
