@@ -51,20 +51,36 @@ std::string host_name_for(std::string server, std::size_t index) {
   return starts_well && !hw::is_number_list(server) ? server : "server" + server;
 }
 
-std::vector<OutlinedHost> ranked_hosts(const std::string& path,
-                                       const std::optional<std::string>& addresses) {
+/// A number in a cluster file is a position among a host's NICs, which an NPU's id is not. Of
+/// several addresses, the last is that of the highest layer.
+std::optional<std::string> probed_address(const InventoryDevice& device) {
+  const auto last = std::find_if(
+      device.addresses.rbegin(), device.addresses.rend(),
+      [](const Address& address) { return hw::IpAddress::parse(address).has_value(); });
+  return last != device.addresses.rend() ? std::optional(*last) : std::nullopt;
+}
+
+std::vector<OutlinedHost> ranked_hosts(const std::string& path, const ClusterOutline& outline) {
   std::vector<OutlinedHost> hosts;
   std::map<std::string, std::size_t> index_of_server;
+  std::vector<std::string> numbered;
   for (const InventoryDevice& device : read_inventory(path).devices) {
     const auto [entry, is_new] = index_of_server.try_emplace(device.server, hosts.size());
     if (is_new) hosts.push_back({host_name_for(device.server, hosts.size()), device.host_address});
+    const auto address = probed_address(device);
+    if (!address) numbered.push_back(device.name);
+    const std::string selector = address.value_or(device.device_id);
     auto& devices = hosts[entry->second].devices;
-    if (!device.device_id.empty() &&
-        std::count(devices.begin(), devices.end(), device.device_id) == 0)
-      devices.push_back(device.device_id);
+    if (!selector.empty() && std::count(devices.begin(), devices.end(), selector) == 0)
+      devices.push_back(selector);
   }
-  if (addresses) {
-    const std::vector<std::string> given = listed_hosts(*addresses);
+  if (!numbered.empty() && !outline.devices)
+    log_warning(fmt::format(
+        "{} gives no IP address for {}, such as {}, so their device_id is taken as a position "
+        "among the host's NICs; unless it is one, add --devices",
+        path, count_of(numbered.size(), "NPU"), numbered.front()));
+  if (outline.hosts) {
+    const std::vector<std::string> given = listed_hosts(*outline.hosts);
     if (given.size() != hosts.size())
       throw InputError(fmt::format("--hosts names {}, but {} has {}",
                                    count_of(given.size(), "host"), path,
@@ -94,7 +110,7 @@ void write_relays(JsonWriter& json, const std::vector<OutlinedHost>& hosts,
 std::string cluster_file_text(const ClusterOutline& outline) {
   std::vector<OutlinedHost> hosts;
   if (outline.rank_table)
-    hosts = ranked_hosts(*outline.rank_table, outline.hosts);
+    hosts = ranked_hosts(*outline.rank_table, outline);
   else if (outline.hosts)
     for (std::string& name : listed_hosts(*outline.hosts)) hosts.push_back({std::move(name)});
   else

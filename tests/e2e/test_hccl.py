@@ -269,6 +269,18 @@ def test_a_table_with_no_links_is_summarised_but_not_planned(cli):
     assert "--hccl-topo" in cli.error("plan", "ranks.json", "-o", "plan.json")
 
 
+def test_a_cluster_file_names_npus_by_address_since_their_ids_are_no_positions(cli):
+    devices = [{"device_id": str(8 + 2 * n), "device_ip": f"198.51.100.{n + 1}", "rank_id": str(n)}
+               for n in range(3)]
+    table = {"server_list": [{"server_id": "192.0.2.1", "device": devices}]}
+    assert cli.run("cluster", "init", "--rank-table", cli.write("old.json", table)).stderr == ""
+    assert cli.read_json("cluster.json")["hosts"][0]["devices"] == [
+        device["device_ip"] for device in devices]
+    del devices[1]["device_ip"]
+    done = cli.run("cluster", "init", "--rank-table", cli.write("old.json", table), "--force")
+    assert "no IP address for 1 NPU, such as rank1" in done.stderr
+
+
 @pytest.mark.parametrize("link", ["rank8--rank9", "rank17--fabric1"])
 def test_a_lossy_link_of_a_factory_super_pod_is_named(cli, samples, link):
     cli.write("scenario.json", {
