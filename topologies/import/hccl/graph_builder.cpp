@@ -147,13 +147,13 @@ Link& GraphBuilder::add_link(const Wire& wire, const std::string& plane) {
         fmt::format("the HCCL files describe more than the limit of {} links", max_link_count));
   const Edge& edge = *wire.edge;
   const bool is_direct = wire.b.has_value();
-  Link& link = data_.links.emplace_back(
-      Link{.a = wire.a.node,
-           .rate_gbps = rate_of(wire.a),
-           .a_port = join(wire.a.ports, ","),
-           .a_address = address_of(wire.a),
-           .role = fmt::format("layer{}-{}", wire.layer, is_direct ? "direct" : "fabric"),
-           .plane = planes_.try_emplace({wire.layer, plane}, planes_.size()).first->second});
+  Link& link = data_.links.emplace_back();
+  link.a = wire.a.node;
+  link.rate_gbps = rate_of(wire.a);
+  link.a_port = join(wire.a.ports, ",");
+  link.a_address = address_of(wire.a);
+  link.role = "layer" + std::to_string(wire.layer) + (is_direct ? "-direct" : "-fabric");
+  link.plane = planes_.try_emplace({wire.layer, plane}, planes_.size()).first->second;
   if (wire.has_twin) {
     const Address far = wire.b ? address_of(*wire.b) : "fabric";
     link.bundle = fmt::format("{}--{}@{}", std::min(link.a_address, far),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "model/basics/text.h"
@@ -41,26 +42,30 @@ void check_instances(const RankTable& table, Warnings& warnings) {
 
 void check_repeated_addresses(const RankTable& table, Warnings& warnings) {
   struct Use {
-    AddressValue value;
+    /// The address as two words, which sort several times faster than its bytes.
+    std::pair<std::uint64_t, std::uint64_t> value;
     const Rank* rank;
     const Level* level;
     const RankAddress* address;
   };
   std::vector<Use> uses;
-  for (const Rank& rank : table.ranks)
-    for (const Level& level : rank.levels)
-      for (const RankAddress& address : level.addresses)
+  for (const Rank& rank : table.ranks) {
+    for (const Level& level : rank.levels) {
+      for (const RankAddress& address : level.addresses) {
         // Several NPUs may share a NIC of their host.
-        if (address.is_assigned() && !holds(address.ports, host_port_name))
-          uses.push_back({address.value, &rank, &level, &address});
-  std::stable_sort(uses.begin(), uses.end(),
-                   [](const Use& left, const Use& right) { return left.value < right.value; });
+        if (!address.is_assigned() || holds(address.ports, host_port_name)) continue;
+        const auto words = std::bit_cast<std::array<std::uint64_t, 2>>(address.value.bytes);
+        uses.push_back({{words[0], words[1]}, &rank, &level, &address});
+      }
+    }
+  }
+  std::ranges::stable_sort(uses, {}, &Use::value);
   for (std::size_t i = 1; i < uses.size(); ++i) {
     const Use& use = uses[i];
     const Use& before = uses[i - 1];
+    if (use.value != before.value || use.address->value != before.address->value) continue;
     // One port, and so its address, may serve several layers.
-    if (use.value != before.value || (use.rank == before.rank && use.level != before.level))
-      continue;
+    if (use.rank == before.rank && use.level != before.level) continue;
     warnings.add("repeated address",
                  fmt::format("{}: the address {} is repeated: rank {} has it on layer {} already; "
                              "give each its own",
