@@ -32,13 +32,14 @@ class Clos:
             "links": [{"name": name, "a": a, "b": b, "rate_gbps": 400, **self.extras.get(name, {})}
                       for name, (a, b) in zip(self.names, self.links)]}, "probes": self.probes}
 
-    def rows(self, rounds=8, loss=lambda link, r: 0, delay=lambda link, r: 1000, noise=20):
+    def rows(self, rounds=8, loss=lambda link, r: 0, delay=lambda link, r: 1000, noise=20,
+             p99=lambda p50: p50 * 1.2):
         rng = numpy.random.default_rng(1)
         for r, probe in itertools.product(range(rounds), self.probes):
             crossed = probe["path"] + probe["reply_path"]
             received = rng.binomial(100, numpy.prod([1 - loss(link, r) for link in crossed]))
             rtt = sum(delay(link, r) for link in crossed) + rng.normal(0, noise)
-            times = f"{rtt:.1f},{rtt * 1.2:.1f}" if received else ","
+            times = f"{rtt:.1f},{p99(rtt):.1f}" if received else ","
             yield f"{r},{probe['id']},100,{received},{times}"
 
 
@@ -157,6 +158,17 @@ def test_counters_decide_the_cause(cli, counter, symptom, expected):
     counted = [f"{r},nic4,200" for r in range(4, 8)]
     counters = cli.write("c.csv", "\n".join([f"round,endpoint,{counter}", *counted]))
     assert blamed(cli.json(*arguments(cli, fabric, rows), "--counters", counters)) == [expected]
+
+
+@pytest.mark.parametrize("mark_count", [0, 200])
+def test_a_slow_link_among_ecn_marks_says_that_it_may_be_a_queue(cli, mark_count):
+    fabric = Clos()
+    rows = fabric.rows(delay=on("leaf1--spine0", 9000, 1000, range(4, 8)), p99=lambda ns: ns + 500)
+    counted = [f"{r},nic{n},{mark_count}" for r in range(8) for n in range(12)]
+    counters = cli.write("c.csv", "\n".join(["round,endpoint,ecn_marked_count", *counted]))
+    [finding] = cli.json(*arguments(cli, fabric, rows), "--counters", counters)["findings"]
+    assert finding["kind"] == "slow_link"
+    assert any("queue" in line for line in finding["evidence"]) == (mark_count > 0)
 
 
 def test_delivered_counts_give_the_direction_and_a_silent_agent_is_no_loss(cli):

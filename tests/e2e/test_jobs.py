@@ -43,6 +43,13 @@ def test_probes_see_the_queues_of_the_training_job_in_every_round(cli):
     assert slow_rounds(cli) == set()
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_queues_of_a_healthy_training_job_are_not_called_faults(cli, seed):
+    result = cli.json("run", TRAINING, "--set", "faults=[]", "--seed", seed)
+    assert {finding["kind"] for finding in result["findings"]} == {"congestion"}
+    assert result["score"]["false_blames"] == []
+
+
 @pytest.mark.parametrize("traffic", [
     PAIR, {"flows": "flows.csv"}, {"workload": "job.json"}])
 def test_jobs_run_back_to_back(cli, traffic):

@@ -89,6 +89,8 @@ class Attribution {
       blame(*verdict_.node, host ? FindingKind::slow_host : FindingKind::switch_fault);
     } else {
       verdict_.kind = FindingKind::slow_link;
+      if (2 * marked_count(now_) > verdict_.endpoints.size())
+        note("their endpoints count ECN marks too, so this may be a steady queue");
     }
   }
 
