@@ -7,6 +7,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "model/basics/printable.h"
 #include "model/basics/text.h"
 
 namespace fabricscope {
@@ -60,7 +61,7 @@ std::string end_words(const CableEnd& end) {
 }
 
 std::string labelled_line(std::string_view label, std::string_view text) {
-  return fmt::format("  {:<10}  {}\n", label, text);
+  return fmt::format("  {:<10}  {}\n", label, printable(text));
 }
 
 std::string cable_lines(const Cable& cable) {

@@ -11,6 +11,7 @@
 #include "cli/framework/command_info.h"
 #include "model/basics/error.h"
 #include "model/basics/log.h"
+#include "model/basics/printable.h"
 #include "model/basics/progress.h"
 #include "model/basics/text.h"
 #include "model/io/files.h"
@@ -170,7 +171,8 @@ int run_program(const ProgramInfo& info, const std::function<void(Command&)>& ad
 void print(std::string_view text) {
   if (text.empty()) return;
   const ProgressPause pause;
-  if (std::fwrite(text.data(), text.size(), 1, stdout) != 1 || std::fflush(stdout) != 0)
+  const std::string shown = printable_lines(text);
+  if (std::fwrite(shown.data(), shown.size(), 1, stdout) != 1 || std::fflush(stdout) != 0)
     throw RunError(fmt::format("cannot write to stdout: {}", std::strerror(errno)));
 }
 

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "model/basics/printable.h"
 #include "model/basics/progress.h"
 
 namespace fabricscope {
@@ -28,7 +29,7 @@ spdlog::level::level_enum spdlog_level(LogLevel level) {
 void log_at(LogLevel level, std::string_view message) {
   if (!is_logged(level)) return;
   const ProgressPause pause;
-  logger().log(spdlog_level(level), message);
+  logger().log(spdlog_level(level), printable_lines(message));
 }
 
 }  // namespace

@@ -8,6 +8,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "model/basics/printable.h"
+
 namespace fabricscope {
 namespace {
 
@@ -97,12 +99,7 @@ std::optional<double> parse_number(std::string_view text) {
 std::string quote(std::string_view text) {
   const std::string_view start = text.substr(0, 80);
   const std::string_view shown(start.begin(), utf8::find_invalid(start.begin(), start.end()));
-  std::string quoted = "'";
-  for (const char letter : shown) {
-    const auto code = static_cast<unsigned char>(letter);
-    quoted += code < 0x20 || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
-  }
-  return quoted + (shown.size() < text.size() ? "...'" : "'");
+  return "'" + printable(shown) + (shown.size() < text.size() ? "...'" : "'");
 }
 
 std::string count_of(std::uint64_t count, std::string_view singular, std::string_view plural) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "model/basics/printable.h"
+
 namespace fabricscope {
 
 std::string format_table(const std::vector<std::vector<std::string>>& rows) {
@@ -15,7 +17,7 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows) {
   for (const auto& row : rows) {
     columns.resize(std::max(columns.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string& cell = row[i];
+      const std::string cell = printable(row[i]);
       columns[i].width = std::max(columns[i].width, cell.size());
       const bool fits_numbers = cell.empty() || cell == "-" || (cell[0] >= '0' && cell[0] <= '9');
       if (&row != &rows.front() && !fits_numbers) columns[i].is_numeric = false;
@@ -25,8 +27,8 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows) {
   for (const auto& row : rows) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i)
-      line += columns[i].is_numeric ? fmt::format("{:>{}}  ", row[i], columns[i].width)
-                                    : fmt::format("{:<{}}  ", row[i], columns[i].width);
+      line += columns[i].is_numeric ? fmt::format("{:>{}}  ", printable(row[i]), columns[i].width)
+                                    : fmt::format("{:<{}}  ", printable(row[i]), columns[i].width);
     text.append(line, 0, line.find_last_not_of(' ') + 1).push_back('\n');
   }
   return text;
