@@ -1,10 +1,10 @@
 #include "analysis/discovery/address_order.h"
 
-#include <arpa/inet.h>
-
 #include <algorithm>
 #include <array>
 #include <optional>
+
+#include "model/graph/ip_address.h"
 
 namespace fabricscope::discovery {
 namespace {
@@ -13,12 +13,11 @@ namespace {
 using AddressValue = std::array<std::uint64_t, 2>;
 
 std::optional<AddressValue> value_of(const Address& address) {
-  std::array<unsigned char, 16> bytes{};
-  if (inet_pton(AF_INET, address.c_str(), &bytes[12]) != 1 &&
-      inet_pton(AF_INET6, address.c_str(), bytes.data()) != 1)
-    return std::nullopt;
+  const auto parsed = IpAddress::parse(address);
+  if (!parsed) return std::nullopt;
   AddressValue value{};
-  for (std::size_t i = 0; i < bytes.size(); ++i) value[i / 8] = value[i / 8] << 8 | bytes[i];
+  for (std::size_t i = 0; i < parsed->bytes.size(); ++i)
+    value[i / 8] = value[i / 8] << 8 | parsed->bytes[i];
   return value;
 }
 

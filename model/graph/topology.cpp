@@ -10,6 +10,7 @@
 #include "model/basics/error.h"
 #include "model/basics/sort_unique.h"
 #include "model/basics/text.h"
+#include "model/graph/ip_address.h"
 
 namespace fabricscope {
 namespace {
@@ -42,6 +43,17 @@ void name_links(TopologyData& data) {
   }
 }
 
+void respell_addresses(TopologyData& data) {
+  const auto respell = [](Address& address) {
+    if (!address.empty()) address = canonical_address(address);
+  };
+  for (Node& node : data.nodes) std::ranges::for_each(node.addresses, respell);
+  for (Link& link : data.links) {
+    respell(link.a_address);
+    respell(link.b_address);
+  }
+}
+
 void check_link(const Link& link) {
   if (link.a == link.b)
     throw InputError("link " + quote(link.name) + " joins a node to itself; remove it");
@@ -61,13 +73,12 @@ std::vector<std::uint32_t> sorted_by_name(const std::vector<Item>& items, std::s
   std::vector<std::uint32_t> ids;
   ids.reserve(items.size());
   for (const auto& [name, id] : names) {
-    if (name.empty()) throw InputError(fmt::format("{}s[{}] has an empty name", noun, id));
+    if (name.empty()) throw InputError(fmt::format("a {} has an empty name; give it one", noun));
     if (std::any_of(name.begin(), name.end(), [](unsigned char letter) { return letter < ' '; }))
-      throw InputError(fmt::format("{}s[{}]: the name {} holds a control character; remove it",
-                                   noun, id, quote(name)));
+      throw InputError(
+          fmt::format("the {} name {} holds a control character; remove it", noun, quote(name)));
     if (!ids.empty() && items[ids.back()].name == name)
-      throw InputError(fmt::format("{0}s[{1}] and {0}s[{2}] are both named {3}; rename one", noun,
-                                   ids.back(), id, quote(name)));
+      throw InputError(fmt::format("two {}s are both named {}; rename one", noun, quote(name)));
     ids.push_back(id);
   }
   return ids;
@@ -94,12 +105,27 @@ template <typename Item>
       (names.empty() ? "" : fmt::format("; did you mean {}?", quote(nearest(name, names)))));
 }
 
+/// The node of this name, or else the endpoints that `SERVER` or `SERVER/DEVICE` stands for.
+std::vector<NodeId> nodes_called(const Topology& topology, std::string_view place) {
+  if (const auto id = topology.find_node(place)) return {*id};
+  std::vector<NodeId> found;
+  for (const NodeId id : topology.endpoints()) {
+    const Node& node = topology.node(id);
+    if (node.server.empty() || !place.starts_with(node.server)) continue;
+    const std::string_view rest = place.substr(node.server.size());
+    if (rest.empty() || (rest.size() > 1 && rest[0] == '/' && rest.substr(1) == node.device))
+      found.push_back(id);
+  }
+  return found;
+}
+
 }  // namespace
 
 Topology::Topology(TopologyData data) : data_(std::move(data)) {
   check_size(data_);
   nodes_by_name_ = sorted_by_name(data_.nodes, "node");
   name_links(data_);
+  respell_addresses(data_);
   for (const Link& item : data_.links) check_link(item);
   links_by_name_ = sorted_by_name(data_.links, "link");
   for (NodeId id = 0; id < node_count(); ++id) {
@@ -157,8 +183,12 @@ std::optional<LinkId> Topology::find_link(std::string_view name) const {
 }
 
 NodeId Topology::node_named(std::string_view name) const {
-  if (const auto id = find_node(name)) return *id;
-  fail_unknown(data_.nodes, "node", name);
+  const std::vector<NodeId> adapters = nodes_called(*this, name);
+  if (adapters.empty()) fail_unknown(data_.nodes, "node", name);
+  if (adapters.size() > 1)
+    throw InputError(fmt::format("{} has {} adapters; name one, such as {}", quote(name),
+                                 adapters.size(), quote(node(adapters.front()).name)));
+  return adapters.front();
 }
 
 NodeId Topology::endpoint_named(std::string_view name) const {
@@ -171,12 +201,12 @@ LinkId Topology::link_named(std::string_view name) const {
   if (const auto id = find_link(name)) return *id;
   // A node's own name may hold a double dash, so every one is tried as the separator.
   for (auto at = name.find("--"); at != std::string_view::npos; at = name.find("--", at + 1)) {
-    const auto from = find_node(trim(name.substr(0, at)));
-    const auto to = find_node(trim(name.substr(at + 2)));
-    if (!from || !to) continue;
+    const std::vector<NodeId> from = nodes_called(*this, trim(name.substr(0, at)));
+    const std::vector<NodeId> to = nodes_called(*this, trim(name.substr(at + 2)));
     std::vector<std::string> joining;
-    for (const ArcId arc : arcs_from(*from))
-      if (head(arc) == *to) joining.push_back(link(link_of(arc)).name);
+    for (const NodeId id : from)
+      for (const ArcId arc : arcs_from(id))
+        if (std::ranges::binary_search(to, head(arc))) joining.push_back(link(link_of(arc)).name);
     if (joining.size() == 1) return *find_link(joining.front());
     if (joining.size() > 1)
       throw InputError(fmt::format("{} is ambiguous: {} links join these nodes; name one of {}",

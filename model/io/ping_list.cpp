@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "model/basics/text.h"
+#include "model/graph/ip_address.h"
 #include "model/io/csv.h"
 
 namespace fabricscope {
@@ -34,7 +35,8 @@ EndpointsByAddress endpoints_by_address(const Topology& topology) {
 std::vector<Ping> read_ping_list(const TextFile& file, const Topology& topology) {
   const EndpointsByAddress owners = endpoints_by_address(topology);
   const auto endpoint = [&](std::string_view text) {
-    const auto found = topology.find_node(text) ? owners.end() : owners.find(text);
+    const auto found =
+        topology.find_node(text) ? owners.end() : owners.find(canonical_address(text));
     if (found == owners.end()) return topology.endpoint_named(text);
     const std::optional<NodeId> owner = found->second;
     if (!owner)
