@@ -23,7 +23,10 @@ bool is_spec(const std::string& fabric);
 /// A rank table with no topology file gives an inventory. Throws InputError.
 std::variant<Fabric, Inventory> load_fabric_or_inventory(const FabricSource& source);
 
+/// A topology file with no endpoint can be shown and exported, and is of no other use.
+enum class EndpointNeed { some, none };
+
 /// Throws InputError, also for an inventory, which holds no links.
-Fabric load_fabric(const FabricSource& source);
+Fabric load_fabric(const FabricSource& source, EndpointNeed need = EndpointNeed::some);
 
 }  // namespace fabricscope

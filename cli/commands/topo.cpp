@@ -27,7 +27,7 @@ ExitCode show_topo(const TopoOptions& options) {
 ExitCode export_topo(const TopoOptions& options) {
   if (options.json && options.format != "json")
     throw InputError("--json contradicts --format " + options.format + "; give only one");
-  const Fabric fabric = load_fabric(options.source);
+  const Fabric fabric = load_fabric(options.source, EndpointNeed::none);
   const auto write = options.format == "json"  ? topology_json
                      : options.format == "dot" ? dot_text
                                                : simai_text;

@@ -20,19 +20,29 @@ struct JsonValue::Document {
   nlohmann::json root;
 };
 
-JsonValue JsonValue::parse(const TextFile& file) {
-  const auto document = std::make_shared<Document>(file.name, "", parse_json_tree(file, nullptr));
+JsonValue JsonValue::parse(const TextFile& file) { return parse_head(file, {}); }
+
+JsonValue JsonValue::parse_head(const TextFile& file, std::span<const std::string_view> last_keys) {
+  const auto document =
+      std::make_shared<Document>(file.name, "", parse_json_tree(file, {}, last_keys));
   return {document, &document->root};
 }
 
 JsonValue JsonValue::parse_streaming(const TextFile& file, std::string_view key,
                                      const std::function<void(const JsonValue&)>& consume) {
-  const JsonItemSink sink{key, [&](nlohmann::json&& item, std::size_t index) {
-                            const auto document = std::make_shared<Document>(
-                                file.name, fmt::format("{}[{}]", key, index), std::move(item));
-                            consume({document, &document->root});
-                          }};
-  const auto document = std::make_shared<Document>(file.name, "", parse_json_tree(file, &sink));
+  const Stream stream{key, consume};
+  return parse_streaming(file, {&stream, 1});
+}
+
+JsonValue JsonValue::parse_streaming(const TextFile& file, std::span<const Stream> streams) {
+  std::vector<JsonItemSink> sinks;
+  for (const Stream& stream : streams)
+    sinks.push_back({stream.first, [&](nlohmann::json&& item, std::size_t index) {
+                       const auto document = std::make_shared<Document>(
+                           file.name, fmt::format("{}[{}]", stream.first, index), std::move(item));
+                       stream.second({document, &document->root});
+                     }});
+  const auto document = std::make_shared<Document>(file.name, "", parse_json_tree(file, sinks));
   return {document, &document->root};
 }
 
@@ -146,7 +156,7 @@ JsonValue JsonValue::with(std::string_view pointer, std::string_view json) const
   const auto document = std::make_shared<Document>(file_name(), "", *value_);
   try {
     document->root[nlohmann::json::json_pointer(std::string(pointer))] =
-        parse_json_tree({std::string(pointer), std::string(json)}, nullptr);
+        parse_json_tree({std::string(pointer), std::string(json)});
   } catch (const nlohmann::json::exception&) {
     fail("there is no place " + quote(pointer) + " to set");
   }

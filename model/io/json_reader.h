@@ -30,6 +30,12 @@ class JsonValue {
   /// leaves that array empty, so that a huge file never becomes a huge tree.
   static JsonValue parse_streaming(const TextFile& file, std::string_view key,
                                    const std::function<void(const JsonValue&)>& consume);
+  /// An array to stream: a top-level key, or two keys such as `topology.links`.
+  using Stream = std::pair<std::string_view, std::function<void(const JsonValue&)>>;
+  static JsonValue parse_streaming(const TextFile& file, std::span<const Stream> streams);
+  /// Parses only up to the first of these top-level keys, which gets the value true. That tells
+  /// what a file is before the cost of reading it.
+  static JsonValue parse_head(const TextFile& file, std::span<const std::string_view> last_keys);
 
   bool is_null() const;
   bool is_object() const;

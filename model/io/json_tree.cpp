@@ -15,6 +15,8 @@ namespace {
 constexpr std::size_t max_json_depth = 64;
 /// About 8 GB as a tree, and ten times the plan of the largest fabric.
 constexpr std::size_t max_json_values = 100'000'000;
+/// The links of the largest fabric. Longer lists are streamed.
+constexpr std::size_t max_json_items = 1 << 22;
 
 /// Walks a text without its indentation, which is most of a large rank table and costs the parser
 /// as much as content does. No JSON string holds a line break, so none is changed.
@@ -42,8 +44,9 @@ class TreeBuilder {
  public:
   using Json = nlohmann::json;
 
-  TreeBuilder(const TextFile& file, const JsonItemSink* sink, Json& root)
-      : file_(file), sink_(sink), root_(root) {}
+  TreeBuilder(const TextFile& file, std::span<const JsonItemSink> sinks,
+              std::span<const std::string_view> last_keys, Json& root)
+      : file_(file), sinks_(sinks), last_keys_(last_keys), root_(root) {}
 
   bool null() { return scalar(nullptr); }
   bool boolean(bool value) { return scalar(value); }
@@ -61,8 +64,11 @@ class TreeBuilder {
     const auto [member, is_new] = open_.back()->get_ref<Json::object_t&>().try_emplace(name);
     if (!is_new) fail("the key " + quote(name) + " appears twice; keep one");
     member_ = &member->second;
-    if (sink_ != nullptr && open_.size() == 1 && name == sink_->key) streamed_ = member_;
-    return true;
+    if (open_.size() == 1) top_key_ = name;
+    if (open_.size() <= 2) choose_sink(open_.size() == 1 ? name : top_key_ + "." + name);
+    if (open_.size() > 1 || std::ranges::count(last_keys_, name) == 0) return true;
+    *member_ = true;
+    return false;
   }
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
@@ -88,11 +94,22 @@ class TreeBuilder {
   }
 
  private:
+  void choose_sink(std::string_view path) {
+    const auto sink = std::ranges::find(sinks_, path, &JsonItemSink::key);
+    if (sink == sinks_.end()) return;
+    sink_ = &*sink;
+    streamed_ = member_;
+    streamed_count_ = 0;
+  }
+
   Json& add(Json value) {
     if (++value_count_ > max_json_values)
       fail("the file is beyond the limit of 100 million values");
     if (open_.empty()) return root_ = std::move(value);
-    if (open_.back()->is_object()) return *member_ = std::move(value);
+    const bool is_member = open_.back()->is_object();
+    if (open_.back()->size() + (is_member ? 0 : 1) > max_json_items)
+      fail(fmt::format("this is beyond the limit of {} items", max_json_items));
+    if (is_member) return *member_ = std::move(value);
     return open_.back()->emplace_back(std::move(value));
   }
 
@@ -123,17 +140,21 @@ class TreeBuilder {
 
   [[noreturn]] void fail(const std::string& cause) const {
     std::string path = json_path(root_, open_.back()).value_or("");
-    if (open_.size() > 2 && open_[1] == streamed_ && streamed_->is_array())
+    if (std::find(open_.begin(), open_.end() - 1, streamed_) != open_.end() - 1 &&
+        streamed_->is_array())
       path.replace(path.find("[0]"), 3, fmt::format("[{}]", streamed_count_));
     if (path.starts_with('.')) path.erase(0, 1);
     throw InputError(file_.name + ": " + (path.empty() ? "" : path + ": ") + cause);
   }
 
   const TextFile& file_;
-  const JsonItemSink* sink_;
+  std::span<const JsonItemSink> sinks_;
+  std::span<const std::string_view> last_keys_;
   Json& root_;
   std::vector<Json*> open_;
+  std::string top_key_;
   Json* member_ = nullptr;
+  const JsonItemSink* sink_ = nullptr;
   Json* streamed_ = nullptr;
   std::size_t streamed_count_ = 0;
   std::size_t value_count_ = 0;
@@ -141,9 +162,10 @@ class TreeBuilder {
 
 }  // namespace
 
-nlohmann::json parse_json_tree(const TextFile& file, const JsonItemSink* sink) {
+nlohmann::json parse_json_tree(const TextFile& file, std::span<const JsonItemSink> sinks,
+                               std::span<const std::string_view> last_keys) {
   nlohmann::json root;
-  TreeBuilder builder(file, sink, root);
+  TreeBuilder builder(file, sinks, last_keys, root);
   nlohmann::json::sax_parse(Unindented{file.text.c_str()},
                             Unindented{file.text.c_str() + file.text.size()}, &builder,
                             nlohmann::json::input_format_t::json,

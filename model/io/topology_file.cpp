@@ -1,5 +1,7 @@
 #include "model/io/topology_file.h"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <unordered_map>
 
@@ -48,27 +50,6 @@ void write_attributes(JsonWriter& json, std::string_view key, const Attributes& 
   });
 }
 
-Node read_node(const JsonValue& json) {
-  json.allow_keys({"name", "kind", "forwards", "server", "device", "location", "addresses",
-                   "coordinates", "layer", "domain", "attributes"});
-  Node node{.name = json.at("name").text(),
-            .kind = static_cast<NodeKind>(json.at("kind").choice(node_kinds)),
-            .attributes = read_attributes(json, "attributes")};
-  for (const auto& [key, member] : node_texts) node.*member = json.text_or(key);
-  if (const auto forwards = json.find("forwards")) {
-    node.forwards = forwards->boolean();
-    if (!node.forwards && node.kind == NodeKind::switch_node)
-      forwards->fail("a switch always forwards; remove this key, or make the node an endpoint");
-  }
-  if (const auto layer = json.find("layer")) node.layer = static_cast<int>(layer->count(0, 65535));
-  if (const auto addresses = json.find("addresses"))
-    for (const JsonValue& address : addresses->items()) node.addresses.push_back(address.string());
-  if (const auto coordinates = json.find("coordinates"))
-    for (const JsonValue& coordinate : coordinates->items())
-      node.coordinates.push_back(static_cast<int>(coordinate.integer(-(1 << 30), 1 << 30)));
-  return node;
-}
-
 void write_node(JsonWriter& json, const Node& node) {
   json.field("name", node.name);
   json.field("kind", node_kinds.at(static_cast<std::size_t>(node.kind)));
@@ -78,33 +59,6 @@ void write_node(JsonWriter& json, const Node& node) {
   if (!node.addresses.empty()) json.field("addresses", node.addresses);
   if (!node.coordinates.empty()) json.field("coordinates", node.coordinates);
   write_attributes(json, "attributes", node.attributes);
-}
-
-using NodeIds = std::unordered_map<std::string_view, NodeId>;
-
-NodeId read_link_end(const JsonValue& json, const std::vector<Node>& nodes, const NodeIds& ids) {
-  const std::string name = json.text();
-  if (const auto found = ids.find(name); found != ids.end()) return found->second;
-  std::vector<std::string_view> names;
-  names.reserve(nodes.size());
-  for (const Node& node : nodes) names.push_back(node.name);
-  json.fail("there is no node " + quote(name) + "; did you mean " + quote(nearest(name, names)) +
-            "?");
-}
-
-Link read_link(const JsonValue& json, const std::vector<Node>& nodes, const NodeIds& ids) {
-  json.allow_keys({"name", "a", "b", "rate_gbps", "latency_ns", "a_port", "b_port", "a_address",
-                   "b_address", "label", "role", "plane", "bundle", "attributes"});
-  Link link{.name = json.text_or("name"),
-            .a = read_link_end(json.at("a"), nodes, ids),
-            .b = read_link_end(json.at("b"), nodes, ids),
-            .attributes = read_attributes(json, "attributes")};
-  if (link.a == link.b) json.fail("the link joins a node to itself; remove it");
-  for (const auto& [key, member] : link_texts) link.*member = json.text_or(key);
-  if (const auto rate = json.find("rate_gbps")) link.rate_gbps = rate->number(1e-6, 1e9);
-  if (const auto latency = json.find("latency_ns")) link.latency = read_latency(*latency);
-  if (const auto plane = json.find("plane")) link.plane = plane->count(0, max_link_count);
-  return link;
 }
 
 void write_link(JsonWriter& json, const Topology& topology, const Link& link) {
@@ -152,9 +106,111 @@ Routing read_routing(const JsonValue& json) {
   return routing;
 }
 
+/// Takes nodes and links one at a time and in any order, so that a file's first fault ends the
+/// work.
+class TopologyReader {
+ public:
+  void add_node(const JsonValue& json) {
+    if (nodes_.size() == max_node_count) fail_beyond(json, max_node_count, "nodes");
+    nodes_.push_back(read_node(json));
+  }
+
+  void add_link(const JsonValue& json) {
+    if (links_.size() == max_link_count) fail_beyond(json, max_link_count, "links");
+    Link& link = links_.emplace_back(read_link_values(json));
+    link.a = end_number(json.at("a"));
+    link.b = end_number(json.at("b"));
+    if (link.a == link.b) json.fail("the link joins a node to itself; remove it");
+  }
+
+  /// Adds whatever items the object still holds.
+  Topology finish(const JsonValue& json) {
+    TopologyData data = read_fabric_settings(json);
+    for (const JsonValue& node : json.at("nodes").items()) add_node(node);
+    if (nodes_.empty()) json.at("nodes").fail("a fabric needs at least one node");
+    for (const JsonValue& link : json.at("links").items()) add_link(link);
+    resolve_ends(json.at("links"));
+    data.nodes = std::move(nodes_);
+    data.links = std::move(links_);
+    return json.located([&] { return Topology(std::move(data)); });
+  }
+
+ private:
+  [[noreturn]] static void fail_beyond(const JsonValue& json, std::uint64_t limit,
+                                       std::string_view what) {
+    json.fail(fmt::format("the fabric is beyond the limit of {} {}", limit, what));
+  }
+
+  NodeId end_number(const JsonValue& json) {
+    const auto [entry, is_new] = end_numbers_.try_emplace(json.text(), end_names_.size());
+    if (is_new) end_names_.push_back(entry->first);
+    if (end_names_.size() > max_node_count) fail_beyond(json, max_node_count, "nodes");
+    return entry->second;
+  }
+
+  void resolve_ends(const JsonValue& links) {
+    std::vector<std::optional<NodeId>> ids(end_names_.size());
+    std::vector<std::string_view> names;
+    for (NodeId id = 0; id < nodes_.size(); ++id) {
+      names.push_back(nodes_[id].name);
+      if (const auto end = end_numbers_.find(nodes_[id].name); end != end_numbers_.end())
+        ids[end->second] = id;
+    }
+    for (std::size_t index = 0; index < links_.size(); ++index) {
+      for (const auto& [key, end] : {std::pair{"a", &links_[index].a}, {"b", &links_[index].b}}) {
+        const std::optional<NodeId> id = ids[*end];
+        if (!id)
+          throw InputError(fmt::format("{}[{}].{}: there is no node {}; did you mean {}?",
+                                       links.place(), index, key, quote(end_names_[*end]),
+                                       quote(nearest(end_names_[*end], names))));
+        *end = *id;
+      }
+    }
+  }
+
+  std::vector<Node> nodes_;
+  /// Until they are resolved, their ends are indices into end_names_.
+  std::vector<Link> links_;
+  std::unordered_map<std::string, NodeId> end_numbers_;
+  std::vector<std::string_view> end_names_;
+};
+
 }  // namespace
 
-Topology read_topology(const JsonValue& json) {
+Node read_node(const JsonValue& json) {
+  json.allow_keys({"name", "kind", "forwards", "server", "device", "location", "addresses",
+                   "coordinates", "layer", "domain", "attributes"});
+  Node node{.name = json.at("name").text(),
+            .kind = static_cast<NodeKind>(json.at("kind").choice(node_kinds)),
+            .attributes = read_attributes(json, "attributes")};
+  if (node.name.empty()) json.at("name").fail("a node needs a name");
+  for (const auto& [key, member] : node_texts) node.*member = json.text_or(key);
+  if (const auto forwards = json.find("forwards")) {
+    node.forwards = forwards->boolean();
+    if (!node.forwards && node.kind == NodeKind::switch_node)
+      forwards->fail("a switch always forwards; remove this key, or make the node an endpoint");
+  }
+  if (const auto layer = json.find("layer")) node.layer = static_cast<int>(layer->count(0, 65535));
+  if (const auto addresses = json.find("addresses"))
+    for (const JsonValue& address : addresses->items()) node.addresses.push_back(address.string());
+  if (const auto coordinates = json.find("coordinates"))
+    for (const JsonValue& coordinate : coordinates->items())
+      node.coordinates.push_back(static_cast<int>(coordinate.integer(-(1 << 30), 1 << 30)));
+  return node;
+}
+
+Link read_link_values(const JsonValue& json) {
+  json.allow_keys({"name", "a", "b", "rate_gbps", "latency_ns", "a_port", "b_port", "a_address",
+                   "b_address", "label", "role", "plane", "bundle", "attributes"});
+  Link link{.name = json.text_or("name"), .attributes = read_attributes(json, "attributes")};
+  for (const auto& [key, member] : link_texts) link.*member = json.text_or(key);
+  if (const auto rate = json.find("rate_gbps")) link.rate_gbps = rate->number(1e-6, 1e9);
+  if (const auto latency = json.find("latency_ns")) link.latency = read_latency(*latency);
+  if (const auto plane = json.find("plane")) link.plane = plane->count(0, max_link_count);
+  return link;
+}
+
+TopologyData read_fabric_settings(const JsonValue& json) {
   json.check_format(topology_format);
   json.allow_keys({"format", "version", "family", "routing", "physics", "radix", "nodes", "links"});
   TopologyData data;
@@ -165,14 +221,30 @@ Topology read_topology(const JsonValue& json) {
   if (const auto routing = json.find("routing")) data.routing = read_routing(*routing);
   if (const auto physics = json.find("physics")) data.physics = read_physics(*physics);
   if (const auto radix = json.find("radix")) data.radix = radix->count(2, 1 << 20);
+  return data;
+}
 
-  for (const JsonValue& node : json.at("nodes").items()) data.nodes.push_back(read_node(node));
-  if (data.nodes.empty()) json.at("nodes").fail("a fabric needs at least one node");
-  NodeIds ids;
-  for (NodeId id = 0; id < data.nodes.size(); ++id) ids.emplace(data.nodes[id].name, id);
-  for (const JsonValue& link : json.at("links").items())
-    data.links.push_back(read_link(link, data.nodes, ids));
-  return json.located([&] { return Topology(std::move(data)); });
+Topology read_topology(const JsonValue& json) { return TopologyReader().finish(json); }
+
+Topology read_topology_file(const TextFile& file) {
+  // Another format or a newer version explains more than the first node that it makes wrong.
+  const JsonValue head =
+      JsonValue::parse_head(file, std::array<std::string_view, 2>{"nodes", "links"});
+  head.check_format(topology_format);
+  TopologyReader reader;
+  const std::array<JsonValue::Stream, 2> streams{
+      {{"nodes", [&](const JsonValue& item) { reader.add_node(item); }},
+       {"links", [&](const JsonValue& item) { reader.add_link(item); }}}};
+  return reader.finish(JsonValue::parse_streaming(file, streams));
+}
+
+Topology read_topology_of_plan(const TextFile& file) {
+  TopologyReader reader;
+  const std::array<JsonValue::Stream, 3> streams{
+      {{"topology.nodes", [&](const JsonValue& item) { reader.add_node(item); }},
+       {"topology.links", [&](const JsonValue& item) { reader.add_link(item); }},
+       {"probes", [](const JsonValue&) {}}}};
+  return reader.finish(JsonValue::parse_streaming(file, streams).at("topology"));
 }
 
 void write_topology(JsonWriter& json, const Topology& topology) {
@@ -207,6 +279,16 @@ std::vector<std::string> link_names(const Topology& topology, const Path& path) 
   names.reserve(path.size());
   for (const ArcId arc : path) names.push_back(topology.link(link_of(arc)).name);
   return names;
+}
+
+std::string path_text(const Topology& topology, const Path& path) {
+  std::string text;
+  for (const ArcId arc : path) {
+    if (!text.empty()) text += ';';
+    for (const char letter : topology.link(link_of(arc)).name)
+      text += letter == ';' ? "%3B" : letter == '%' ? "%25" : std::string_view(&letter, 1);
+  }
+  return text;
 }
 
 }  // namespace fabricscope

@@ -4,27 +4,30 @@
 
 #include <algorithm>
 
+#include "model/basics/printable.h"
 #include "model/basics/text.h"
 #include "model/io/topology_file.h"
 
 namespace fabricscope {
 namespace {
 
+/// Control characters are spelt out after a single backslash, and a real one is doubled.
 std::string dot_string(std::string_view text) {
-  // Graphviz 2.42 cannot scan a string over 16 KB, but joins shorter ones.
-  constexpr std::size_t longest_piece = 8000;
+  // Graphviz 2.42 cannot scan a string over 16 KB, but joins shorter ones. Spelling out makes a
+  // piece up to six times as long.
+  constexpr std::size_t longest_piece = 2000;
   std::string quoted = "\"";
   std::size_t piece_start = 0;
   for (const char letter : text) {
     const bool starts_character = (static_cast<unsigned char>(letter) & 0xc0) != 0x80;
     if (starts_character && quoted.size() - piece_start > longest_piece) {
-      quoted += "\" +\n\"";
+      quoted += "\" + \"";
       piece_start = quoted.size();
     }
     if (letter == '"' || letter == '\\') quoted += '\\';
     quoted += letter;
   }
-  return quoted + '"';
+  return printable(quoted) + '"';
 }
 
 std::string attribute_list(const JsonValue& object,

@@ -1,23 +1,25 @@
 #pragma once
 
-#include <cstddef>
 #include <string_view>
+#include <vector>
+
+#include "topologies/import/dot_graph.h"
+#include "topologies/import/fabric_records.h"
 
 namespace fabricscope {
 
-enum class DeviceRole { endpoint, switch_node, management };
-
 struct RoleGuess {
-  DeviceRole role = DeviceRole::endpoint;
-  /// `name` or `degree`; empty where the file states the role.
+  DeviceRole role = DeviceRole::host;
+  /// `name`, `ports`, `label` or `degree`; empty where the file states the role.
   std::string_view guessed_from;
 };
 
-/// The role of a device in a cabling plan: from its `kind` or `function` attribute, else from the
-/// words of its name, else from its number of cables.
-RoleGuess device_role(std::string_view stated, std::string_view name, std::size_t cable_count);
+/// The role of each device in a cabling plan: from its attributes, else from the words of its name,
+/// else from how its ports are named, else from its label, else from its number of cables.
+std::vector<RoleGuess> device_roles(const DotGraph& dot);
 
-/// Whether a port's name marks it as a management port.
 bool is_management_port(std::string_view port);
+/// Whether a name is one that a host gives to a NIC, such as `eth1` or `mlx5_0`.
+bool is_nic_name(std::string_view port);
 
 }  // namespace fabricscope

@@ -5,7 +5,9 @@
 
 namespace fabricscope {
 
-/// Reads the topology text of the ns-3 based simulators HPCC (3 header fields) and SimAI (6).
+bool is_ns3_text(const TextFile& file);
+
+/// Reads the topology text of the ns-3 based simulators HPCC, ns3-datacenter and SimAI.
 Topology read_ns3_text(const TextFile& file);
 
 }  // namespace fabricscope
