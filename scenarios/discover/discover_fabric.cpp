@@ -93,8 +93,10 @@ DiscoveredFabric survey_fabric(ProbeBackend& backend, const DiscoveryOptions& op
   Discovery found = discover(backend, options);
   const Progress progress("matching the wiring");
   DiscoveredFabric result{.trace_count = found.trace_count, .complete = found.complete};
-  if (records.lldp) apply_lldp(found, *records.lldp);
-  if (records.expected) result.differences = match_expected(found, *records.expected);
+  if (records.expected)
+    result.differences = match_expected(found, *records.expected, records.lldp);
+  else if (records.lldp)
+    apply_lldp(found, *records.lldp);
   result.fabric = routed_fabric(found);
   result.warnings = std::move(found.warnings);
   warn_of_bundles(*result.fabric.topology, result.warnings);

@@ -121,7 +121,7 @@ def test_reads_hccn_tool_output_for_one_endpoint(cli):
 
 
 @pytest.mark.parametrize("content, cause", [
-    ("hello", "no LLDP dump"), ('{"lldp": [{"interface": []}]}', "json0"),
+    ("hello", "no LLDP dump"), ('{"lldp": [{"interface": [{"name": "eth0"}]}]}', "chassis"),
     ('{"lldp": {"interface": {"eth0": {"port": {}}}}}', "chassis"), ('{"lldp": {', "leaf0.json")])
 def test_refuses_what_is_no_dump(cli, content, cause):
     (cli.folder / "lldp").mkdir()

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/discovery/host_names.h"
+
 namespace fabricscope::discovery {
 namespace {
 
@@ -24,8 +26,10 @@ class ChassisMatcher {
         by_address_[topology.head_address(arc)] = topology.head(arc);
   }
 
-  ChassisMatch match() && {
+  ChassisMatch match(std::span<const std::string> likely_names) && {
     while (identify_more()) continue;
+    likely_names_ = likely_names;
+    while (!likely_names.empty() && identify_more()) continue;
     return std::move(match_);
   }
 
@@ -65,6 +69,11 @@ class ChassisMatcher {
     // A few cables may be up and yet carry no route.
     for (const auto& [id, count] : votes)
       if (count == most && 4 * count >= 3 * voter_count) candidates.push_back(id);
+    if (likely_names_.empty()) return evidence;
+    const std::string name = bare_name(lldp_.boxes()[box].chassis.name);
+    const auto likely = std::ranges::find(candidates, name,
+                                          [&](NodeId id) { return bare_name(likely_names_[id]); });
+    if (likely != candidates.end() && !name.empty()) candidates = {*likely};
     return evidence;
   }
 
@@ -93,12 +102,15 @@ class ChassisMatcher {
   /// By box: the switch that it is, or none.
   std::vector<NodeId> nodes_;
   std::map<Address, NodeId> by_address_;
+  /// Empty until all else has been tried.
+  std::span<const std::string> likely_names_;
 };
 
 }  // namespace
 
-ChassisMatch match_chassis(const LldpGraph& lldp, const Topology& topology) {
-  return ChassisMatcher(lldp, topology).match();
+ChassisMatch match_chassis(const LldpGraph& lldp, const Topology& topology,
+                           std::span<const std::string> likely_names) {
+  return ChassisMatcher(lldp, topology).match(likely_names);
 }
 
 }  // namespace fabricscope::discovery

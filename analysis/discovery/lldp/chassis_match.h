@@ -4,8 +4,8 @@
 
 namespace fabricscope::discovery {
 
-/// Which LLDP chassis is which traced switch. Nothing is guessed: spines that all hang on the same
-/// leaves stay unidentified unless an address tells them apart.
+/// Which LLDP chassis is which traced switch. Spines that all hang on the same leaves stay
+/// unidentified unless an address or a likely name tells them apart.
 struct ChassisMatch {
   /// By node: its box, or none.
   std::vector<std::uint32_t> boxes;
@@ -13,6 +13,9 @@ struct ChassisMatch {
   std::vector<std::vector<NodeId>> candidates;
 };
 
-ChassisMatch match_chassis(const LldpGraph& lldp, const Topology& topology);
+/// `likely_names` is by node, or empty. Among switches that fit equally well, a chassis is taken
+/// for the one that is likely to have its name.
+ChassisMatch match_chassis(const LldpGraph& lldp, const Topology& topology,
+                           std::span<const std::string> likely_names);
 
 }  // namespace fabricscope::discovery

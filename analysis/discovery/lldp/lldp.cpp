@@ -9,7 +9,9 @@
 #include "analysis/discovery/layers.h"
 #include "analysis/discovery/lldp/chassis_match.h"
 #include "analysis/discovery/topology_edits.h"
+#include "model/basics/printable.h"
 #include "model/basics/text.h"
+#include "model/graph/adapters.h"
 
 namespace fabricscope {
 namespace discovery {
@@ -17,10 +19,11 @@ namespace {
 
 class LldpAnnotator {
  public:
-  LldpAnnotator(const Topology& topology, const LldpRecords& records)
+  LldpAnnotator(const Topology& topology, const LldpRecords& records,
+                std::span<const std::string> likely_names)
       : topology_(topology),
         lldp_(records, topology),
-        match_(match_chassis(lldp_, topology)),
+        match_(match_chassis(lldp_, topology, likely_names)),
         data_(topology.data()) {}
 
   Topology annotate() {
@@ -39,12 +42,16 @@ class LldpAnnotator {
       else if (!topology_.is_endpoint(a))
         attach_count(a, b, links);
       std::ranges::move(links, std::back_inserter(data_.links));
+      heard_.resize(2 * data_.links.size());
     }
     assign_domains_and_roles(data_);
     return with_link_names(std::move(data_));
   }
 
-  void add_warnings(std::vector<std::string>& warnings) const {
+  const HeardPorts& heard_ports() const { return heard_; }
+
+  void add_warnings(const Topology& annotated, const LldpRecords& records,
+                    std::vector<std::string>& warnings) const {
     const auto warn = [&](const std::vector<std::string>& items, std::string_view noun,
                           std::string_view plural, std::string_view text) {
       if (!items.empty())
@@ -61,6 +68,15 @@ class LldpAnnotator {
          "LLDP shows cables that no trace crossed between {}, such as {}; check their routing");
     warn(lldp_.unknown_names(), "name", "names",
          "addresses.csv has {} that no LLDP dump mentions, such as {}; check the spelling");
+    warn(records.empty_files, "dump shows", "dumps show",
+         "{} no LLDP neighbour, such as {}; check that lldpd runs there, and save it again");
+    std::vector<std::string> repeated;
+    for (const auto& [first, second] : arcs_in_one_port(
+             annotated, [&](ArcId arc) -> std::string_view { return heard_[arc].id(); }))
+      repeated.push_back(annotated.node(annotated.tail(first)).name + " port " +
+                         heard_[first].id());
+    warn(repeated, "port", "ports",
+         "LLDP shows two cables in {}, such as {}; save the dumps again, all at one time");
   }
 
  private:
@@ -69,7 +85,7 @@ class LldpAnnotator {
     for (const Node& node : data_.nodes) names.insert(node.name);
     for (NodeId id = 0; id < topology_.node_count(); ++id) {
       if (topology_.is_endpoint(id) || match_.boxes[id] == none) continue;
-      const std::string& name = lldp_.boxes()[match_.boxes[id]].chassis.name;
+      const std::string name = printable(lldp_.boxes()[match_.boxes[id]].chassis.name);
       if (!name.empty() && names.insert(name).second) data_.nodes[id].name = name;
     }
   }
@@ -110,7 +126,7 @@ class LldpAnnotator {
     }
   }
 
-  static void attach_cables(const std::vector<LldpCable>& cables, std::vector<Link>& links) {
+  void attach_cables(const std::vector<LldpCable>& cables, std::vector<Link>& links) {
     if (cables.size() < links.size()) return;
     set_cable_count(cables.size(), links);
     std::vector<std::string> ports;
@@ -118,6 +134,7 @@ class LldpAnnotator {
     for (const LldpCable& cable : cables)
       ports.push_back(cable.near.name + " to " + cable.far.name);
     for (std::size_t i = 0; i < links.size(); ++i) {
+      heard_.insert(heard_.end(), {cables[i].near.names, cables[i].far.names});
       // LLDP does not say which port has which of the addresses that tell these links apart.
       if (links.size() > 1 && links[i].bundle.empty()) {
         links[i].label = "one of " + join(ports, ", ");
@@ -163,16 +180,19 @@ class LldpAnnotator {
   LldpGraph lldp_;
   ChassisMatch match_;
   TopologyData data_;
+  HeardPorts heard_;
 };
 
 }  // namespace
 }  // namespace discovery
 
-void apply_lldp(Discovery& result, const LldpRecords& records) {
+HeardPorts apply_lldp(Discovery& result, const LldpRecords& records,
+                      std::span<const std::string> likely_names) {
   const Topology traced = std::move(result.topology);
-  discovery::LldpAnnotator annotator(traced, records);
+  discovery::LldpAnnotator annotator(traced, records, likely_names);
   result.topology = annotator.annotate();
-  annotator.add_warnings(result.warnings);
+  annotator.add_warnings(result.topology, records, result.warnings);
+  return annotator.heard_ports();
 }
 
 }  // namespace fabricscope

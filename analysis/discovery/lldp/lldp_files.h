@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/discovery/port_names.h"
 #include "model/graph/ids.h"
 #include "model/io/files.h"
 
@@ -18,7 +19,9 @@ struct LldpChassis {
 struct LldpNeighbour {
   std::string local_port;
   LldpChassis chassis;
+  /// The name to show for the neighbour's port, and all that it has.
   std::string port;
+  HeardPort names;
 };
 
 /// What one host, endpoint or switch hears on its ports.
@@ -34,10 +37,16 @@ struct LldpRecords {
   std::vector<LldpDump> dumps;
   /// Switch names with addresses that they answer traces from.
   std::vector<LldpChassis> addresses;
+  /// The files of the dumps that hear no neighbour.
+  std::vector<std::string> empty_files;
 };
 
-/// Reads the output of `lldpctl -f json` or of `hccn_tool -i N -lldp -g`. Throws InputError.
+/// Reads the output of `lldpctl -f json`, of `-f json0` or of `hccn_tool -i N -lldp -g`. Throws
+/// InputError.
 LldpDump read_lldp_dump(const TextFile& file, const std::string& owner);
+
+/// Reads a table with the columns `name` and `address`. Throws InputError.
+std::vector<LldpChassis> read_switch_addresses(const TextFile& file);
 
 /// Reads every dump in a folder and its subfolders, and `addresses.csv`. Throws InputError.
 LldpRecords read_lldp_folder(const std::string& folder);

@@ -19,6 +19,7 @@ struct LldpPort {
   std::string name;
   /// On a host: the endpoint that the port is known to belong to, or none.
   NodeId endpoint = none;
+  HeardPort names;
 };
 
 struct LldpCable {
@@ -26,7 +27,8 @@ struct LldpCable {
   LldpPort far;
 };
 
-/// The cables that the dumps show, each once, whichever of its ends reported it.
+/// The cables that the dumps show, each once, whichever of its ends reported it. A port goes by
+/// the name that its own device has for it, where that is known.
 class LldpGraph {
  public:
   using Neighbours = std::map<std::uint32_t, std::vector<LldpCable>>;
@@ -44,7 +46,7 @@ class LldpGraph {
   std::uint32_t add_box(LldpBox box);
   std::uint32_t box_named(const std::string& name) const;
   std::uint32_t box_of(const LldpChassis& chassis);
-  LldpPort port_on(std::uint32_t box, const std::string& name) const;
+  LldpPort port_on(std::uint32_t box, const std::string& name, HeardPort names) const;
   void add_dump(const LldpDump& dump, std::vector<Neighbours>& reports);
 
   const Topology& topology_;

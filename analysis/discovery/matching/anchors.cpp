@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "analysis/discovery/address_order.h"
+#include "analysis/discovery/host_names.h"
 
 namespace fabricscope::discovery {
 namespace {
@@ -17,10 +18,43 @@ std::vector<std::string> name_keys(const Topology& topology, NodeId id) {
   return {topology.node(id).name};
 }
 
+std::vector<std::string> bare_name_keys(const Topology& topology, NodeId id) {
+  // An endpoint's name may go on after its host's domain.
+  if (!topology.node(id).server.empty()) return {};
+  return {bare_name(topology.node(id).name)};
+}
+
 std::vector<std::string> device_keys(const Topology& topology, NodeId id) {
   const Node& node = topology.node(id);
   if (node.server.empty() || node.device.empty()) return {};
   return {node.server + '\n' + node.device};
+}
+
+std::vector<std::string> bare_device_keys(const Topology& topology, NodeId id) {
+  const Node& node = topology.node(id);
+  if (node.server.empty() || node.device.empty()) return {};
+  return {bare_name(node.server) + '\n' + node.device};
+}
+
+/// A plan knows a NIC by its interface, which LLDP finds for an RDMA device.
+std::vector<std::string> host_port_keys(const Topology& topology, NodeId id) {
+  std::vector<std::string> keys;
+  for (const ArcId arc : topology.arcs_from(id))
+    if (const std::string& port = topology.head_port(opposite(arc));
+        topology.is_endpoint(id) && !port.empty())
+      keys.push_back(bare_name(host_name(topology.node(id))) + '\n' + port);
+  return keys;
+}
+
+/// Tells apart the NICs that one host has on one switch.
+std::vector<std::string> switch_port_keys(const Topology& topology, NodeId id) {
+  std::vector<std::string> keys;
+  for (const ArcId arc : topology.arcs_from(id))
+    if (topology.is_endpoint(id) && !topology.head_port(arc).empty())
+      keys.push_back(bare_name(host_name(topology.node(id))) + '\n' +
+                     bare_name(topology.node(topology.head(arc)).name) + '\n' +
+                     topology.head_port(arc));
+  return keys;
 }
 
 std::vector<std::string> address_keys(const Topology& topology, NodeId id) {
@@ -64,7 +98,9 @@ void anchor_by(const NodeKeys& keys, const Topology& from, const Topology& to, N
 
 NodeMap find_anchors(const Topology& from, const Topology& to) {
   NodeMap map(from.node_count(), none);
-  for (const auto keys : {name_keys, device_keys, address_keys}) anchor_by(keys, from, to, map);
+  for (const auto keys : {name_keys, device_keys, address_keys, bare_name_keys, bare_device_keys,
+                          host_port_keys, switch_port_keys})
+    anchor_by(keys, from, to, map);
   return map;
 }
 

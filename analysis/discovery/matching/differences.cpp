@@ -2,13 +2,14 @@
 
 #include <array>
 
+#include "model/basics/printable.h"
 #include "model/basics/text.h"
 
 namespace fabricscope {
 namespace {
 
 std::string difference_name(DifferenceKind kind) {
-  constexpr std::array names{"missing", "extra", "swapped"};
+  constexpr std::array names{"missing", "extra", "swapped", "moved", "duplicate"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -40,9 +41,11 @@ void write_cables(JsonWriter& json, const std::vector<CableDescription>& cables)
 std::string describe(const CablingDifference& difference) {
   const std::string expected = cables_in_words(difference.expected);
   const std::string found = cables_in_words(difference.found);
-  return difference_name(difference.kind) + ": " +
-         (difference.kind == DifferenceKind::swapped ? "expected " + expected + "; found " + found
-                                                     : expected + found) +
+  std::string text = expected + found;
+  if (!expected.empty() && !found.empty()) text = "expected " + expected + "; found " + found;
+  if (difference.kind == DifferenceKind::duplicate)
+    text = (found.empty() ? "the plan has one port for " : "LLDP shows one port for ") + text;
+  return difference_name(difference.kind) + ": " + printable(text) +
          (difference.is_guess ? " (or the same on nodes that are wired alike)" : "");
 }
 

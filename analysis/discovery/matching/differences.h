@@ -24,6 +24,10 @@ enum class DifferenceKind {
   extra,
   /// Two cables, each with one end where the other's belongs.
   swapped,
+  /// Between the planned nodes, but in another port.
+  moved,
+  /// Two cables in one port, in the cabling plan or in LLDP.
+  duplicate,
 };
 
 struct CablingDifference {

@@ -7,11 +7,13 @@
 #include <set>
 
 #include "analysis/discovery/layers.h"
-#include "analysis/discovery/matching/alignment.h"
-#include "analysis/discovery/matching/anchors.h"
+#include "analysis/discovery/lldp/lldp.h"
 #include "analysis/discovery/matching/link_pairing.h"
+#include "analysis/discovery/matching/node_match.h"
+#include "analysis/discovery/matching/port_reading.h"
 #include "analysis/discovery/topology_edits.h"
 #include "model/basics/text.h"
+#include "model/graph/adapters.h"
 
 namespace fabricscope {
 namespace discovery {
@@ -37,7 +39,8 @@ class PlanAdoption {
         map_(alignment.map),
         pairing_(pairing),
         data_(found.data()),
-        new_ids_(found.link_count()) {
+        new_ids_(found.link_count()),
+        is_turned_(found.link_count()) {
     data_.physics = expected.physics();
     data_.radix = expected.data().radix;
     data_.links.clear();
@@ -62,7 +65,16 @@ class PlanAdoption {
     return with_link_names(std::move(data_));
   }
 
-  LinkId new_id(LinkId found) const { return new_ids_[found]; }
+  /// Among parallel links, only what LLDP heard has the ports.
+  CableDescription describe_found(const Topology& adopted, LinkId id,
+                                  const HeardPorts& heard) const {
+    CableDescription cable = describe_cable(adopted, new_ids_[id]);
+    if (heard.empty() || !found_.link(id).a_port.empty()) return cable;
+    const ArcId arc = is_turned_[id] ? backward_arc(id) : forward_arc(id);
+    if (!heard[arc].id().empty()) cable.a_port = heard[arc].id();
+    if (!heard[opposite(arc)].id().empty()) cable.b_port = heard[opposite(arc)].id();
+    return cable;
+  }
 
  private:
   void adopt_nodes(const Alignment& alignment) {
@@ -98,7 +110,8 @@ class PlanAdoption {
   void add_paired(const LinkPair& pair) {
     const Link& planned = expected_.link(pair.expected);
     Link& link = add_found(pair.found);
-    if (map_[link.a] != planned.a) turn_round(link);
+    is_turned_[pair.found] = map_[link.a] != planned.a;
+    if (is_turned_[pair.found]) turn_round(link);
     const std::string& a = expected_.node(planned.a).name;
     const std::string& b = expected_.node(planned.b).name;
     const bool is_renamed = data_.nodes[link.a].name != a || data_.nodes[link.b].name != b;
@@ -144,6 +157,7 @@ class PlanAdoption {
   const LinkPairing& pairing_;
   TopologyData data_;
   std::vector<LinkId> new_ids_;
+  std::vector<bool> is_turned_;
 };
 
 void mark_guesses(const Alignment& alignment, const Topology& expected,
@@ -159,50 +173,89 @@ void mark_guesses(const Alignment& alignment, const Topology& expected,
                           std::ranges::any_of(difference.found, is_guessed);
 }
 
-/// Planes tell links apart only where both topologies have equally many.
-std::pair<std::vector<std::uint32_t>, std::vector<std::uint32_t>> plane_colours(
-    const Topology& found, const Topology& expected) {
-  std::pair colours(plane_ranks(found), plane_ranks(expected));
-  if (colours.second.empty() ||
-      std::ranges::max(colours.first) != std::ranges::max(colours.second)) {
-    std::ranges::fill(colours.first, 0);
-    std::ranges::fill(colours.second, 0);
-  }
-  return colours;
+/// The planes of an HCCL fabric share ports by design, and so do its port groups.
+std::vector<CablingDifference> planned_duplicates(const Topology& plan) {
+  const auto port_of = [&](ArcId arc) -> std::string_view {
+    const std::string& port = plan.head_port(opposite(arc));
+    return plan.link(link_of(arc)).attributes.contains("link_type") ? std::string_view() : port;
+  };
+  std::vector<CablingDifference> differences;
+  for (const auto& [first, second] : arcs_in_one_port(plan, port_of))
+    if (plan.plane(first) == plan.plane(second))
+      differences.push_back(
+          {DifferenceKind::duplicate,
+           {describe_cable(plan, link_of(first)), describe_cable(plan, link_of(second))}});
+  return differences;
+}
+
+/// LLDP names the switches for the match. Those that it cannot tell apart, such as the leaves of
+/// two rails, are then taken to be as matched, so that their ports are checked all the same.
+NodeMatch match_with_lldp(Discovery& result, const Topology& expected, const LldpRecords& lldp,
+                          HeardPorts& ports) {
+  Discovery named{.topology = result.topology};
+  apply_lldp(named, lldp);
+  NodeMatch match = match_nodes(named.topology, expected);
+  std::vector<std::string> names;
+  for (const NodeId image : match.alignment.map)
+    names.push_back(image == none ? "" : match.plan.node(image).name);
+  ports = apply_lldp(result, lldp, names);
+  return match;
+}
+
+void warn_of_doubts(const NodeMatch& match, const PortReading& ports, const Topology& found,
+                    std::vector<std::string>& warnings) {
+  if (const auto count = std::ranges::count(match.alignment.is_arbitrary, true); count > 0)
+    warnings.push_back(fmt::format(
+        "names and ports of {} are a guess, because others in the expected fabric are wired "
+        "alike; give their addresses or names there",
+        count_of(static_cast<std::uint64_t>(count), "node")));
+  if (!ports.unread_switches.empty())
+    warnings.push_back(fmt::format(
+        "the ports of {}, such as {}, were not checked: LLDP names them unlike the expected "
+        "fabric; add the switches' own dumps, or use their port names there",
+        count_of(ports.unread_switches.size(), "switch", "switches"),
+        quote(found.node(ports.unread_switches.front()).name)));
 }
 
 }  // namespace
 }  // namespace discovery
 
-std::vector<CablingDifference> match_expected(Discovery& result, const Topology& expected) {
+std::vector<CablingDifference> match_expected(Discovery& result, const Topology& expected,
+                                              const std::optional<LldpRecords>& lldp) {
   using namespace discovery;
+  HeardPorts ports;
+  const NodeMatch match = lldp ? match_with_lldp(result, expected, *lldp, ports)
+                               : match_nodes(result.topology, expected);
   const Topology found = std::move(result.topology);
-  const auto [found_colours, expected_colours] = plane_colours(found, expected);
-  const Alignment alignment = align({found, found_colours}, {expected, expected_colours},
-                                    find_anchors(found, expected), nodes_in_port_order(found));
+  const Topology& plan = match.plan;
+  const Alignment& alignment = match.alignment;
+  const PortReading reading = read_ports(found, ports, plan, alignment.map);
+  const auto [found_colours, plan_colours] = plane_colours(found, plan);
   const LinkPairing pairing =
-      pair_links(found, found_colours, expected, expected_colours, alignment.map);
-  PlanAdoption adoption(found, expected, alignment, pairing);
+      pair_links(found, found_colours, plan, plan_colours, alignment.map, reading.ports);
+  PlanAdoption adoption(found, plan, alignment, pairing);
   result.topology = adoption.finish(result.paths);
-  if (const auto count = std::ranges::count(alignment.is_arbitrary, true); count > 0)
-    result.warnings.push_back(fmt::format(
-        "names and ports of {} are a guess, because others in the expected fabric are wired "
-        "alike; give their addresses or names there",
-        count_of(static_cast<std::uint64_t>(count), "node")));
+  warn_of_doubts(match, reading, found, result.warnings);
 
-  const auto planned = [&](LinkId id) { return describe_cable(expected, id); };
-  const auto seen = [&](LinkId id) { return describe_cable(result.topology, adoption.new_id(id)); };
-  std::vector<CablingDifference> differences;
-  differences.reserve(pairing.swaps.size() + pairing.missing.size() + pairing.extra.size());
+  const auto planned = [&](LinkId id) { return describe_cable(plan, id); };
+  const auto seen = [&](LinkId id) { return adoption.describe_found(result.topology, id, ports); };
+  std::vector<CablingDifference> differences = planned_duplicates(plan);
+  if (!ports.empty())
+    for (const auto& [first, second] :
+         arcs_in_one_port(found, [&](ArcId arc) -> std::string_view { return ports[arc].id(); }))
+      differences.push_back(
+          {DifferenceKind::duplicate, {}, {seen(link_of(first)), seen(link_of(second))}});
   for (const SwappedLinks& swap : pairing.swaps)
     differences.push_back({DifferenceKind::swapped,
                            {planned(swap.expected[0]), planned(swap.expected[1])},
                            {seen(swap.found[0]), seen(swap.found[1])}});
+  for (const LinkPair& move : pairing.moves)
+    differences.push_back({DifferenceKind::moved, {planned(move.expected)}, {seen(move.found)}});
   for (const LinkId id : pairing.missing)
     differences.push_back({DifferenceKind::missing, {planned(id)}, {}});
   for (const LinkId id : pairing.extra)
     differences.push_back({DifferenceKind::extra, {}, {seen(id)}});
-  mark_guesses(alignment, expected, differences);
+  mark_guesses(alignment, plan, differences);
   return differences;
 }
 

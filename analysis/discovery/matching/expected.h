@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "analysis/discovery/discover.h"
+#include "analysis/discovery/lldp/lldp_files.h"
 #include "analysis/discovery/matching/differences.h"
 
 namespace fabricscope {
@@ -9,6 +12,8 @@ namespace fabricscope {
 /// topology takes over switch names, ports, labels, locations, rates and physics, and gains the
 /// planned cables that hide behind one traced link, as a bundle. With no difference it also takes
 /// the order, coordinates, routing and family. Endpoints keep the backend's names.
-std::vector<CablingDifference> match_expected(Discovery& result, const Topology& expected);
+/// LLDP is applied first, and its ports are checked against the plan's.
+std::vector<CablingDifference> match_expected(Discovery& result, const Topology& expected,
+                                              const std::optional<LldpRecords>& lldp);
 
 }  // namespace fabricscope

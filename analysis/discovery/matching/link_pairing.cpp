@@ -5,6 +5,8 @@
 #include <optional>
 #include <tuple>
 
+#include "analysis/discovery/matching/port_reading.h"
+
 namespace fabricscope::discovery {
 namespace {
 
@@ -16,8 +18,11 @@ struct ParallelLinks {
 
 class LinkPairer {
  public:
-  LinkPairer(const Topology& found, const Topology& expected, const NodeMap& map)
-      : found_(found), expected_(expected), map_(map) {}
+  LinkPairer(const Topology& found, const Topology& expected, const NodeMap& map,
+             std::vector<std::string> ports)
+      : found_(found), expected_(expected), map_(map), ports_(std::move(ports)) {
+    ports_.resize(found.arc_count());
+  }
 
   LinkPairing pair(std::span<const std::uint32_t> found_colours,
                    std::span<const std::uint32_t> expected_colours) && {
@@ -40,33 +45,38 @@ class LinkPairer {
       if (links.found.size() > 1) shows_parallel_cables_.at(tier_of(links.found.front())) = true;
     for (auto& [key, links] : groups) pair_group(std::move(links));
 
-    std::ranges::sort(result_.pairs, {}, &LinkPair::expected);
     std::ranges::sort(result_.missing);
     std::ranges::sort(result_.extra);
-    find_swaps();
+    find_swaps(Ports::as_planned);
+    find_moves();
+    find_swaps(Ports::any);
+    std::ranges::sort(result_.pairs, {}, &LinkPair::expected);
     return std::move(result_);
   }
 
  private:
+  enum class Ports { as_planned, any };
+
   std::size_t tier_of(LinkId id) const {
     return found_.is_endpoint(found_.link(id).a) || found_.is_endpoint(found_.link(id).b) ? 0 : 1;
   }
 
-  /// Whether LLDP puts a link on a port that the plan has for another neighbour.
+  /// Whether a found arc leaves where a planned link has an end, as far as the ports are known.
+  bool fits_an_end(ArcId arc, LinkId planned) const {
+    const NodeId node = map_[found_.tail(arc)];
+    const ArcId end = expected_.arc_from(node, planned);
+    return expected_.tail(end) == node &&
+           (ports_[arc].empty() || expected_.head_port(opposite(end)).empty() ||
+            is_port_of(expected_, end, ports_[arc]));
+  }
+
+  /// Whether LLDP puts a link in ports that no planned cable between its nodes has.
   bool is_in_wrong_port(LinkId id) const {
-    for (const ArcId arc : {forward_arc(id), backward_arc(id)}) {
-      const std::string& port = found_.head_port(arc);
-      if (port.empty()) continue;
-      bool is_planned = false;
-      bool is_right = false;
-      for (const ArcId planned : expected_.arcs_from(map_[found_.head(arc)])) {
-        if (expected_.head_port(opposite(planned)) != port) continue;
-        is_planned = true;
-        is_right |= expected_.head(planned) == map_[found_.tail(arc)];
-      }
-      if (is_planned && !is_right) return true;
-    }
-    return false;
+    const ArcId arc = forward_arc(id);
+    if (ports_[arc].empty() && ports_[opposite(arc)].empty()) return false;
+    return std::ranges::none_of(expected_.arcs_from(map_[found_.tail(arc)]), [&](ArcId planned) {
+      return fits_an_end(arc, link_of(planned)) && fits_an_end(opposite(arc), link_of(planned));
+    });
   }
 
   bool share_an_end(LinkId found, LinkId expected) const {
@@ -75,7 +85,9 @@ class LinkPairer {
     };
     return std::ranges::any_of(std::array{forward_arc(found), backward_arc(found)}, [&](ArcId arc) {
       const ArcId planned = expected_.arc_from(map_[found_.tail(arc)], expected);
-      return are_equal(found_.head_port(arc), expected_.head_port(planned)) ||
+      const std::string& port = ports_[opposite(arc)];
+      return (!found_.head_port(arc).empty() && !port.empty() &&
+              is_port_of(expected_, opposite(planned), port)) ||
              (found_.node(found_.head(arc)).addresses != std::vector{found_.head_address(arc)} &&
               are_equal(found_.head_address(arc), expected_.head_address(planned)));
     });
@@ -125,17 +137,28 @@ class LinkPairer {
   /// By node of the expected topology: its unexplained links, with their far ends.
   using LooseLinks = std::map<NodeId, std::vector<std::pair<NodeId, LinkId>>>;
 
+  bool fills_planned_ports(const SwappedLinks& swap) const {
+    for (const LinkId id : swap.found)
+      for (const ArcId arc : {forward_arc(id), backward_arc(id)})
+        if (!fits_an_end(arc, swap.expected[0]) && !fits_an_end(arc, swap.expected[1]))
+          return false;
+    return true;
+  }
+
   /// Missing a-b and c-d with extra a-d and c-b.
-  std::optional<SwappedLinks> swap_with(LinkId id, LooseLinks& missing, LooseLinks& extra) const {
+  std::optional<SwappedLinks> swap_with(LinkId id, LooseLinks& missing, LooseLinks& extra,
+                                        Ports ports) const {
     for (const auto& [d, first] : extra[expected_.link(id).a])
       for (const auto& [c, second] : extra[expected_.link(id).b])
         for (const auto& [far, other] : missing[c])
-          if (far == d && other != id && first != second)
-            return SwappedLinks{{id, other}, {first, second}};
+          if (const SwappedLinks swap{{id, other}, {first, second}};
+              far == d && other != id && first != second &&
+              (ports == Ports::any || fills_planned_ports(swap)))
+            return swap;
     return std::nullopt;
   }
 
-  void find_swaps() {
+  void find_swaps(Ports ports) {
     LooseLinks missing;
     LooseLinks extra;
     const auto add = [](LooseLinks& loose, NodeId a, NodeId b, LinkId id) {
@@ -153,7 +176,7 @@ class LinkPairer {
       add(extra, map_[found_.link(id).a], map_[found_.link(id).b], id);
     for (const LinkId id : std::vector(result_.missing)) {
       if (!std::ranges::binary_search(result_.missing, id)) continue;
-      const auto swap = swap_with(id, missing, extra);
+      const auto swap = swap_with(id, missing, extra, ports);
       if (!swap) continue;
       result_.swaps.push_back(*swap);
       for (const LinkId link : swap->expected) {
@@ -167,9 +190,27 @@ class LinkPairer {
     }
   }
 
+  void find_moves() {
+    std::multimap<std::pair<NodeId, NodeId>, LinkId> missing;
+    for (const LinkId id : result_.missing)
+      missing.emplace(std::minmax(expected_.link(id).a, expected_.link(id).b), id);
+    std::erase_if(result_.extra, [&](LinkId id) {
+      const auto [first, last] =
+          missing.equal_range(std::minmax(map_[found_.link(id).a], map_[found_.link(id).b]));
+      if (first == last || !is_in_wrong_port(id)) return false;
+      result_.pairs.push_back(result_.moves.emplace_back(LinkPair{first->second, id}));
+      missing.erase(first);
+      return true;
+    });
+    result_.missing.clear();
+    for (const auto& [ends, id] : missing) result_.missing.push_back(id);
+    std::ranges::sort(result_.missing);
+  }
+
   const Topology& found_;
   const Topology& expected_;
   const NodeMap& map_;
+  std::vector<std::string> ports_;
   /// For links of endpoints, and for links between switches.
   std::array<bool, 2> shows_parallel_cables_{};
   LinkPairing result_;
@@ -179,8 +220,8 @@ class LinkPairer {
 
 LinkPairing pair_links(const Topology& found, std::span<const std::uint32_t> found_colours,
                        const Topology& expected, std::span<const std::uint32_t> expected_colours,
-                       const NodeMap& map) {
-  return LinkPairer(found, expected, map).pair(found_colours, expected_colours);
+                       const NodeMap& map, std::vector<std::string> ports) {
+  return LinkPairer(found, expected, map, std::move(ports)).pair(found_colours, expected_colours);
 }
 
 }  // namespace fabricscope::discovery

@@ -1,5 +1,6 @@
 #include "analysis/discovery/matching/wiring_graph.h"
 
+#include <algorithm>
 #include <map>
 
 #include "model/basics/random.h"
@@ -50,6 +51,17 @@ std::vector<std::uint32_t> plane_ranks(const Topology& topology) {
   result.reserve(topology.link_count());
   for (const Link& link : topology.data().links) result.push_back(ranks[link.plane]);
   return result;
+}
+
+std::pair<std::vector<std::uint32_t>, std::vector<std::uint32_t>> plane_colours(
+    const Topology& found, const Topology& expected) {
+  std::pair colours(plane_ranks(found), plane_ranks(expected));
+  if (colours.second.empty() ||
+      std::ranges::max(colours.first) != std::ranges::max(colours.second)) {
+    std::ranges::fill(colours.first, 0);
+    std::ranges::fill(colours.second, 0);
+  }
+  return colours;
 }
 
 }  // namespace fabricscope::discovery

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "analysis/discovery/keys.h"
@@ -33,6 +34,10 @@ struct WiringGraph {
   /// By node, sorted by neighbour and colour.
   std::vector<std::vector<Wire>> wires;
 };
+
+/// Link colours for two topologies. Planes tell links apart only where both have equally many.
+std::pair<std::vector<std::uint32_t>, std::vector<std::uint32_t>> plane_colours(
+    const Topology& found, const Topology& expected);
 
 /// For each link, the place of its plane among the planes in use.
 std::vector<std::uint32_t> plane_ranks(const Topology& topology);
