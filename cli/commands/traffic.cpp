@@ -3,6 +3,8 @@
 #include "model/basics/log.h"
 #include "model/basics/text.h"
 #include "sim/faults/fault_file.h"
+#include "sim/traffic/input/flow_file.h"
+#include "sim/traffic/input/placement.h"
 #include "sim/traffic/input/request.h"
 #include "sim/traffic/size_sweep.h"
 
@@ -12,6 +14,7 @@ namespace {
 struct TrafficArguments {
   FabricSource fabric;
   TrafficRequest request{.key_prefix = "--"};
+  std::optional<std::string> start_unit;
   std::optional<std::uint64_t> max_bytes;
   std::uint32_t step_factor = 2;
   std::optional<std::string> faults_file;
@@ -49,6 +52,21 @@ ExitCode report_traffic(const TrafficArguments& arguments, const TrafficReport& 
   return ExitCode::run_failed;
 }
 
+TrafficProgram requested_program(const TrafficRequest& request,
+                                 const std::optional<std::string>& start_unit,
+                                 OperationScheduler& scheduler) {
+  if (!start_unit) return build_program(request, scheduler);
+  if (!request.flows_file || request.pattern || request.size_bytes || request.algorithm ||
+      request.src || request.dst || !request.workload_files.empty() || request.rank_count ||
+      request.job_count > 1)
+    throw InputError("--start-unit needs --flows, and takes no other choice of traffic or ranks");
+  const auto ranks = place_ranks(scheduler.topology(), request.placement, request.seed);
+  const auto unit = start_unit == "ps" ? StartUnit::picoseconds : StartUnit::microseconds;
+  return {.flows = read_flow_file(read_text_file(*request.flows_file), scheduler.topology(), ranks,
+                                  unit),
+          .rank_count = static_cast<std::uint32_t>(ranks.size())};
+}
+
 ExitCode run_traffic(const TrafficArguments& arguments) {
   const Fabric fabric = load_fabric(arguments.fabric);
   const Topology& topology = *fabric.topology;
@@ -64,7 +82,7 @@ ExitCode run_traffic(const TrafficArguments& arguments) {
   std::vector<SweepRow> sweep;
   for (std::size_t i = 0;; ++i) {
     if (request.size_bytes) request.size_bytes = sizes[i];
-    const TrafficProgram program = build_program(request, scheduler);
+    const TrafficProgram program = requested_program(request, arguments.start_unit, scheduler);
     const TrafficResult result = simulate_traffic(fabric, program, options);
     const TrafficReport report{topology, program, result, request.pattern.has_value()};
     sweep.push_back(sweep_row(sizes[i], report));
@@ -94,7 +112,9 @@ Option add_request_options(Command& command, TrafficRequest& request) {
       .shown_as("NAME");
   command.text("--src", request.src, "The sender of a pair or a broadcast: an endpoint or a rank");
   command.text("--dst", request.dst, "The receiver of a pair or an incast: an endpoint or a rank");
-  command.text("--flows", request.flows_file, "Flows from a CSV table or an htsim .cm file")
+  command
+      .text("--flows", request.flows_file,
+            "Flows from a CSV table, an htsim .cm file or HPCC's flow file")
       .shown_as("FILE");
   command
       .texts("--workload", request.workload_files,
@@ -116,6 +136,8 @@ void add_traffic_command(Command& root) {
   auto& arguments = command.state<TrafficArguments>();
   add_fabric_option(command, arguments.fabric).required();
   const Option bytes = add_request_options(command, arguments.request);
+  command.text("--start-unit", arguments.start_unit, "Of 'start' in an htsim .cm file")
+      .choices({"ps", "us"});
   const Option sweep = add_size_option(command, "--max-bytes", arguments.max_bytes,
                                        "Sweep the size from --bytes up to this, as nccl-tests does")
                            .needs(bytes);

@@ -248,7 +248,7 @@ std::string flow_records_csv(const TrafficReport& report) {
         .integer(static_cast<std::int64_t>(record.flow.size_bytes))
         .number(ns_of(record.start))
         .number(ns_of(record.finish))
-        .text(join(link_names(report.topology, record.path), ";"));
+        .text(path_text(report.topology, record.path));
     if (names_phases) csv.text(report.program.phases[record.phase].name);
   }
   return csv.take();

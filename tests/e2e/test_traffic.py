@@ -312,6 +312,49 @@ trigger id 7 barrier count 2\ntrigger id 8 multishot\n""")
     assert [float(row["finish_ns"]) for row in rows] == about([3e4, 6e4, 8e4, 10e4, 12e4])
 
 
+def test_an_htsim_start_in_doubt_is_asked_for(cli):
+    text = "Nodes 4\nConnections 2\n0->1 start 0 size 1000\n2->3 start 40 size 1000\n"
+    cli.write("f.cm", text)
+    assert "--start-unit" in cli.error("traffic", SWITCH, "--flows", "f.cm")
+
+    def start_ns(*options):
+        return float(flows_out(cli, SWITCH + BARE, "--flows", "f.cm", *options)[1]["start_ns"])
+
+    assert (start_ns("--start-unit", "us"), start_ns("--start-unit", "ps")) == (40e3, 0.04)
+    cli.write("f.cm", "# start-unit us\n" + text.replace("40", "0.5"))
+    assert start_ns() == 500
+    assert "f.cm:1: another unit" in cli.error("traffic", SWITCH, "--flows", "f.cm",
+                                               "--start-unit", "ps")
+    cli.write("f.cm", text.replace("40", "4000000"))
+    assert "took 'start' for picoseconds" in cli.run("traffic", SWITCH, "--flows", "f.cm").stderr
+    assert start_ns() == 4000
+
+
+def test_ultra_ethernet_messages_share_their_connection_and_start_in_microseconds(cli):
+    lines = [f"0->15 id 1 msg {f'{n} ' if n % 2 else ''}start {n} size 1000" for n in range(16)]
+    lines += [f"0->15 id {n} start {n} size 1000 msg" for n in range(16, 32)]
+    rows = flows_out(cli, "fat-tree:k=4", "--flows", cli.write("f.cm", "\n".join(lines)))
+    assert [float(row["start_ns"]) for row in rows] == [1000 * n for n in range(32)]
+    paths = [row["path"] for row in rows]
+    assert len(set(paths[:16])) == 1 < len(set(paths[16:]))
+
+
+def test_hpcc_flows_name_the_nodes_of_their_topology(cli):
+    cli.write("t.txt", "3 1 2\n0\n1 0 400Gbps 1us 0\n2 0 400Gbps 1us 0\n")
+    cli.write("f.txt", "2\n2 1 3 100 5000 2\n1 2 3 100 7000 2.001\n\nFirst line: flows\n")
+    rows = flows_out(cli, "t.txt", "--flows", "f.txt")
+    assert [(row["src"], row["dst"], row["bytes"], float(row["start_ns"])) for row in rows] == [
+        ("node2", "node1", "5000", 2e9), ("node1", "node2", "7000", 2.001e9)]
+    assert flows_out(cli, SWITCH, "--flows", "f.txt")[0]["src"] == "nic2"
+    cli.write("f.txt", "1\n2 1 3 100 5000 2\n1 2 3 100 7000 2\n")
+    done = cli.run("traffic", "t.txt", "--flows", "f.txt")
+    assert "f.txt:3: left out 1 flow" in done.stderr
+    for text, cause in (("1\n0 1 3 100 5000 2\n", "f.txt:2: node 0 is a switch"),
+                        ("2\n2 1 3 100 5000 2\n", "says 2 flows, but the file lists 1"),
+                        ("1\n2 1 3 100 5000\n", "f.txt:2: a flow is written as")):
+        assert cause in cli.error("traffic", "t.txt", "--flows", cli.write("f.txt", text))
+
+
 def test_public_htsim_files_load(cli, samples):
     for name, count in (("bidir", 2), ("outcast_incast", 21), ("perm_16n_16c_2MB", 16)):
         result = cli.json("traffic", "fat-tree:k=8", "--flows", samples / f"htsim/{name}.cm")

@@ -6,6 +6,7 @@
 
 #include "model/basics/text.h"
 #include "model/io/csv.h"
+#include "sim/traffic/input/hpcc_flow_file.h"
 #include "sim/traffic/input/htsim_file.h"
 #include "sim/traffic/input/placement.h"
 
@@ -20,6 +21,7 @@ FlowList read_flow_table(const TextFile& file, const Topology& topology,
   const auto endpoint = [&](std::string_view text) { return endpoint_of(text, topology, ranks); };
   FlowList list;
   read_csv(file, {"src", "dst", "bytes"}, [&](const CsvRow& row) {
+    check_step_size(list.entries.size() + 1);
     FlowList::Entry& entry = list.entries.emplace_back();
     entry.flow = {
         row.parse("src", endpoint), row.parse("dst", endpoint),
@@ -35,24 +37,29 @@ FlowList read_flow_table(const TextFile& file, const Topology& topology,
 }  // namespace
 
 FlowList read_flow_file(const TextFile& file, const Topology& topology,
-                        std::span<const NodeId> ranks) {
+                        std::span<const NodeId> ranks, std::optional<StartUnit> unit) {
   const bool is_htsim = is_htsim_matrix(file.text);
-  FlowList list =
-      is_htsim ? read_htsim_matrix(file, ranks) : read_flow_table(file, topology, ranks);
+  if (unit && !is_htsim)
+    throw InputError(file.name + ": --start-unit applies only to an htsim .cm file; remove it");
+  const bool is_hpcc = !is_htsim && is_hpcc_flow_file(file);
+  FlowList list = is_htsim  ? read_htsim_matrix(file, ranks, unit)
+                  : is_hpcc ? read_hpcc_flow_file(file, topology, ranks)
+                            : read_flow_table(file, topology, ranks);
   if (list.entries.empty())
     throw InputError(file.name + ": holds no flows; add one below the header");
-  check_step_size(list.entries.size());
 
-  // Each flow between two endpoints is a connection of its own, and so is hashed anew.
+  // Each connection between two endpoints has a source port of its own, and so is hashed anew.
   constexpr unsigned port_count = 65536 - first_source_port;
   std::unordered_map<std::uint64_t, unsigned> counts;
-  std::uint32_t tag = 0;
-  for (FlowList::Entry& entry : list.entries) {
-    Flow& flow = entry.flow;
-    flow.tag = tag++;
-    if (!is_htsim && flow.sport != unset_port) continue;
-    unsigned& count = counts[std::uint64_t{flow.src} << 32 | flow.dst];
-    flow.sport = static_cast<SourcePort>(first_source_port + count++ % port_count);
+  for (std::uint32_t index = 0; index < list.entries.size(); ++index) {
+    Flow& flow = list.entries[index].flow;
+    if (is_htsim && flow.tag != index) {
+      flow.sport = list.entries[flow.tag].flow.sport;
+    } else if (is_htsim || is_hpcc || flow.sport == unset_port) {
+      unsigned& count = counts[std::uint64_t{flow.src} << 32 | flow.dst];
+      flow.sport = static_cast<SourcePort>(first_source_port + count++ % port_count);
+    }
+    flow.tag = index;
   }
   return list;
 }

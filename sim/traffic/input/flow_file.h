@@ -5,9 +5,13 @@
 
 namespace fabricscope {
 
-/// Reads a CSV table (`src,dst,bytes,start_ns`) or an htsim connection matrix, told apart by their
-/// content. Numbers in place of endpoint names are ranks. Throws InputError.
+/// What `start` means in an htsim connection matrix, which depends on whose htsim it is for.
+enum class StartUnit { picoseconds, microseconds };
+
+/// Reads a CSV table (`src,dst,bytes,start_ns`), an htsim connection matrix or an HPCC flow file,
+/// told apart by their content. Numbers in place of endpoint names are ranks. Throws InputError.
 FlowList read_flow_file(const TextFile& file, const Topology& topology,
-                        std::span<const NodeId> ranks);
+                        std::span<const NodeId> ranks,
+                        std::optional<StartUnit> unit = std::nullopt);
 
 }  // namespace fabricscope

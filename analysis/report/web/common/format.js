@@ -49,3 +49,11 @@ export function shorten(text, limit) {
   const head = Math.ceil(limit / 2);
   return `${letters.slice(0, head).join("")}…${letters.slice(head + 1 - limit).join("")}`;
 }
+
+/**
+ * Names joined by `;` for a table's cell. In a name, `;` becomes `%3B` and `%` becomes `%25`.
+ * @param {{name: string}[]} links
+ */
+export function linkList(links) {
+  return links.map((link) => link.name.replace(/[%;]/g, encodeURIComponent)).join(";");
+}

@@ -1,7 +1,7 @@
 import {barChart} from "report/common/charts.js";
 import {card, html, note} from "report/common/dom.js";
 import {readFabric} from "report/common/fabric.js";
-import {bitRate, compact, whole} from "report/common/format.js";
+import {bitRate, compact, linkList, whole} from "report/common/format.js";
 import {table} from "report/common/table.js";
 import {coverageColouring, probeLoadColouring} from "report/map/colourings.js";
 import {FabricExplorer} from "report/map/explorer.js";
@@ -146,7 +146,7 @@ export function coveragePage(data) {
             {
               label: "Links that no probe would cross",
               name: "links",
-              value: (spot) => spot.links.map((id) => fabric.links[id].name).join(";"),
+              value: (spot) => linkList(spot.links.map((id) => fabric.links[id])),
               show: (spot) => [
                 spot.links.slice(0, 6).map((id) => [linkName(fabric.links[id], explorer), " "]),
                 spot.links.length > 6 && `and ${whole(spot.links.length - 6)} more`,

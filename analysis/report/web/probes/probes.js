@@ -1,6 +1,6 @@
 import {distinct} from "report/common/collections.js";
 import {linkButton} from "report/common/dom.js";
-import {whole} from "report/common/format.js";
+import {linkList, whole} from "report/common/format.js";
 
 /** The probes of a plan, found by the links that they cross. */
 export class Probes {
@@ -67,7 +67,7 @@ export function probeColumns(explorer) {
       label: "Links",
       name: "links",
       hidden: true,
-      value: ({probe}) => probe.links.map((link) => link.name).join(";"),
+      value: ({probe}) => linkList(probe.links),
     },
   ];
 }
