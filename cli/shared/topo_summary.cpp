@@ -52,6 +52,7 @@ std::string port_split_line(const PortSplit& split) {
 
 std::string fabric_summary_text(const Fabric& fabric, const FabricMetrics& metrics) {
   const TopologyData& data = fabric.topology->data();
+  const std::string bound = metrics.reach.exact ? "" : "at least ";
   std::vector<std::vector<std::string>> rows{
       {"fabric", spec_text(data.family)},
       {"routing", data.routing.kind + (data.routing.spray ? ", dealt over all next hops"
@@ -60,8 +61,8 @@ std::string fabric_summary_text(const Fabric& fabric, const FabricMetrics& metri
       {"switches", std::to_string(metrics.switch_count)},
       {"links", links_line(metrics)},
       {"planes", std::to_string(metrics.plane_count)},
-      {"diameter", count_of(metrics.reach.diameter, "link")},
-      {"unreachable pairs", std::to_string(metrics.reach.unreachable_pair_count)},
+      {"diameter", bound + count_of(metrics.reach.diameter, "link")},
+      {"unreachable pairs", bound + std::to_string(metrics.reach.unreachable_pair_count)},
       {"injection", fmt::format("{:g} Gb/s an endpoint", metrics.injection_gbps)},
       {"bisection", bisection_line(metrics.bisection)},
       {"oversubscription", oversubscription_line(metrics)},
@@ -88,6 +89,7 @@ void write_fabric_summary(JsonWriter& json, const Fabric& fabric, const FabricMe
   json.field("plane_count", metrics.plane_count);
   json.field("diameter", metrics.reach.diameter);
   json.field("unreachable_pair_count", metrics.reach.unreachable_pair_count);
+  json.field("diameter_exact", metrics.reach.exact);
   json.field("injection_gbps", metrics.injection_gbps);
   json.field("bisection_gbps", metrics.bisection.gbps);
   json.field("bisection_exact", metrics.bisection.exact());

@@ -17,14 +17,14 @@ class Usage:
     peak_mb: float
 
 
-def measure(*args: str | Path) -> Usage:
+def measure(*args: str | Path, code: int = 0) -> Usage:
     """CPU time and peak memory include the program's own child processes."""
     start = time.monotonic()
     with subprocess.Popen([PROGRAM, *args], stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
         stdout = process.stdout.read()
         _, status, used = os.wait4(process.pid, 0)
-    if status != 0:
+    if os.waitstatus_to_exitcode(status) != code:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args)
     return Usage(stdout, time.monotonic() - start, used.ru_utime + used.ru_stime,
                  used.ru_maxrss * 1024 / 1e6)

@@ -164,11 +164,13 @@ double proved_bisection_gbps(const Topology& topology, double enough_gbps) {
 }
 
 bool has_shared_ports(const Topology& topology) {
+  std::vector<std::string_view> ports;
   for (NodeId id = 0; id < topology.node_count(); ++id) {
-    std::set<std::string_view> ports;
+    ports.clear();
     for (const ArcId arc : topology.arcs_from(id))
-      for (const std::string_view port : tail_ports(topology, arc))
-        if (!ports.insert(port).second) return true;
+      std::ranges::copy(tail_ports(topology, arc), std::back_inserter(ports));
+    std::ranges::sort(ports);
+    if (std::ranges::adjacent_find(ports) != ports.end()) return true;
   }
   return false;
 }

@@ -4,6 +4,7 @@
 #include <bitset>
 #include <map>
 
+#include "model/basics/log.h"
 #include "topologies/routing/product_graph.h"
 
 namespace fabricscope {
@@ -49,11 +50,14 @@ class BatchSearch {
     return by_size;
   }
 
+  double step_count() const { return static_cast<double>(step_count_); }
+
   /// Counts ordered pairs.
   Reach from(std::span<const NodeId> sources) {
     seen_.assign(vertices_.size(), {});
     arriving_.assign(vertices_.size(), {});
     reached_.assign(topology_.node_count(), {});
+    step_count_ += 2 * vertices_.size() + topology_.node_count();
     for (std::size_t bit = 0; bit < sources.size(); ++bit) {
       const NodeId id = sources[bit];
       reached_[id].set(bit);
@@ -80,6 +84,7 @@ class BatchSearch {
   bool advance() {
     std::vector<std::uint32_t> touched;
     for (const auto& [vertex, sources] : frontier_) {
+      step_count_ += vertices_[vertex].neighbours.size();
       for (const std::uint32_t next : vertices_[vertex].neighbours) {
         if (arriving_[next].none()) touched.push_back(next);
         arriving_[next] |= sources;
@@ -109,25 +114,49 @@ class BatchSearch {
   std::vector<SourceSet> arriving_;
   /// By node: in any plane.
   std::vector<SourceSet> reached_;
+  std::uint64_t step_count_ = 0;
 };
+
+/// A factor that is neither a line nor a ring is searched from each of its endpoints.
+double diameter_step_count(const routing::ProductGraph& product) {
+  double count = 0;
+  for (const routing::Factor& factor : product.factors)
+    if (factor.shape == routing::Factor::Shape::other)
+      for (const auto& edges : factor.edges)
+        count += static_cast<double>(edges.size()) * factor.endpoint_count;
+  return count;
+}
 
 }  // namespace
 
-Reach measure_reach(const Topology& topology) {
+Reach measure_reach(const Topology& topology, double max_step_count) {
   Reach reach;
-  if (const auto product = routing::find_product(topology)) {
+  if (const auto product = routing::find_product(topology);
+      product && diameter_step_count(*product) <= max_step_count) {
     for (const routing::Factor& factor : product->factors) reach.diameter += factor.diameter();
     return reach;
   }
   BatchSearch search(topology);
-  for (const auto& [class_size, sources] : search.representatives()) {
-    for (std::size_t first = 0; first < sources.size(); first += reach_batch_size) {
-      const Reach part = search.from(
+  const auto classes = search.representatives();
+  std::vector<std::pair<std::uint32_t, std::span<const NodeId>>> batches;
+  for (const auto& [class_size, sources] : classes)
+    for (std::size_t first = 0; first < sources.size(); first += reach_batch_size)
+      batches.emplace_back(
+          class_size,
           std::span(sources).subspan(first, std::min(reach_batch_size, sources.size() - first)));
-      reach.diameter = std::max(reach.diameter, part.diameter);
-      reach.unreachable_pair_count += class_size * part.unreachable_pair_count;
-    }
+  for (std::size_t done = 0; done < batches.size() && reach.exact;) {
+    const auto [class_size, sources] = batches[done++];
+    const Reach part = search.from(sources);
+    reach.diameter = std::max(reach.diameter, part.diameter);
+    reach.unreachable_pair_count += class_size * part.unreachable_pair_count;
+    reach.exact =
+        done == batches.size() || search.step_count() / static_cast<double>(done) <=
+                                      max_step_count / static_cast<double>(batches.size());
   }
+  if (!reach.exact)
+    log_warning(
+        "the fabric is too large to search from every endpoint, so its diameter and its "
+        "unreachable pairs are lower bounds");
   reach.unreachable_pair_count /= 2;
   return reach;
 }

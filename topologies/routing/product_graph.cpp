@@ -39,14 +39,17 @@ bool size_factors(const Topology& topology, std::vector<Factor>& factors) {
 class EdgeCensus {
  public:
   EdgeCensus(const Topology& topology, ProductGraph& product)
-      : topology_(topology), product_(product), repeats_(product.factors.size()) {}
+      : topology_(topology), product_(product), repeats_(product.factors.size()) {
+    for (std::size_t axis = 0; axis < repeats_.size(); ++axis)
+      repeats_[axis].resize(product.factors[axis].edges.size());
+  }
 
   /// Fails for a link that does not run along one line.
   bool add_node(NodeId id) {
     const Node& node = topology_.node(id);
     const std::size_t outside_count = count_outside(node, node.coordinates.size());
     if (outside_count != (node.kind == NodeKind::endpoint ? 0U : 1U)) return false;
-    std::map<std::tuple<PlaneId, std::size_t, int>, double> rates;
+    rates_.clear();
     for (const ArcId arc : topology_.arcs_from(id)) {
       const Node& head = topology_.node(topology_.head(arc));
       const std::size_t axis = first_differing_axis(node, head);
@@ -54,14 +57,21 @@ class EdgeCensus {
           !std::equal(node.coordinates.begin() + static_cast<int>(axis) + 1, node.coordinates.end(),
                       head.coordinates.begin() + static_cast<int>(axis) + 1))
         return false;
-      rates[{topology_.plane(arc), axis, head.coordinates[axis]}] +=
-          topology_.link(link_of(arc)).rate_gbps;
+      rates_.emplace_back(std::tuple(topology_.plane(arc), axis, head.coordinates[axis]),
+                          topology_.link(link_of(arc)).rate_gbps);
     }
-    for (const auto& [key, rate_gbps] : rates) {
+    std::ranges::sort(rates_);
+    for (std::size_t next = 0; next < rates_.size();) {
+      const auto key = rates_[next].first;
+      double rate_gbps = 0;
+      while (next < rates_.size() && rates_[next].first == key) rate_gbps += rates_[next++].second;
       const auto [plane, axis, to] = key;
       if (plane >= max_link_count) return false;
       product_.plane_count = std::max(product_.plane_count, plane + 1);
-      Repeat& repeat = repeats_[axis][{node.coordinates[axis], to}];
+      std::vector<Repeat>& repeats = repeats_[axis][node.coordinates[axis]];
+      auto place = std::ranges::lower_bound(repeats, to, {}, &Repeat::to);
+      if (place == repeats.end() || place->to != to) place = repeats.insert(place, {to});
+      Repeat& repeat = *place;
       repeat.rate_gbps = repeat.count++ == 0 ? rate_gbps : std::min(repeat.rate_gbps, rate_gbps);
     }
     if (node.kind == NodeKind::endpoint) return true;
@@ -75,10 +85,12 @@ class EdgeCensus {
     for (std::size_t axis = 0; axis < repeats_.size(); ++axis) {
       Factor& factor = product_.factors[axis];
       const std::size_t line_count = topology_.endpoints().size() / factor.endpoint_count;
-      for (const auto& [ends, repeat] : repeats_[axis]) {
-        if (repeat.count != line_count * product_.plane_count) return false;
-        factor.edges[ends.first].push_back(
-            {static_cast<std::uint32_t>(ends.second), repeat.rate_gbps});
+      for (std::size_t from = 0; from < factor.edges.size(); ++from) {
+        factor.edges[from].reserve(repeats_[axis][from].size());
+        for (const Repeat& repeat : repeats_[axis][from]) {
+          if (repeat.count != line_count * product_.plane_count) return false;
+          factor.edges[from].push_back({static_cast<std::uint32_t>(repeat.to), repeat.rate_gbps});
+        }
       }
     }
     return true;
@@ -86,7 +98,8 @@ class EdgeCensus {
 
  private:
   struct Repeat {
-    std::size_t count = 0;
+    int to = 0;
+    std::uint32_t count = 0;
     double rate_gbps = 0;
   };
 
@@ -101,7 +114,10 @@ class EdgeCensus {
 
   const Topology& topology_;
   ProductGraph& product_;
-  std::vector<std::map<std::pair<int, int>, Repeat>> repeats_;
+  /// By axis and by position, sorted by where they lead.
+  std::vector<std::vector<std::vector<Repeat>>> repeats_;
+  /// Of one node's links: by plane, axis and far position.
+  std::vector<std::pair<std::tuple<PlaneId, std::size_t, int>, double>> rates_;
   std::map<std::pair<PlaneId, std::vector<int>>, NodeId> switch_at_;
 };
 

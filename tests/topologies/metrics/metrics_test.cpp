@@ -136,5 +136,19 @@ TEST(Metrics, ALargerSwitchCountsAsItsClosNetwork) {
   EXPECT_EQ(count_hardware(generate("sg2262-clos:chips=64,radix=128")).physical_switch_count, 4U);
 }
 
+TEST(Reach, ASearchThatWouldTakeTooLongGivesALowerBound) {
+  // A line of 600 that is numbered from its middle: the first 256 sources reach 300 + 127 links.
+  TopologyData data;
+  for (NodeId id = 0; id < 600; ++id) {
+    data.nodes.push_back({.name = std::to_string(id), .forwards = true});
+    if (id > 0) data.links.push_back({.a = id < 2 ? 0 : id - 2, .b = id});
+  }
+  const Topology line(std::move(data));
+  EXPECT_EQ(measure_reach(line).diameter, 599U);
+  EXPECT_TRUE(measure_reach(line).exact);
+  EXPECT_EQ(measure_reach(line, 1000).diameter, 427U);
+  EXPECT_FALSE(measure_reach(line, 1000).exact);
+}
+
 }  // namespace
 }  // namespace fabricscope
