@@ -1,8 +1,11 @@
-// Hands arbitrary packets to both ends of a batch. tests/fuzz/run builds and runs it.
+// Hands arbitrary packets to both ends of a batch, and the same bytes to the parsers of hw/.
+// tests/fuzz/run builds and runs it.
 #include <cstdlib>
 
 #include "hw/agent/responder.h"
 #include "hw/agent/volley.h"
+#include "model/basics/log.h"
+#include "tests/hw/host_readers.h"
 
 namespace fabricscope::hw {
 namespace {
@@ -94,6 +97,8 @@ class BothEnds {
 /// The input is a series of packets, each after a byte that gives its size.
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  fabricscope::set_log_level(fabricscope::LogLevel::error);
+  fabricscope::host_readers_that_accept(std::string(data, data + size));
   fabricscope::hw::BothEnds ends;
   for (std::span rest(data, size); !rest.empty();) {
     const auto packet = rest.subspan(1, std::min<std::size_t>(rest[0], rest.size() - 1));

@@ -1,20 +1,32 @@
 #include "tests/support/readers.h"
 
-#include <utf8cpp/utf8/core.h>
+#include <fstream>
 
 #include "analysis/diagnosis/replay.h"
 #include "analysis/discovery/lldp/lldp_files.h"
+#include "analysis/discovery/matching/expected.h"
 #include "analysis/planning/planner.h"
+#include "model/basics/name_list.h"
 #include "model/io/counter_file.h"
+#include "model/io/coverage_file.h"
 #include "model/io/diagnosis_file.h"
 #include "model/io/measurement_file.h"
 #include "model/io/ping_list.h"
 #include "model/io/plan_file.h"
-#include "model/io/truth_file.h"
 #include "model/routing/router.h"
+#include "scenarios/campaign/shard.h"
+#include "scenarios/campaign/trial.h"
+#include "scenarios/compare/study.h"
 #include "scenarios/run/scenario.h"
+#include "scenarios/run/settings.h"
+#include "scenarios/score/causes.h"
+#include "sim/faults/fault_file.h"
 #include "sim/traffic/input/flow_file.h"
 #include "sim/traffic/input/matrix_file.h"
+#include "sim/traffic/input/placement.h"
+#include "sim/traffic/input/workload_file.h"
+#include "tests/support/files.h"
+#include "tests/support/reader_trial.h"
 #include "topologies/generators/generate.h"
 #include "topologies/import/hccl/graph.h"
 #include "topologies/import/import.h"
@@ -36,9 +48,36 @@ void route_some_pairs(Topology topology) {
     for (const NodeId dst : some) router.route({src, dst});
 }
 
-void read_as_fabric(const TextFile& file) {
+/// The fabric also serves as a cabling plan.
+void read_as_fabric(const TextFile& file, const Topology& found) {
   auto imported = import_fabric(file, std::nullopt);
-  if (auto* topology = std::get_if<Topology>(&imported)) route_some_pairs(std::move(*topology));
+  auto* topology = std::get_if<Topology>(&imported);
+  if (topology == nullptr) return;
+  Discovery discovery{found};
+  if (topology->link_count() < 16) match_expected(discovery, *topology, std::nullopt);
+  route_some_pairs(std::move(*topology));
+}
+
+void read_as_lldp(const TextFile& file, const Topology& found) {
+  Discovery discovery{found};
+  match_expected(discovery, found, LldpRecords{{read_lldp_dump(file, "server0")}});
+}
+
+void read_as_placement(const TextFile& file, const Topology& topology) {
+  static const TempDir folder;
+  std::ofstream(folder.file("ranks")) << file.text;
+  place_ranks(topology, folder.file("ranks"), 1);
+}
+
+void read_as_workload(const JsonValue& json, const Fabric& fabric) {
+  OperationScheduler scheduler(fabric, 1);
+  read_workload(json, fabric.topology->endpoints(), scheduler, 1);
+}
+
+void read_as_sweep(const std::string& text) {
+  static const JsonValue scenario = JsonValue::parse(
+      {"scenario", std::string(R"({"faults": [{}], "fabric": ")") + reader_spec + "\"}"});
+  for (const Setting& setting : parse_sweep(text)) with_settings(scenario, {&setting, 1});
 }
 
 /// One document stands for both files.
@@ -51,23 +90,14 @@ void read_as_hccl_pair(const TextFile& file) {
 }  // namespace
 
 std::vector<std::string> readers_that_accept(const std::string& text) {
-  // read_text_file lets nothing else through.
-  if (!utf8::is_valid(text.begin(), text.end()) || text.find('\0') != std::string::npos) return {};
+  if (!ReaderTrial::is_text(text)) return {};
   static const Fabric fabric = load_fabric({reader_spec});
   static const Plan plan = make_plan(fabric).plan;
   const Topology& topology = *fabric.topology;
   const TextFile file{"input", text};
-  std::vector<std::string> accepted;
-  const auto attempt = [&](const char* name, const std::function<void()>& read) {
-    try {
-      read();
-      accepted.emplace_back(name);
-    } catch (const InputError&) {
-      // A refusal is a right answer.
-    }
-  };
+  ReaderTrial attempt;
   attempt("spec", [&] { route_some_pairs(generate(text)); });
-  attempt("fabric", [&] { read_as_fabric(file); });
+  attempt("fabric", [&] { read_as_fabric(file, topology); });
   attempt("hccl", [&] { read_as_hccl_pair(file); });
   attempt("plan", [&] { check_plan(file, fabric); });
   attempt("pings", [&] { read_ping_list(file, topology); });
@@ -75,13 +105,24 @@ std::vector<std::string> readers_that_accept(const std::string& text) {
   attempt("counters", [&] { read_counters(file, topology); });
   attempt("flows", [&] { read_flow_file(file, topology, topology.endpoints()); });
   attempt("matrix", [&] { read_matrix_file(file, 2); });
-  attempt("lldp", [&] { read_lldp_dump(file, "host"); });
+  attempt("lldp", [&] { read_as_lldp(file, topology); });
+  attempt("addresses", [&] { read_switch_addresses(file); });
+  attempt("placement", [&] { read_as_placement(file, topology); });
+  attempt("names", [&] { expand_name_list(text, 1 << 16); });
+  attempt("sweep", [&] { read_as_sweep(text); });
+  attempt("shard", [&] { parse_shard(text); });
+  attempt("faults", [&] { read_timed_faults(JsonValue::parse(file), topology); });
+  attempt("workload", [&] { read_as_workload(JsonValue::parse(file), fabric); });
+  attempt("study", [&] { read_study(JsonValue::parse(file)); });
+  attempt("trial", [&] { read_trial(JsonValue::parse(file)); });
+  attempt("coverage", [&] { read_coverage(JsonValue::parse(file), topology); });
+  attempt("comparison", [&] { read_comparison(JsonValue::parse(file)); });
   attempt("diagnosis", [&] { read_diagnosis(JsonValue::parse(file)); });
-  attempt("truth", [&] { read_truth(JsonValue::parse(file)); });
+  attempt("truth", [&] { read_truth_with_causes(JsonValue::parse(file)); });
   attempt("scenario", [&] {
     read_scenario(JsonValue::parse(file).with("/fabric", std::string("\"") + reader_spec + "\""));
   });
-  return accepted;
+  return attempt.accepted;
 }
 
 }  // namespace fabricscope
