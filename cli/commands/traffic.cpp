@@ -3,8 +3,6 @@
 #include "model/basics/log.h"
 #include "model/basics/text.h"
 #include "sim/faults/fault_file.h"
-#include "sim/traffic/input/flow_file.h"
-#include "sim/traffic/input/placement.h"
 #include "sim/traffic/input/request.h"
 #include "sim/traffic/size_sweep.h"
 
@@ -52,27 +50,15 @@ ExitCode report_traffic(const TrafficArguments& arguments, const TrafficReport& 
   return ExitCode::run_failed;
 }
 
-TrafficProgram requested_program(const TrafficRequest& request,
-                                 const std::optional<std::string>& start_unit,
-                                 OperationScheduler& scheduler) {
-  if (!start_unit) return build_program(request, scheduler);
-  if (!request.flows_file || request.pattern || request.size_bytes || request.algorithm ||
-      request.src || request.dst || !request.workload_files.empty() || request.rank_count ||
-      request.job_count > 1)
-    throw InputError("--start-unit needs --flows, and takes no other choice of traffic or ranks");
-  const auto ranks = place_ranks(scheduler.topology(), request.placement, request.seed);
-  const auto unit = start_unit == "ps" ? StartUnit::picoseconds : StartUnit::microseconds;
-  return {.flows = read_flow_file(read_text_file(*request.flows_file), scheduler.topology(), ranks,
-                                  unit),
-          .rank_count = static_cast<std::uint32_t>(ranks.size())};
-}
-
 ExitCode run_traffic(const TrafficArguments& arguments) {
   const Fabric fabric = load_fabric(arguments.fabric);
   const Topology& topology = *fabric.topology;
   const TrafficOptions options = traffic_options(arguments, topology);
   const std::vector<LinkId> failed = failed_from_start(options.faults, topology);
   TrafficRequest request = arguments.request;
+  if (arguments.start_unit)
+    request.start_unit =
+        arguments.start_unit == "ps" ? StartUnit::picoseconds : StartUnit::microseconds;
   OperationScheduler scheduler(
       {fabric.topology, failed.empty() ? fabric.paths : fabric.paths->without(failed)},
       request.seed);
@@ -82,7 +68,7 @@ ExitCode run_traffic(const TrafficArguments& arguments) {
   std::vector<SweepRow> sweep;
   for (std::size_t i = 0;; ++i) {
     if (request.size_bytes) request.size_bytes = sizes[i];
-    const TrafficProgram program = requested_program(request, arguments.start_unit, scheduler);
+    const TrafficProgram program = build_program(request, scheduler);
     const TrafficResult result = simulate_traffic(fabric, program, options);
     const TrafficReport report{topology, program, result, request.pattern.has_value()};
     sweep.push_back(sweep_row(sizes[i], report));

@@ -60,9 +60,9 @@ std::vector<std::string> expand_name_list(std::string_view list, std::size_t max
   constexpr std::size_t max_pattern_bytes = 1 << 16;
   NameList names(max_count);
   while (!list.empty()) {
-    std::size_t end = list.find_first_of(", \t\n[");
+    std::size_t end = list.find_first_of(", \t\r\n[");
     while (end < list.size() && list[end] == '[')
-      end = list.find_first_of(", \t\n[", list.find(']', end));
+      end = list.find_first_of(", \t\r\n[", list.find(']', end));
     const std::string_view pattern = list.substr(0, end);
     if (pattern.size() > max_pattern_bytes) throw InputError(quote(pattern) + " is too long");
     if (!pattern.empty()) names.expand("", pattern);

@@ -15,6 +15,7 @@ constexpr std::string_view mapped_prefix("\0\0\0\0\0\0\0\0\0\0\xff\xff", 12);
 }  // namespace
 
 std::optional<IpAddress> IpAddress::parse(const std::string& text) {
+  if (text.find('\0') != std::string::npos) return std::nullopt;
   std::array<char, 16> raw{};
   if (inet_pton(AF_INET, text.c_str(), raw.data()) == 1) return from_bytes({raw.data(), 4});
   if (inet_pton(AF_INET6, text.c_str(), raw.data()) == 1) return from_bytes({raw.data(), 16});

@@ -197,6 +197,12 @@ NodeId Topology::endpoint_named(std::string_view name) const {
   return id;
 }
 
+std::vector<NodeId> Topology::endpoints_named(std::string_view name) const {
+  std::vector<NodeId> adapters = nodes_called(*this, name);
+  if (adapters.size() > 1) return adapters;
+  return {endpoint_named(name)};
+}
+
 LinkId Topology::link_named(std::string_view name) const {
   if (const auto id = find_link(name)) return *id;
   // A node's own name may hold a double dash, so every one is tried as the separator.

@@ -131,6 +131,8 @@ class Topology {
   /// These resolve what a user typed, and throw InputError with the nearest valid name.
   NodeId node_named(std::string_view name) const;
   NodeId endpoint_named(std::string_view name) const;
+  /// That endpoint, or all those of the server of this name.
+  std::vector<NodeId> endpoints_named(std::string_view name) const;
   /// Also takes `A--B`, in either order, where exactly one link joins the two.
   LinkId link_named(std::string_view name) const;
 

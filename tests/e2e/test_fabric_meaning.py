@@ -63,6 +63,17 @@ def test_an_adapter_answers_to_host_and_device(cli, kind):
     assert [flow[end].replace(" ", "/") for end in ("src", "dst")] == ["d/eth2", "b/eth2"]
 
 
+@pytest.mark.parametrize("kind", HOSTS)
+def test_a_server_in_a_placement_gives_each_adapter_a_rank(cli, kind):
+    topology, _ = exported(cli, HOSTS[kind])
+    servers = {node["name"]: node["server"] for node in endpoints(topology)}
+    cli.write("ranks.txt", "d\nc\na\n")
+    cli.write("f.csv", "src,dst,bytes\n" + "".join(f"{n},{(n + 1) % 5},1000\n" for n in range(5)))
+    cli.run("traffic", "./fabric", "--flows", "f.csv", "--placement", "ranks.txt",
+            "--flows-out", "flows.csv")
+    assert [servers[flow["src"]] for flow in cli.read_rows("flows.csv")] == list("ddcaa")
+
+
 def test_a_link_answers_to_its_host_and_its_switch(cli):
     cli.write("fabric", TWO_RAILS)
     command = ("traffic", "./fabric", "--pattern", "pair", "--bytes", 1000, "--src", "a/eth2")

@@ -61,6 +61,13 @@ def test_jobs_run_back_to_back(cli, traffic):
     assert job["iteration_count"] in (399, 400)
 
 
+def test_a_job_takes_the_unit_of_its_htsim_file(cli):
+    cli.write("f.cm", "Nodes 2\nConnections 1\n0->1 start 5000 size 250000000\n")
+    for unit, iteration_ns in (("us", 1e7), ("ps", 5e6)):
+        [job] = run(cli, traffic={"flows": "f.cm", "start_unit": unit})["jobs"]
+        assert job["iteration_ns"] == about(iteration_ns)
+
+
 @pytest.mark.parametrize("fault, slowdown, lost_count", [
     ({**HALF, "from_round": 1}, 2, 150),
     ({**HALF, "from_round": 1, "until_round": 2}, 2, 50),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "model/io/files.h"
 #include "sim/traffic/program.h"
 
@@ -7,6 +9,7 @@ namespace fabricscope {
 
 /// What `start` means in an htsim connection matrix, which depends on whose htsim it is for.
 enum class StartUnit { picoseconds, microseconds };
+inline constexpr std::array<std::string_view, 2> start_unit_names{"ps", "us"};
 
 /// Reads a CSV table (`src,dst,bytes,start_ns`), an htsim connection matrix or an HPCC flow file,
 /// told apart by their content. Numbers in place of endpoint names are ranks. Throws InputError.

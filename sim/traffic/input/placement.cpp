@@ -57,11 +57,13 @@ std::vector<NodeId> read_placement_file(const Topology& topology, const std::str
     const std::string_view name = trim(line);
     if (name.empty() || name.front() == '#') continue;
     try {
-      ranks.push_back(topology.endpoint_named(name));
-      if (is_placed[ranks.back()])
-        throw InputError(
-            fmt::format("{} is listed twice; an endpoint holds one rank", quote(name)));
-      is_placed[ranks.back()] = true;
+      for (const NodeId endpoint : topology.endpoints_named(name)) {
+        if (is_placed[endpoint])
+          throw InputError(fmt::format("{} is listed twice; an endpoint holds one rank",
+                                       quote(topology.node(endpoint).name)));
+        is_placed[endpoint] = true;
+        ranks.push_back(endpoint);
+      }
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}:{}: {}", file.name, line_number, error.what()));
     }

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "model/basics/text.h"
-#include "sim/traffic/input/flow_file.h"
 #include "sim/traffic/input/placement.h"
 #include "sim/traffic/input/workload_file.h"
 
@@ -35,6 +34,8 @@ void check_request(const TrafficRequest& request) {
        "the patterns pair and incast");
   only(request.src.has_value(), "src", request.job_count == 1, "a single job");
   only(request.dst.has_value(), "dst", request.job_count == 1, "a single job");
+  only(request.start_unit.has_value(), dashes.empty() ? "start_unit" : "start-unit",
+       request.flows_file.has_value(), "a file of flows");
   if (request.flows_file && request.job_count > 1)
     throw InputError("a file of flows cannot be cut into jobs; list the flows of all jobs in it");
 }
@@ -102,9 +103,9 @@ std::vector<TrafficProgram> build_jobs(const TrafficRequest& request,
   const std::vector<NodeId> ranks = requested_ranks(request, scheduler.topology());
   std::vector<TrafficProgram> jobs;
   if (request.flows_file) {
-    jobs.push_back(
-        {.flows = read_flow_file(read_text_file(*request.flows_file), scheduler.topology(), ranks),
-         .rank_count = static_cast<std::uint32_t>(ranks.size())});
+    jobs.push_back({.flows = read_flow_file(read_text_file(*request.flows_file),
+                                            scheduler.topology(), ranks, request.start_unit),
+                    .rank_count = static_cast<std::uint32_t>(ranks.size())});
     return jobs;
   }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/traffic/input/flow_file.h"
 #include "sim/traffic/patterns/algorithm_choice.h"
 #include "sim/traffic/program.h"
 
@@ -21,6 +22,7 @@ struct TrafficRequest {
   std::optional<std::string> src;
   std::optional<std::string> dst;
   std::optional<std::string> flows_file;
+  std::optional<StartUnit> start_unit;
   /// Each is a job, on the ranks after those of the one before.
   std::vector<std::string> workload_files;
 

@@ -27,6 +27,8 @@ TrafficRequest read_request(const JsonValue& json, std::uint64_t seed) {
   if (const auto src = json.find("src")) request.src = src->text();
   if (const auto dst = json.find("dst")) request.dst = dst->text();
   if (const auto file = json.find("flows")) request.flows_file = beside(*file);
+  if (const auto unit = json.find("start_unit"))
+    request.start_unit = static_cast<StartUnit>(unit->choice(start_unit_names));
   if (const auto file = json.find("workload")) request.workload_files = {beside(*file)};
   if (const auto rule = json.find("placement"))
     request.placement = is_placement_rule(rule->string()) ? rule->string() : beside(*rule);
@@ -53,8 +55,8 @@ std::vector<Flow> steady_flows(const TrafficProgram& program) {
 
 void read_source(const JsonValue& json, OperationScheduler& scheduler, std::uint64_t seed,
                  Duration round, TrafficSources& sources) {
-  json.allow_keys({"pattern", "bytes", "algorithm", "src", "dst", "flows", "workload", "placement",
-                   "rank_count", "job_count", "rate_gbps", "interval_ms", "from_round",
+  json.allow_keys({"pattern", "bytes", "algorithm", "src", "dst", "flows", "start_unit", "workload",
+                   "placement", "rank_count", "job_count", "rate_gbps", "interval_ms", "from_round",
                    "until_round"});
   TrafficRequest request = read_request(json, seed);
   std::uint32_t from_round = 0;

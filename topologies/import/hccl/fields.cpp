@@ -1,6 +1,5 @@
 #include "topologies/import/hccl/fields.h"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 
 #include "model/basics/sort_unique.h"
 #include "model/basics/text.h"
+#include "model/graph/ip_address.h"
 
 namespace fabricscope::hccl {
 namespace {
@@ -42,12 +42,10 @@ Ports common_ports(const Ports& left, const Ports& right) {
 
 std::optional<AddressValue> address_value(const std::string& text) {
   if (const auto eid = eid_value(text)) return eid;
-  if (text.find('\0') != std::string::npos) return std::nullopt;
-  AddressValue value;
-  if (inet_pton(AF_INET, text.c_str(), value.bytes.data()) == 1) return value;
-  value.type = AddressType::ipv6;
-  if (inet_pton(AF_INET6, text.c_str(), value.bytes.data()) == 1) return value;
-  return std::nullopt;
+  const auto address = IpAddress::parse(text);
+  if (!address) return std::nullopt;
+  const bool is_dotted = text.find(':') == std::string::npos;
+  return AddressValue{is_dotted ? AddressType::ipv4 : AddressType::ipv6, address->bytes};
 }
 
 std::optional<std::int64_t> whole_number(const JsonValue& json) {
