@@ -42,6 +42,7 @@ Ports common_ports(const Ports& left, const Ports& right) {
 
 std::optional<AddressValue> address_value(const std::string& text) {
   if (const auto eid = eid_value(text)) return eid;
+  if (text == "0.0.0.0") return AddressValue{};
   const auto address = IpAddress::parse(text);
   if (!address) return std::nullopt;
   const bool is_dotted = text.find(':') == std::string::npos;
