@@ -11,6 +11,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "model/basics/blocked_signals.h"
 #include "model/basics/log.h"
