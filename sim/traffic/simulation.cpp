@@ -6,6 +6,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "model/basics/error.h"
 #include "sim/traffic/run/program_runner.h"
 
 namespace fabricscope {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "model/basics/error.h"
 #include "model/io/text_table.h"
 
 namespace fabricscope {
