@@ -1,8 +1,10 @@
 #include "cli/shared/fabric_option.h"
 #include "cli/shared/sharing_option.h"
 #include "model/basics/log.h"
+#include "model/basics/sort_unique.h"
 #include "model/basics/text.h"
 #include "sim/faults/fault_file.h"
+#include "sim/traffic/frame_text.h"
 #include "sim/traffic/input/request.h"
 #include "sim/traffic/size_sweep.h"
 
@@ -18,6 +20,9 @@ struct TrafficArguments {
   std::optional<std::string> faults_file;
   std::vector<std::string> failed;
   std::optional<std::string> flows_out;
+  std::vector<std::string> traced_links;
+  std::optional<std::string> trace_out;
+  double trace_interval_us = to_ns(LinkTracing().interval) / 1e3;
   SharingFlags sharing;
   bool json = false;
 };
@@ -29,12 +34,21 @@ TrafficOptions traffic_options(const TrafficArguments& arguments, const Topology
   for (const std::string& name : arguments.failed)
     options.faults.push_back(failure_of(name, topology));
   options.records_flows = arguments.flows_out.has_value();
+  for (const std::string& name : arguments.traced_links)
+    options.tracing.links.push_back(topology.link_named(name));
+  sort_unique(options.tracing.links);
+  options.tracing.interval = from_ns(arguments.trace_interval_us * 1e3);
+  if (arguments.trace_out && options.sharing.model != ModelKind::frame)
+    throw InputError("--trace-link follows a queue, which only frames have; add --model frame");
+  if (arguments.trace_out) check_writable_file(*arguments.trace_out);
   return options;
 }
 
 ExitCode report_traffic(const TrafficArguments& arguments, const TrafficReport& report,
                         const std::vector<SweepRow>& sweep) {
   if (arguments.flows_out) write_file(*arguments.flows_out, flow_records_csv(report));
+  if (arguments.trace_out)
+    write_file(*arguments.trace_out, port_samples_csv(report.result.port_samples, report.topology));
   if (arguments.json) {
     print(json_object([&](JsonWriter& json) {
       json.format("fabricscope.traffic");
@@ -115,6 +129,22 @@ Option add_request_options(Command& command, TrafficRequest& request) {
   return bytes;
 }
 
+void add_trace_options(Command& command, TrafficArguments& arguments, const Option& sweep) {
+  Option links = command
+                     .texts("--trace-link", arguments.traced_links,
+                            "A link whose queues, pauses and rates to follow; repeatable")
+                     .shown_as("NAME")
+                     .excludes(sweep);
+  const Option file =
+      command.text("--trace-out", arguments.trace_out, "Where to write them, as CSV")
+          .shown_as("FILE")
+          .needs(links);
+  links.needs(file);
+  command
+      .number("--trace-interval-us", arguments.trace_interval_us, 0.01, 1e6, "Between their rows")
+      .needs(links);
+}
+
 }  // namespace
 
 void add_traffic_command(Command& root) {
@@ -138,6 +168,7 @@ void add_traffic_command(Command& root) {
   command.text("--flows-out", arguments.flows_out, "Write every flow with its finish time and path")
       .shown_as("FILE")
       .excludes(sweep);
+  add_trace_options(command, arguments, sweep);
   arguments.sharing.add_to(command);
   command.json_flag(arguments.json);
   command.action([&arguments] { return run_traffic(arguments); });

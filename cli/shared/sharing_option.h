@@ -7,27 +7,41 @@
 #include "cli/framework/command.h"
 #include "model/basics/units.h"
 #include "sim/traffic/patterns/pattern.h"
+#include "sim/world/transport_file.h"
 #include "sim/world/world_options.h"
 
 namespace fabricscope {
 
-/// `--sharing` and `--tolerance`.
+/// `--model`, `--transport`, `--sharing` and `--tolerance`.
 struct SharingFlags {
-  std::string model = "fast";
+  std::string model = "flow";
+  std::optional<std::string> transport;
+  std::string sharing = "fast";
   std::optional<double> tolerance;
 
   void add_to(Command& command) {
+    command.text("--model", model, "Flows at fair rates, or frames through queues")
+        .choices({model_kind_names.begin(), model_kind_names.end()});
     command
-        .text("--sharing", model, "How flows share links: our model, or SimGrid's as a reference")
+        .text("--transport", transport,
+              "roce, roce-pfc, lossy, c2c or a file (default c2c on SG2262, else roce)")
+        .shown_as("NAME");
+    command
+        .text("--sharing", sharing, "How flows share links: our model, or SimGrid's as a reference")
         .choices({sharing_kind_names.begin(), sharing_kind_names.end()});
     command.number("--tolerance", tolerance, 0, max_tolerance,
-                   "The relative error that the fast model may trade for speed; 0 is exact "
-                   "(default 0.01)");
+                   "The relative error that may be traded for speed; 0 is exact (default 0.01)");
   }
 
   SharingOptions options() const {
-    const auto index = std::ranges::find(sharing_kind_names, model) - sharing_kind_names.begin();
-    return sharing_options(static_cast<SharingKind>(index), tolerance, "--");
+    const auto index_of = [](const auto& names, const std::string& name) {
+      return std::ranges::find(names, name) - names.begin();
+    };
+    SharingOptions options = sharing_options(
+        static_cast<ModelKind>(index_of(model_kind_names, model)),
+        static_cast<SharingKind>(index_of(sharing_kind_names, sharing)), tolerance, "--");
+    if (transport) options.transport = load_transport(*transport, *transport);
+    return options;
   }
 };
 

@@ -7,6 +7,7 @@
 
 #include "model/basics/text.h"
 #include "sim/traffic/jobs/sources.h"
+#include "sim/world/transport_file.h"
 #include "topologies/load.h"
 
 namespace fabricscope {
@@ -28,9 +29,10 @@ constexpr std::array<std::string_view, 16> common_scenario_keys{"format",
                                                                 "timeout_ms",
                                                                 "retrace_rounds",
                                                                 "follow_ups"};
-constexpr std::array<std::string_view, 10> simulator_scenario_keys{
+constexpr std::array<std::string_view, 12> simulator_scenario_keys{
     "faults",      "random_faults", "traffic",           "noise",   "background_loss_rate",
-    "probe_bytes", "tracing",       "source_port_count", "sharing", "tolerance"};
+    "probe_bytes", "tracing",       "source_port_count", "sharing", "tolerance",
+    "model",       "transport"};
 
 constexpr std::uint32_t max_packets_per_probe = 1'000'000;
 constexpr std::int64_t max_packet_budget = 100'000'000'000;
@@ -119,13 +121,23 @@ TracingOptions read_tracing(const JsonValue& json) {
 }
 
 SharingOptions read_sharing(const JsonValue& json) {
-  SharingKind kind = SharingKind::fast;
-  if (const auto name = json.find("sharing"))
-    kind = static_cast<SharingKind>(name->choice(sharing_kind_names));
+  const auto model = json.find("model");
+  const auto sharing = json.find("sharing");
   const auto tolerance = json.find("tolerance");
-  if (!tolerance) return sharing_options(kind, std::nullopt, "");
-  const double value = tolerance->number(0, max_tolerance);
-  return tolerance->located([&] { return sharing_options(kind, value, ""); });
+  const auto model_kind = static_cast<ModelKind>(model ? model->choice(model_kind_names) : 0);
+  const auto kind = static_cast<SharingKind>(sharing ? sharing->choice(sharing_kind_names) : 0);
+  const auto value = tolerance ? std::optional(tolerance->number(0, max_tolerance)) : std::nullopt;
+  const JsonValue culprit = (model_kind == ModelKind::frame ? sharing : tolerance).value_or(json);
+  SharingOptions options =
+      culprit.located([&] { return sharing_options(model_kind, kind, value, ""); });
+  if (const auto transport = json.find("transport"); transport && transport->is_object()) {
+    options.transport = read_transport(*transport);
+  } else if (transport) {
+    const std::string name = transport->string();
+    options.transport = transport->located(
+        [&] { return load_transport(name, path_beside(json.file_name(), name)); });
+  }
+  return options;
 }
 
 void read_simulation(const JsonValue& json, Scenario& scenario) {

@@ -47,6 +47,7 @@ std::optional<Duration> Engine::next_event(std::optional<Duration> limit) {
   };
   for (EngineModel* model : models_) consider(model->next_event(now_));
   if (!timers_.empty()) consider(timers_.front().time);
+  for (EngineModel* model : models_) consider(model->run_ahead(limit));
   return limit;
 }
 

@@ -16,6 +16,10 @@ class EngineModel {
   /// Called before the clock moves, once all that was due has happened. Returns the time of the
   /// next event, not before `now`; nothing where there is none.
   virtual std::optional<Duration> next_event(Duration now) = 0;
+  /// For a model with too many events to show the engine each. Called after next_event, with the
+  /// time up to which nothing else happens, if any. It works through its own events, and returns
+  /// that time, or the earlier one at which its clients must hear of something.
+  virtual std::optional<Duration> run_ahead(std::optional<Duration> limit) { return limit; }
   /// Called after the clock has moved, never past the last next_event, and before the timers.
   virtual void advance(Duration now) = 0;
   /// Whether the model waits for an event of SimGrid's own, whose time it does not know.

@@ -243,10 +243,4 @@ std::vector<StalledFlow> FlowNetwork::stalled_flows() const {
   return stalled;
 }
 
-Path FlowNetwork::only_path(const Flow& flow) {
-  Route route;
-  const bool is_routed = launcher_.finder.find(flow.src, flow.dst, flow.sport, route);
-  return is_routed && route.ways.is_single_path ? launcher_.finder.sample_path(route) : Path();
-}
-
 }  // namespace fabricscope::sharing

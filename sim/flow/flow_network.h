@@ -34,7 +34,7 @@ class FlowNetwork {
   void stop(std::uint32_t id);
   void follow(std::span<const LinkId> links, bool has_new_routes);
   std::vector<StalledFlow> stalled_flows() const;
-  Path only_path(const Flow& flow);
+  Path only_path(const Flow& flow) { return launcher_.finder.only_path(flow); }
 
   bool has_convoys() const { return launcher_.has_convoys; }
   /// Whether any flow that ends has crossed such a link.

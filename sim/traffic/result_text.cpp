@@ -9,6 +9,7 @@
 #include "model/io/csv.h"
 #include "model/io/text_table.h"
 #include "model/io/topology_file.h"
+#include "sim/traffic/frame_text.h"
 
 namespace fabricscope {
 namespace {
@@ -41,11 +42,17 @@ std::string link_name_of(std::optional<ArcId> arc, const Topology& topology) {
 }
 
 /// In the order of StallCause.
-constexpr std::array<std::string_view, 3> stall_cause_names{"no_route", "link_down", "blackhole"};
+constexpr std::array<std::string_view, 5> stall_cause_names{"no_route", "link_down", "blackhole",
+                                                            "retry_limit", "deadlock"};
 
 std::string cause_of(const StalledFlow& stalled, const Topology& topology) {
   const std::string link = link_name_of(stalled.arc, topology);
   if (stalled.cause == StallCause::no_route) return "no route joins them";
+  if (stalled.cause == StallCause::deadlock)
+    return fmt::format("caught in a PFC deadlock that includes link {}", link);
+  if (stalled.cause == StallCause::retry_limit)
+    return "out of retries" +
+           (link.empty() ? ", with no ACK in time" : ", after losses on link " + link);
   if (stalled.cause == StallCause::blackhole)
     return fmt::format("a blackhole on link {} or at its far end swallows their 5-tuple", link);
   return fmt::format("lost on link {}, which carries nothing, and the routes still lead over it",
@@ -87,6 +94,7 @@ TextRows summary_rows(const TrafficReport& report) {
                                            time_or_dash(result.p90), time_or_dash(result.p99),
                                            time_or_dash(result.longest))});
   if (!result.busiest.empty()) rows.push_back({"bottleneck", report.bottleneck()});
+  if (result.frames) rows.push_back({"frames", frames_text(*result.frames, result.transport)});
   if (result.has_blurred_flow_times)
     rows.push_back(
         {"note", "flows with like bottlenecks moved in convoys, so flow times are approximate"});
@@ -206,6 +214,9 @@ void write_traffic_members(JsonWriter& json, const TrafficReport& report) {
   json.field("flow_p99_ns", result.p99);
   json.field("flow_max_ns", result.longest);
   json.field("bundled", result.has_blurred_flow_times);
+  json.field("model", model_kind_names.at(static_cast<std::size_t>(result.model)));
+  json.field("transport", result.transport);
+  if (result.frames) write_frame_members(json, *result.frames);
   json.field("warnings", result.warnings);
   write_phases(json, report);
   write_links_and_stalls(json, report);

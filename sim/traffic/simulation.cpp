@@ -46,6 +46,9 @@ void summarise(const traffic::Ledger& ledger, World& world, TrafficResult& resul
   result.longest = ledger.durations.percentile(1);
   result.busiest = busiest_links(ledger.load, world.state().resources());
   result.has_blurred_flow_times = world.network().has_blurred_flow_times();
+  result.model = world.state().options().sharing.model;
+  result.transport = world.state().transport().name;
+  result.frames = world.network().frame_totals();
   result.warnings = world.network().caveats();
   result.stalled = world.network().stalled_flows();
   std::ranges::stable_sort(result.stalled, {}, [](const StalledFlow& unfinished) {
@@ -63,14 +66,17 @@ TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& progr
         fmt::format("{} flows are too many to write out, and {} is the limit; use "
                     "fewer ranks",
                     result.flow_count, max_recorded_flow_count));
-  World world(fabric,
-              {.seed = options.seed, .sharing = options.sharing, .horizon = longest_traffic});
+  World world(fabric, {.seed = options.seed,
+                       .sharing = options.sharing,
+                       .horizon = longest_traffic,
+                       .tracing = options.tracing});
   world.inject(options.faults);
   traffic::Ledger ledger{.keeps_records = options.records_flows};
   traffic::Stage stage(world, ledger);
   traffic::ProgramRunner runner(stage, program);
   world.run_until([&] { return runner.is_finished(); }, [&] { return runner.is_stuck(); });
 
+  result.port_samples = std::move(world.readings().port_samples);
   result.phases = runner.close_books();
   std::uint64_t step_count = 0;
   for (std::size_t i = 0; i < result.phases.size(); ++i) {

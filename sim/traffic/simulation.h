@@ -16,6 +16,8 @@ struct TrafficOptions {
   std::vector<Fault> faults;
   /// Fills TrafficResult::flows, for which every repeated step is simulated.
   bool records_flows = false;
+  /// Fills TrafficResult::port_samples, under the frame model.
+  LinkTracing tracing;
 };
 
 /// What one link direction, or one shared port, carried.
@@ -48,6 +50,11 @@ struct TrafficResult {
   /// What the result rests on that the model leaves out, and settings that had no effect.
   std::vector<std::string> warnings;
   std::vector<FlowRecord> flows;
+  ModelKind model = ModelKind::flow;
+  std::string transport;
+  /// Under the frame model.
+  std::optional<FrameTotals> frames;
+  std::vector<PortSample> port_samples;
 };
 
 /// Runs a program until all its flows have arrived or none can move. Throws InputError.

@@ -7,6 +7,7 @@ FabricState::FabricState(Fabric fabric, const WorldOptions& options)
       healthy_(fabric),
       routed_(fabric),
       router_(std::move(fabric), options.seed),
+      transport_(options.sharing.transport.value_or(usual_transport(topology()))),
       faults_(topology(), stream_seed(options.seed, SeedStream::blackholes)),
       background_loss_rates_(topology().arc_count()) {
   Random random(stream_seed(options.seed, SeedStream::background));
@@ -27,8 +28,7 @@ std::uint32_t FabricState::cross(ArcId arc, const FlowKey& key, std::uint32_t pa
                                  Random& random) {
   if (faults_.arc(arc).down || faults_.swallows(arc, key)) return 0;
   const std::uint32_t corrupt_count = random.binomial(packet_count, corruption_rate(arc));
-  if (corrupt_count > 0 && topology().is_endpoint(topology().head(arc)))
-    readings.counters[arc].crc_errors += corrupt_count;
+  if (corrupt_count > 0 && has_counters_at(arc)) readings.counters[arc].crc_errors += corrupt_count;
   return packet_count - corrupt_count;
 }
 

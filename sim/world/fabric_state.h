@@ -18,6 +18,8 @@ struct Readings {
   /// For each link, the largest share of either direction that traffic has used. Empty where there
   /// has been no traffic.
   std::vector<double> peak_utilisations;
+  /// Of the traced links, in the order of time. Intervals in which a port is idle are left out.
+  std::vector<PortSample> port_samples;
 };
 
 /// The simulated fabric as it is now. The world changes it, and models read it and count in it.
@@ -31,8 +33,13 @@ class FabricState {
   const Fabric& healthy() const { return healthy_; }
   const Fabric& routed() const { return routed_; }
   const Router& router() const { return router_; }
+  const Transport& transport() const { return transport_; }
   const FaultState& faults() const { return faults_; }
   const FabricResources& resources() const;
+  /// Whether the port at which an arc arrives has counters.
+  bool has_counters_at(ArcId arc) const {
+    return options_.counts_at_switches || topology().is_endpoint(topology().head(arc));
+  }
   /// The share of frames that arrive corrupt, through faults or on the healthy link.
   double corruption_rate(ArcId arc) const {
     return either(background_loss_rates_[arc], faults_.arc(arc).loss_rate);
@@ -53,6 +60,7 @@ class FabricState {
   Fabric healthy_;
   Fabric routed_;
   Router router_;
+  Transport transport_;
   FaultState faults_;
   std::vector<double> background_loss_rates_;
   /// Made on first use: probes need none.

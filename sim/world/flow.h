@@ -37,14 +37,15 @@ class FlowWatcher {
   virtual void carried(std::span<const Share> shares, double bytes) = 0;
   /// A fault has kept an arc from these flows for this long, beyond the time of their own bytes.
   virtual void held(ArcId arc, double time_ns) = 0;
-  /// One more flow can no longer move until a fault or a route changes, or one such can again.
+  /// One more flow can no longer move, for good or until a fault or a route changes; or one such
+  /// can again.
   virtual void stalled(bool is_stalled) = 0;
   /// The flow's last byte has been sent, and will arrive at `arrival`, now or later. With a healthy
   /// fabric to itself it would have taken at least `alone`.
   virtual void sent(const Flow& flow, Duration arrival, Duration alone) = 0;
 };
 
-enum class StallCause { no_route, link_down, blackhole };
+enum class StallCause : std::uint8_t { no_route, link_down, blackhole, retry_limit, deadlock };
 
 struct StalledFlow {
   Flow flow;

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "sim/world/flow.h"
+#include "sim/world/frame_totals.h"
 #include "sim/world/train.h"
 
 namespace fabricscope {
@@ -14,9 +16,14 @@ namespace fabricscope {
 /// repeats of the same traffic. It must not outlive the model.
 class Stretch {
  public:
+  /// How like it the same traffic would fare again. Chance and rate control make repeats differ,
+  /// and a stretch with those is typical of them only once it is long enough.
+  enum class Likeness { none, typical, exact };
+
   virtual ~Stretch() = default;
-  /// Ends it now. False where the model will not let it stand for others, as when it left the
-  /// network in another state than it found it in.
+  /// So far.
+  virtual Likeness likeness() const { return Likeness::exact; }
+  /// Ends it now. False where the model will not let it stand for others.
   virtual bool close() = 0;
   /// For this long from now, probes and counters meet the closed stretch over and over, whatever
   /// flows there are. Faults, routes and steady loads must stay as they were in it.
@@ -52,6 +59,8 @@ class NetworkModel {
   virtual Path only_path(const Flow& flow) = 0;
   /// Whether some flows were given the time of others like them.
   virtual bool has_blurred_flow_times() const = 0;
+  /// As of the last catch_up. Nothing for a model without frames.
+  virtual std::optional<FrameTotals> frame_totals() const { return std::nullopt; }
   /// A sentence for each thing that flows have met and that the model leaves out.
   virtual std::vector<std::string> caveats() const = 0;
 };

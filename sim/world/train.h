@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
 
+#include "model/basics/random.h"
 #include "model/basics/units.h"
 #include "model/routing/router.h"
 
@@ -21,6 +23,14 @@ struct Train {
   std::uint64_t seed = 0;
   /// Its owner's name for it.
   std::uint32_t tag = 0;
+  bool is_sprayed = false;
+
+  /// A span is cut into a slot for each packet, which leaves at a seeded moment within it.
+  Duration send_offset(std::uint32_t packet, Duration span) const {
+    const double place = packet + static_cast<double>(mix(seed + packet) >> 11) * 0x1p-53;
+    const double offset = place * static_cast<double>(span.count()) / packet_count;
+    return Duration(std::min(static_cast<std::int64_t>(offset), span.count() - 1));
+  }
 };
 
 /// A request whose reply came back or, without replies, that arrived.

@@ -5,6 +5,7 @@
 
 #include "sim/faults/congestion.h"
 #include "sim/flow/flow_model.h"
+#include "sim/frame/frame_model.h"
 
 namespace fabricscope {
 namespace {
@@ -25,7 +26,8 @@ World::World(Fabric fabric, const WorldOptions& options)
                 has_new_routes_ = true;
                 note_change();
               }),
-      network_(make_flow_model(engine_, state_)) {}
+      network_(options.sharing.model == ModelKind::frame ? make_frame_model(engine_, state_)
+                                                         : make_flow_model(engine_, state_)) {}
 
 void World::inject(std::span<const Fault> faults) {
   for (const Fault& fault : faults) timeline_.schedule(fault, now());
@@ -59,9 +61,8 @@ void World::follow_outage(LinkId link, const Fault& fault) {
   down_links_.erase(link);
   if (!is_down) return;
   down_links_.insert(link);
-  const Topology& topology = state_.topology();
   for (const ArcId arc : {forward_arc(link), backward_arc(link)})
-    if (topology.is_endpoint(topology.head(arc))) ++state_.readings.counters[arc].link_downs;
+    if (state_.has_counters_at(arc)) ++state_.readings.counters[arc].link_downs;
 }
 
 void World::note_change() {

@@ -7,28 +7,36 @@
 
 #include "model/basics/random.h"
 #include "sim/engine/never.h"
+#include "sim/world/port_sample.h"
+#include "sim/world/transport.h"
 
 namespace fabricscope {
 
+enum class ModelKind { flow, frame };
+inline constexpr std::array<std::string_view, 2> model_kind_names{"flow", "frame"};
 enum class SharingKind { fast, simgrid };
 inline constexpr std::array<std::string_view, 2> sharing_kind_names{"fast", "simgrid"};
 inline constexpr double max_tolerance = 0.5;
 
-/// How the flow model shares links out.
+/// Which model carries the traffic, and how.
 struct SharingOptions {
+  /// How the flow model shares links out.
   SharingKind kind = SharingKind::fast;
   /// The relative error in times that may be traded for speed. 0 is exact.
   double tolerance = 0.01;
   /// Flows that start together with more links than this in all move in convoys, unless the sharing
   /// is exact or their routes are short.
   std::uint64_t convoy_threshold = 6'000'000;
+  ModelKind model = ModelKind::flow;
+  /// Absent: the usual one for the fabric.
+  std::optional<Transport> transport;
 
   bool is_exact() const { return kind == SharingKind::simgrid || tolerance == 0; }
 };
 
-/// As a user asks for them. Throws InputError for a tolerance that would be ignored, and then puts
+/// As a user asks for them. Throws InputError for a setting that would be ignored, and then puts
 /// `key_prefix` before the names of the settings.
-SharingOptions sharing_options(SharingKind kind, std::optional<double> tolerance,
+SharingOptions sharing_options(ModelKind model, SharingKind kind, std::optional<double> tolerance,
                                std::string_view key_prefix);
 
 /// Each use of a simulation's seed has a stream of its own, so that one never shifts another.
@@ -40,7 +48,8 @@ enum class SeedStream : std::uint8_t {
   hosts,
   traces,
   ports,
-  cross_flows
+  cross_flows,
+  frames
 };
 
 constexpr std::uint64_t stream_seed(std::uint64_t seed, SeedStream stream) {
@@ -60,6 +69,10 @@ struct WorldOptions {
   Duration jitter{};
   /// A simulation that gets this far is refused.
   Duration horizon = clock_horizon;
+  /// Whether switches' ports have counters, as endpoints' do.
+  bool counts_at_switches = false;
+  /// For the frame model.
+  LinkTracing tracing;
 };
 
 }  // namespace fabricscope

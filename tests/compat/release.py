@@ -126,6 +126,7 @@ def observe_monitoring(programs: Path, folder: Path) -> dict[str, Any]:
             text = watch.metrics()
             agents.start("host1")
             watch.wait_event("cleared", 1)
+            wait_until(lambda: "link_baseline_delay" in watch.metrics(), "a baseline")
             text += watch.metrics()
             lines = watch.events()
     metrics = {name: {"type": kind, "labels": sorted(set(re.findall(

@@ -5,13 +5,6 @@
 
 namespace fabricscope::fluid {
 
-/// The span is cut into a slot for each packet, which leaves at a seeded moment within it.
-Duration FluidTrains::Underway::send_time(std::uint32_t packet) const {
-  const double place = packet + static_cast<double>(mix(train.seed + packet) >> 11) * 0x1p-53;
-  const double offset = place * static_cast<double>(span.count()) / train.packet_count;
-  return start + Duration(std::min(static_cast<std::int64_t>(offset), span.count() - 1));
-}
-
 void FluidTrains::add(std::span<const Train> trains, Duration start, Duration span,
                       TrainWatcher& watcher) {
   trains_.reserve(trains_.size() + trains.size());

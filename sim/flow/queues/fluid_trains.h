@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/flow/queues/footage.h"
+#include "sim/flow/queues/queues.h"
 #include "sim/world/fabric_state.h"
 #include "sim/world/train.h"
 
@@ -35,7 +35,9 @@ class FluidTrains {
     std::uint32_t request_length = 0;
     Path arcs;
 
-    Duration send_time(std::uint32_t packet) const;
+    Duration send_time(std::uint32_t packet) const {
+      return start + train.send_offset(packet, span);
+    }
   };
   /// What the queues of one moment add to a packet's journey.
   struct Waits {

@@ -1,7 +1,5 @@
 #include "sim/flow/queues/queue_watch.h"
 
-#include <unordered_map>
-
 namespace fabricscope::fluid {
 namespace {
 
@@ -46,7 +44,7 @@ class QueueWatch::Recording final : public Stretch {
 
  private:
   QueueWatch& watch_;
-  std::shared_ptr<Tape> tape_ = std::make_shared<Tape>();
+  std::shared_ptr<Tape<Queues>> tape_ = std::make_shared<Tape<Queues>>();
 };
 
 QueueWatch::QueueWatch(Engine& engine, FabricState& state,
@@ -78,16 +76,8 @@ void QueueWatch::catch_up() {
   for (Recording* recording : recordings_)
     recording->append({showing_.still, showing_.loop, from}, until - from);
 
-  // In the order of their first showing, so that sums are rounded alike on every run.
-  std::vector<std::pair<const Queues*, double>> shown;
-  std::unordered_map<const Queues*, std::size_t> places;
-  showing_.for_each(from, until, 1, [&](const Queues& queues, double seconds) {
-    const auto [place, is_new] = places.try_emplace(&queues, shown.size());
-    if (is_new) shown.emplace_back(&queues, 0);
-    shown[place->second].second += seconds;
-  });
   Readings& readings = state_.readings;
-  for (const auto& [queues, seconds] : shown) {
+  for (const auto& [queues, seconds] : showing_.shown(from, until)) {
     for (const auto& [port, rates] : queues->counter_rates)
       readings.counters[port].add(rates, seconds);
     readings.congested_links.insert(queues->congested_links.begin(), queues->congested_links.end());

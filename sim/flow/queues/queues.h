@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/world/footage.h"
 #include "sim/world/port_counters.h"
 
 namespace fabricscope::fluid {
@@ -34,5 +35,7 @@ struct Queues {
            counter_rates.size() * sizeof(counter_rates[0]);
   }
 };
+
+using Footage = fabricscope::Footage<Queues>;
 
 }  // namespace fabricscope::fluid

@@ -137,6 +137,12 @@ Path RouteFinder::sample_path(const Route& route) {
   return path;
 }
 
+Path RouteFinder::only_path(const Flow& flow) {
+  Route route;
+  const bool is_routed = find(flow.src, flow.dst, flow.sport, route);
+  return is_routed && route.ways.is_single_path ? sample_path(route) : Path();
+}
+
 void RouteFinder::spread(const Route& route, double amount) {
   for (const Segment& segment : route.segments) {
     for (const ArcId arc : route.arcs_of(segment)) waiting_.add(arc, amount * segment.weight);

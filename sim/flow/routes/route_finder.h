@@ -6,6 +6,7 @@
 #include "model/routing/router.h"
 #include "sim/flow/routes/planes.h"
 #include "sim/flow/routes/spray_graph.h"
+#include "sim/world/flow.h"
 #include "sim/world/resources.h"
 
 namespace fabricscope::sharing {
@@ -49,6 +50,8 @@ class RouteFinder {
   bool find(NodeId src, NodeId dst, SourcePort sport, Route& route);
   /// One of a route's paths: the only one, if it has just one.
   Path sample_path(const Route& route);
+  /// Empty unless the flow keeps to exactly one path.
+  Path only_path(const Flow& flow);
 
   /// Adds to the load that waits for the next collect.
   void spread(const Route& route, double amount);

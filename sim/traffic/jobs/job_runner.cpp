@@ -79,8 +79,10 @@ void JobRunner::begin_iteration(Player& player) {
     return Window{mark, can_repeat ? world_.network().record() : nullptr, ledger_.simulated_count};
   };
   const bool has_company = std::ranges::count_if(players_, &Player::is_playing) > 1;
-  player.lone =
-      fresh_window(lone_mark(player), std::ranges::none_of(players_, &Player::is_on_network));
+  // A window that is too short to be typical stays open.
+  if (player.lone.mark != lone_mark(player) || !player.lone.is_too_short())
+    player.lone =
+        fresh_window(lone_mark(player), std::ranges::none_of(players_, &Player::is_on_network));
   if (player.joint.mark != joint_mark())
     player.joint = fresh_window(joint_mark(), has_company && stage_.tolerance() > 0);
   if (has_company &&
@@ -117,7 +119,7 @@ void JobRunner::log(Player& player, const Iterations& iterations) {
 
 std::optional<Duration> JobRunner::repeat(Player& player, Window& window, Duration limit,
                                           std::int64_t least_count) {
-  if (!window.stretch) return std::nullopt;
+  if (!window.stretch || window.is_too_short()) return std::nullopt;
   const Duration now = world_.now();
   Iterations repeats = window.mean(now - origin_);
   repeats.count = (std::min(limit, clock_horizon) - now) / repeats.period;

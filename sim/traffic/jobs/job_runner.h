@@ -50,6 +50,7 @@ class JobRunner {
     Duration lengths{};
     Duration periods{};
 
+    bool is_too_short() const { return stretch && stretch->likeness() == Stretch::Likeness::none; }
     Iterations mean(Duration start) const { return {start, lengths / count, periods / count}; }
   };
   struct Player {

@@ -7,7 +7,8 @@
 namespace fabricscope::traffic {
 namespace {
 
-/// Phases side by side are watched for this many steps each before their pace is trusted.
+/// Phases side by side, and one whose steps differ by chance, are watched for this many steps each
+/// before their pace is trusted.
 constexpr std::size_t least_streak = 16;
 
 }  // namespace
@@ -112,17 +113,19 @@ void PhaseRunner::sent(const Flow& flow, Duration arrival, Duration alone) {
 
 void PhaseRunner::end_step() {
   record_->bound = std::max(record_->bound, stage_.world.least_time(record_->load.wire_bytes));
-  if (record_->stretch && !record_->stretch->close()) record_->stretch.reset();
+  const bool is_unlike =
+      record_->stretch && record_->stretch->likeness() != Stretch::Likeness::exact;
+  if (is_unlike || (record_->stretch && !record_->stretch->close())) record_->stretch.reset();
   book(*std::exchange(record_, nullptr), 1);
   advance_run(1);
-  if (stage_.tolerance() > 0 && stage_.running.size() > 1) extend_streak();
+  if (stage_.tolerance() > 0 && (is_unlike || stage_.running.size() > 1)) extend_streak();
   next_step();
 }
 
 void PhaseRunner::extend_streak() {
   if (streak_.mark != change_mark()) streak_ = {change_mark(), {}, stage_.record_steps()};
   streak_.ends.push_back(stage_.world.now());
-  if (streak_.stretch) plan_joint_skip();
+  if (streak_.stretch && streak_.stretch->likeness() != Stretch::Likeness::none) plan_joint_skip();
 }
 
 void PhaseRunner::book(const StepRecord& record, std::uint64_t count) {
@@ -178,7 +181,7 @@ void PhaseRunner::plan_joint_skip() {
   }
   span_ns -= 4 * slowest_ns;
   // Falling out of step and back in costs about one step, which must be within the tolerance.
-  if (span_ns * stage_.tolerance() < slowest_ns) return;
+  if (span_ns * (paces.size() > 1 ? stage_.tolerance() : 1) < slowest_ns) return;
   const std::unique_ptr<Stretch> stretch = std::exchange(streak_, {}).stretch;
   if (!stretch->close()) return;
   stretch->repeat(from_ns(span_ns));

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/frame/core/frame.h"
+
+namespace fabricscope::frames {
+
+/// The cells of all first-in first-out queues of frames, in one array. The cell freed last is used
+/// first, as it is still in the cache.
+class FrameQueues {
+ public:
+  struct Queue {
+    std::uint32_t first = none;
+    std::uint32_t last = none;
+
+    bool is_empty() const { return first == none; }
+  };
+
+  void push(Queue& queue, const Frame& frame) {
+    if (free_ == none) {
+      free_ = static_cast<std::uint32_t>(cells_.size());
+      cells_.emplace_back();
+    }
+    const std::uint32_t cell = free_;
+    free_ = cells_[cell].next;
+    cells_[cell] = {frame, none};
+    (queue.is_empty() ? queue.first : cells_[queue.last].next) = cell;
+    queue.last = cell;
+  }
+
+  Frame pop(Queue& queue) {
+    Cell& cell = cells_[queue.first];
+    const std::uint32_t next = cell.next;
+    cell.next = free_;
+    free_ = queue.first;
+    queue.first = next;
+    return cell.frame;
+  }
+
+  template <typename Visit>
+  void for_each(const Queue& queue, const Visit& visit) const {
+    for (std::uint32_t cell = queue.first; cell != none; cell = cells_[cell].next)
+      visit(cells_[cell].frame);
+  }
+
+  void prefetch(std::uint32_t cell) const {
+    if (cell != none) __builtin_prefetch(&cells_[cell]);
+  }
+  std::size_t size_bytes() const { return cells_.size() * sizeof(Cell); }
+
+ private:
+  struct alignas(32) Cell {
+    Frame frame;
+    std::uint32_t next = none;
+  };
+
+  std::vector<Cell> cells_;
+  std::uint32_t free_ = none;
+};
+
+}  // namespace fabricscope::frames

@@ -1,0 +1,161 @@
+#include "sim/frame/core/network.h"
+
+#include <algorithm>
+
+#include "model/basics/quantile.h"
+
+namespace fabricscope::frames {
+namespace {
+
+/// An ACK has the headers of any frame, and four bytes of its own.
+constexpr std::uint32_t ack_payload_bytes = 4;
+/// A link counts as congested from a queue of this many full frames.
+constexpr std::uint64_t congested_frame_count = 16;
+/// How many events ahead the way of a frame is fetched into the cache, and then its port.
+constexpr std::size_t far_prefetch = 12;
+constexpr std::size_t near_prefetch = 6;
+
+Time usual_hop_time(const Topology& topology) {
+  const Physics& physics = topology.physics();
+  std::vector<Duration> times;
+  for (LinkId link = 0; link < topology.link_count(); ++link)
+    times.push_back(
+        topology.latency(link) + physics.switch_latency +
+        serialisation_time(physics.wire_bytes(physics.mtu_bytes), topology.link(link).rate_gbps));
+  return times.empty() ? 0 : quantile(std::span(times), 0.75).count();
+}
+
+}  // namespace
+
+Network::Network(FabricState& state, Ways& ways)
+    : state_(&state),
+      ways_(&ways),
+      transport_(&state.transport()),
+      calendar_(usual_hop_time(state.topology())),
+      random_(stream_seed(state.options().seed, SeedStream::frames)),
+      ports_(state.topology().arc_count()),
+      logs_(ports_.size()),
+      buffers_(state.topology(), state.transport()),
+      source_turns_(state.topology().node_count()) {
+  const Topology& topology = state.topology();
+  const Physics& physics = topology.physics();
+  switch_latency_ = physics.switch_latency.count();
+  full_wire_bytes_ = physics.mtu_bytes + physics.frame_overhead_bytes;
+  control_wire_bytes_ = physics.frame_overhead_bytes + ack_payload_bytes;
+  window_count_ = std::max<std::uint64_t>(transport_->window_bytes / physics.mtu_bytes, 1);
+  ack_frame_count_ = static_cast<std::uint32_t>(
+      std::min<std::uint64_t>(transport_->ack_frame_count, (window_count_ + 1) / 2));
+  notable_bytes_ = congested_frame_count * full_wire_bytes_;
+  if (transport_->ecn) notable_bytes_ = std::min(notable_bytes_, transport_->ecn->min_bytes);
+  if (state.resources().has_shared_ports()) shared_free_at_.resize(state.resources().count());
+  if (state.options().is_watched) counter_places_.assign(ports_.size(), none);
+  for (ArcId arc = 0; arc < ports_.size(); ++arc) {
+    const NodeId tail = topology.tail(arc);
+    const NodeId head = topology.head(arc);
+    ports_[arc].climbs = topology.is_endpoint(tail) && (!topology.is_endpoint(head) || head > tail);
+    follow(arc);
+  }
+}
+
+void Network::play_until(Time limit) {
+  const bool has_probes = underway_count_ > 0;
+  do {
+    stop_at_ = std::max(std::min(limit, next_timer()), now_);
+    play_frames();
+    if (stop_at_ == no_time) return;
+    now_ = stop_at_;
+    if (now_ >= deadlock_check_at_) check_for_deadlock();
+    fire_timers();
+  } while (now_ < limit && news_.empty() && !(has_probes && underway_count_ == 0));
+}
+
+[[gnu::flatten]] void Network::play_frames() {
+  while (const Event* event = calendar_.take(stop_at_)) {
+    prefetch();
+    now_ = event->time;
+    handle(event->frame);
+  }
+}
+
+/// In a large fabric nearly every event would wait for memory.
+inline void Network::prefetch() const {
+  const std::span<const Event> upcoming = calendar_.upcoming();
+  if (upcoming.size() <= near_prefetch) return;
+  if (upcoming.size() > far_prefetch) {
+    const Frame& frame = upcoming[far_prefetch].frame;
+    if (frame.kind == Kind::port_free)
+      __builtin_prefetch(&ports_[frame.arc]);
+    else if (frame.step != arrived)
+      ways_->prefetch(frame.step);
+    else
+      __builtin_prefetch(connections_.data() + frame.owner);
+  }
+  const Frame& frame = upcoming[near_prefetch].frame;
+  if (frame.kind == Kind::port_free) {
+    const Port& port = ports_[frame.arc];
+    queues_.prefetch(port.first_lane.first);
+    if (port.last_strand != none) __builtin_prefetch(&strands_[port.last_strand]);
+  } else if (const ArcId arc = ways_->sure_arc(frame.step); arc != none) {
+    __builtin_prefetch(&ports_[arc]);
+  }
+}
+
+inline void Network::handle(const Frame& frame) {
+  switch (frame.kind) {
+    case Kind::data:
+      return frame.step == arrived ? receive_data(frame) : forward(frame);
+    case Kind::ack:
+    case Kind::nak:
+      return frame.step == arrived ? receive_answer(frame) : forward_control(frame);
+    case Kind::port_free:
+      ports_[frame.arc].is_woken = false;
+      return serve(frame.arc);
+    case Kind::pace:
+      return join_ring(frame.owner);
+    case Kind::pause_toggle:
+      return take_toggle(frame.arc, frame.lane);
+    case Kind::request:
+    case Kind::reply:
+      return move_probe(frame);
+  }
+}
+
+[[gnu::noinline]] FluidCounters& Network::counters_at(ArcId arc) {
+  if (counter_places_.empty()) return unread_counters_;
+  std::uint32_t& place = counter_places_[arc];
+  if (place == none) {
+    if (!state_->has_counters_at(arc)) return unread_counters_;
+    place = static_cast<std::uint32_t>(counters_.size());
+    counters_.emplace_back(arc, FluidCounters());
+  }
+  return counters_[place].second;
+}
+
+void Network::note_congestion(ArcId arc) {
+  if (ports_[arc].is_congested || counter_places_.empty()) return;
+  ports_[arc].is_congested = true;
+  congested_.push_back(arc);
+}
+
+Tally Network::take_tally() {
+  count_storms(now_ - std::exchange(tallied_at_, now_));
+  Tally tally{std::exchange(totals_, {}), {counters_.begin(), counters_.end()}};
+  tally.totals.hop_count =
+      static_cast<double>(hop_count_ - std::exchange(tallied_hop_count_, hop_count_));
+  for (const auto& [arc, counters] : std::exchange(counters_, {})) counter_places_[arc] = none;
+  for (const ArcId arc : std::exchange(congested_, {})) {
+    ports_[arc].is_congested = false;
+    tally.congested_links.insert(link_of(arc));
+  }
+  for (const ArcId arc : deadlock_) tally.congested_links.insert(link_of(arc));
+  return tally;
+}
+
+std::size_t Network::size_bytes() const {
+  return calendar_.size_bytes() + ports_.size() * (sizeof(Port) + sizeof(PortLog)) +
+         queues_.size_bytes() + buffers_.size_bytes() + connections_.size() * sizeof(Connection) +
+         strands_.size() * sizeof(Strand) + repairs_.size() * sizeof(Repair) +
+         packets_.size() * sizeof(ProbePacket);
+}
+
+}  // namespace fabricscope::frames
