@@ -1,4 +1,4 @@
-"""Runs the built program for a benchmark, and measures it."""
+"""Runs the built program, or another, for a benchmark, and measures it."""
 
 import os
 import subprocess
@@ -17,10 +17,12 @@ class Usage:
     peak_mb: float
 
 
-def measure(*args: str | Path, code: int = 0) -> Usage:
+def measure(*args: str | Path, code: int = 0, program: Path = PROGRAM,
+            cwd: Path | None = None, environment: dict[str, str] | None = None) -> Usage:
     """CPU time and peak memory include the program's own child processes."""
     start = time.monotonic()
-    with subprocess.Popen([PROGRAM, *args], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([program, *args], stdout=subprocess.PIPE, text=True, cwd=cwd,
+                          env=os.environ | (environment or {})) as process:
         assert process.stdout
         stdout = process.stdout.read()
         _, status, used = os.wait4(process.pid, 0)
