@@ -96,8 +96,8 @@ def flows_file(folder: Path, flows: list[Flow]) -> Path:
 
 def run_frames(folder: Path, fabric: str, transport: dict[str, Any], flows: Path,
                *more: str | Path) -> Usage:
-    """Raises if a flow does not finish, since the exit code is then 3."""
-    (folder / "transport.json").write_text(json.dumps(transport))
+    """Like both peers, it sends an ACK for each frame. Raises if a flow does not finish."""
+    (folder / "transport.json").write_text(json.dumps(transport | {"ack_frame_count": 1}))
     return measure("traffic", fabric, *MODEL, "--transport", folder / "transport.json",
                    "--flows", flows, "--json", *more)
 

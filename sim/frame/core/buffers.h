@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "sim/frame/core/flat_array.h"
 #include "sim/frame/core/frame.h"
 #include "sim/world/transport.h"
 
@@ -18,9 +19,7 @@ class Buffers {
   Buffers(const Topology& topology, const Transport& transport);
 
   /// `in_flight_bytes` is what can arrive over an arc from when a pause is due until it holds.
-  void size_headroom(ArcId arc, std::uint64_t in_flight_bytes) {
-    headroom_limits_[arc] = fixed_headroom_bytes_.value_or(in_flight_bytes);
-  }
+  void size_headroom(ArcId arc, std::uint64_t in_flight_bytes);
 
   Verdict admit(const Frame& frame, std::uint64_t output_bytes) {
     Inlet& inlet = inlet_of(frame);
@@ -38,9 +37,9 @@ class Buffers {
   /// Returns whether the frame's input may now send again.
   bool release(const Frame& frame) {
     Inlet& inlet = inlet_of(frame);
-    const auto from_headroom = std::min<std::uint64_t>(inlet.headroom_bytes, frame.wire_bytes);
+    const auto from_headroom = std::min(inlet.headroom_bytes, frame.wire_bytes);
     inlet.headroom_bytes -= from_headroom;
-    inlet.shared_bytes -= static_cast<std::uint32_t>(frame.wire_bytes - from_headroom);
+    inlet.shared_bytes -= frame.wire_bytes - from_headroom;
     std::uint64_t& used = used_bytes_[inlet.node] -= frame.wire_bytes - from_headroom;
     if (!inlet.has_asked || inlet.headroom_bytes > 0 ||
         (inlet.shared_bytes > 0 && inlet.shared_bytes + resume_gap_bytes > threshold(used)))
@@ -52,19 +51,20 @@ class Buffers {
   /// Both take an input that has held a frame.
   std::uint64_t held_bytes(ArcId arc, Lane lane) const {
     const Inlet& inlet = inlets_[index_of(arc, lane)];
-    return inlet.shared_bytes + inlet.headroom_bytes;
+    return std::uint64_t{inlet.shared_bytes} + inlet.headroom_bytes;
   }
   /// Of a node's shared buffer.
   std::uint64_t used_bytes(NodeId node) const { return used_bytes_[node]; }
-  void prefetch(ArcId arc) const { __builtin_prefetch(&inlets_[arc]); }
-  std::size_t size_bytes() const { return inlets_.size() * (sizeof(Inlet) + 8); }
+  void prefetch(ArcId arc) const { prefetch_item(inlets_, arc); }
+  std::size_t size_bytes() const { return inlets_.size() * sizeof(Inlet); }
 
  private:
   /// An input resumes this far below its threshold.
   static constexpr std::uint64_t resume_gap_bytes = 3072;
 
   struct Inlet {
-    std::uint64_t headroom_bytes = 0;
+    std::uint32_t headroom_bytes = 0;
+    std::uint32_t headroom_limit_bytes = 0;
     std::uint32_t shared_bytes = 0;
     NodeId node : 31 = 0;
     bool has_asked : 1 = false;
@@ -92,8 +92,7 @@ class Buffers {
   std::uint64_t port_limit_bytes_;
   std::optional<std::uint64_t> fixed_headroom_bytes_;
   /// By lane, then by arc. A lane is added when the first frame uses it.
-  std::vector<Inlet> inlets_;
-  std::vector<std::uint64_t> headroom_limits_;
+  FlatArray<Inlet> inlets_;
   std::vector<std::uint64_t> used_bytes_;
 };
 

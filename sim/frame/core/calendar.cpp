@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <span>
 #include <tuple>
 
 namespace fabricscope::frames {
 namespace {
 
-/// The wheel spans at least this many usual delays.
-constexpr std::uint64_t delays_per_turn = 3;
 /// Smaller buckets are sorted by insertion alone.
 constexpr std::uint32_t least_counted_size = 12;
 
@@ -26,24 +25,27 @@ void sort_by_insertion(std::span<Event> events) {
 
 }  // namespace
 
-Calendar::Calendar(Time usual_delay)
-    : shift_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(usual_delay) *
-                                             delays_per_turn / bucket_count))),
-      buckets_(bucket_count) {}
+Calendar::Calendar(Time least_bucket_width)
+    : shift_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(least_bucket_width)))),
+      open_(lookahead + 1) {}
 
 bool Calendar::comes_later(const Outsider& a, const Outsider& b) {
   return std::tie(a.time, a.order) > std::tie(b.time, b.order);
 }
 
-void Calendar::add_outside(const Event& event) {
-  const bool is_soon = static_cast<std::uint64_t>(event.time) >> shift_ <= open_number_;
+[[gnu::noinline]] Frame& Calendar::add_outside(Time time) {
+  const bool is_soon = static_cast<std::uint64_t>(time) >> shift_ <= open_number_;
   std::vector<Outsider>& heap = is_soon ? soon_ : far_;
-  heap.push_back({event.time, outsider_count_++, event.frame});
+  heap.push_back({time, outsider_count_++});
   std::push_heap(heap.begin(), heap.end(), comes_later);
-  outside_time_ = std::min(outside_time_, event.time);
+  outside_time_ = std::min(outside_time_, time);
+  // It has risen from the last place, by parents.
+  std::size_t place = heap.size() - 1;
+  while (heap[place].order != outsider_count_ - 1) place = (place - 1) / 2;
+  return heap[place].frame;
 }
 
-void Calendar::extend(std::uint64_t index) {
+[[gnu::noinline]] void Calendar::extend(std::uint64_t index) {
   if (free_chunk_ == none) {
     free_chunk_ = static_cast<std::uint32_t>(next_chunks_.size());
     next_chunks_.push_back(none);
@@ -52,17 +54,17 @@ void Calendar::extend(std::uint64_t index) {
   const std::uint32_t chunk = free_chunk_;
   free_chunk_ = next_chunks_[chunk];
   Bucket& bucket = buckets_[index];
-  if (bucket.count == 0) {
+  if (bucket.chunk_count++ == 0) {
     bucket.first_chunk = chunk;
     filled_[index / 64] |= std::uint64_t{1} << index % 64;
     ++filled_count_;
   } else {
-    next_chunks_[bucket.last_chunk] = chunk;
+    next_chunks_[(bucket.end - 1) / chunk_size] = chunk;
   }
-  bucket.last_chunk = chunk;
+  bucket.end = chunk * chunk_size;
 }
 
-const Event* Calendar::take_slowly(Time limit) {
+[[gnu::noinline]] const Event* Calendar::take_slowly(Time limit) {
   const Time bar = std::min(limit, outside_time_);
   if (cursor_ == open_count_) {
     const std::uint64_t last_number = static_cast<std::uint64_t>(bar) >> shift_;
@@ -95,10 +97,13 @@ std::uint64_t Calendar::next_filled_number() const {
 }
 
 template <typename Visit>
-void Calendar::for_each(const Bucket& bucket, Visit visit) const {
+void Calendar::for_each(const Bucket& bucket, std::uint32_t left, Visit visit) const {
   std::uint32_t chunk = bucket.first_chunk;
-  for (std::uint32_t left = bucket.count; left > 0; chunk = next_chunks_[chunk]) {
+  for (; left > 0; chunk = next_chunks_[chunk]) {
     const std::uint32_t count = std::min(left, chunk_size);
+    if (left > chunk_size)
+      for (std::uint32_t i = 0; i < chunk_size; i += 2)
+        prefetch_item(slots_, next_chunks_[chunk] * chunk_size + i);
     for (std::uint32_t i = 0; i < count; ++i) visit(slots_[chunk * chunk_size + i]);
     left -= count;
   }
@@ -108,29 +113,30 @@ void Calendar::for_each(const Bucket& bucket, Visit visit) const {
 void Calendar::open(std::uint64_t number) {
   const std::uint64_t index = number % bucket_count;
   Bucket& bucket = buckets_[index];
-  if (open_.size() < bucket.count) open_.resize(bucket.count);
+  const std::uint32_t count = (bucket.chunk_count - 1) * chunk_size + (bucket.end - 1) % chunk_size + 1;
+  if (open_.size() <= count + lookahead) open_.resize(count + lookahead + 1);
   Event* const sorted = open_.data();
-  const int bits = std::min(shift_, static_cast<int>(std::bit_width(bucket.count)));
-  if (bucket.count < least_counted_size) {
-    for_each(bucket, [next = sorted](const Event& event) mutable { *next++ = event; });
+  const int bits = std::min(shift_, static_cast<int>(std::bit_width(count)));
+  if (count < least_counted_size) {
+    for_each(bucket, count, [next = sorted](const Event& event) mutable { *next++ = event; });
   } else {
     const int low_bits = shift_ - bits;
     const Time mask = (Time{1} << bits) - 1;
     places_.assign((std::size_t{1} << bits) + 1, 0);
     std::uint32_t* const places = places_.data();
-    for_each(bucket, [&](const Event& event) { ++places[(event.time >> low_bits & mask) + 1]; });
+    for_each(bucket, count, [&](const Event& event) { ++places[(event.time >> low_bits & mask) + 1]; });
     std::partial_sum(places_.begin(), places_.end(), places_.begin());
-    for_each(bucket,
+    for_each(bucket, count,
              [&](const Event& event) { sorted[places[event.time >> low_bits & mask]++] = event; });
   }
-  if (bucket.count < least_counted_size || bits < shift_) sort_by_insertion({sorted, bucket.count});
+  if (count < least_counted_size || bits < shift_) sort_by_insertion({sorted, count});
 
   open_number_ = number;
-  open_count_ = bucket.count;
+  open_count_ = count;
   cursor_ = 0;
-  next_chunks_[bucket.last_chunk] = free_chunk_;
+  next_chunks_[(bucket.end - 1) / chunk_size] = free_chunk_;
   free_chunk_ = bucket.first_chunk;
-  bucket.count = 0;
+  bucket = {};
   filled_[index / 64] &= ~(std::uint64_t{1} << index % 64);
   --filled_count_;
 }

@@ -14,26 +14,23 @@ FrameQueues::Queue& Network::queue_of(ArcId arc, Lane lane) {
   return upper_lanes_[(lane - 1) * ports_.size() + arc];
 }
 
-void Network::forward(Frame frame) {
+void Network::forward(const Frame& frame) {
   const Hop hop = ways_->next(frame.step);
   hop.arc == none ? lose(frame, none, StallCause::no_route) : offer(frame, hop);
 }
 
 /// Every ring of links has a lowest node. Where that is an endpoint, a frame moves up a lane, so no
 /// lane has a ring of frames that wait for each other through an endpoint.
-void Network::offer(Frame frame, Hop hop) {
-  Port& port = ports_[hop.arc];
-  frame.step = hop.next;
-  const bool turns_up = port.climbs && frame.arc != none && ports_[opposite(frame.arc)].climbs;
-  const auto lane = static_cast<Lane>(frame.lane + (turns_up && frame.lane < last_lane ? 1 : 0));
-  if (port.free_at <= now_ && (port.waiting | port.paused) == 0 && !port.is_special) {
-    frame.lane = lane;
-    return transmit(hop.arc, frame, now_);
-  }
-  enqueue(hop.arc, lane, frame);
+void Network::offer(const Frame& frame, Hop hop) {
+  const Port& port = ports_[hop.arc];
+  Lane lane = frame.lane;
+  if (port.climbs && frame.arc != none && ports_[opposite(frame.arc)].climbs && lane < last_lane) ++lane;
+  const bool is_idle = (Time{port.free_at > now_} | port.waiting | port.paused | Time{port.is_special}) == 0;
+  is_idle ? transmit(frame, hop, lane, now_) : enqueue(frame, hop, lane);
 }
 
-void Network::enqueue(ArcId arc, Lane lane, const Frame& frame) {
+void Network::enqueue(const Frame& frame, Hop hop, Lane lane) {
+  const ArcId arc = hop.arc;
   Port& port = ports_[arc];
   if (frame.arc != none) {
     const Buffers::Verdict verdict = buffers_.admit(frame, port.queued_bytes);
@@ -50,7 +47,7 @@ void Network::enqueue(ArcId arc, Lane lane, const Frame& frame) {
       toggle_sender(frame.arc, frame.lane);
     }
   }
-  queues_.push(queue_of(arc, lane), frame);
+  queues_.push(queue_of(arc, lane), frame).step = hop.next;
   port.queued_bytes += frame.wire_bytes;
   port.waiting |= 1U << lane;
   if (!port.is_woken) serve(arc);
@@ -58,16 +55,14 @@ void Network::enqueue(ArcId arc, Lane lane, const Frame& frame) {
 
 /// ACKs and CNPs have a class of their own, which goes first and is never paused. So one needs no
 /// queue: it follows whatever the port has begun.
-void Network::forward_control(Frame frame) {
+void Network::forward_control(const Frame& frame) {
   const Hop hop = ways_->next(frame.step);
-  if (hop.arc == none) return;
-  frame.step = hop.next;
-  transmit(hop.arc, frame, std::max(now_, ports_[hop.arc].free_at));
+  if (hop.arc != none) transmit(frame, hop, 0, std::max(now_, ports_[hop.arc].free_at));
 }
 
 void Network::wake(ArcId arc, Time time) {
   ports_[arc].is_woken = true;
-  calendar_.add(time, {.arc = arc, .kind = Kind::port_free});
+  calendar_.add(time) = {.arc = arc, .kind = Kind::port_free};
 }
 
 /// The lanes and the node's own senders take turns.
@@ -86,7 +81,7 @@ void Network::serve(ArcId arc) {
 void Network::dequeue(ArcId arc, Lane lane) {
   Port& port = ports_[arc];
   FrameQueues::Queue& queue = queue_of(arc, lane);
-  Frame frame = queues_.pop(queue);
+  Frame& frame = queues_.pop(queue);
   if (queue.is_empty()) port.waiting &= ~(1U << lane);
   port.queued_bytes -= frame.wire_bytes;
   if (frame.arc != none && buffers_.release(frame)) toggle_sender(frame.arc, frame.lane);
@@ -100,18 +95,7 @@ void Network::dequeue(ArcId arc, Lane lane) {
       ++logs_[arc].marked_count;
     }
   }
-  frame.lane = lane;
-  transmit(arc, frame, now_);
-}
-
-void Network::transmit(ArcId arc, Frame frame, Time start) {
-  Port& port = ports_[arc];
-  port.free_at = start + port.time_for(frame.wire_bytes);
-  port.sent_bytes += frame.wire_bytes;
-  ++hop_count_;
-  frame.arc = arc;
-  const Time arrival = port.free_at + port.delay + (frame.step == arrived ? 0 : switch_latency_);
-  port.is_special ? transmit_specially(arc, frame, arrival) : calendar_.add(arrival, frame);
+  transmit(frame, {arc, frame.step}, lane, now_);
 }
 
 /// A PFC frame waits for the one frame that its port has begun, and is never lost. Each toggles the
@@ -121,8 +105,7 @@ void Network::transmit(ArcId arc, Frame frame, Time start) {
   const Time length = back.time_for(control_wire_bytes_);
   const Time start = std::clamp(back.free_at, now_, now_ + back.time_for(full_wire_bytes_));
   back.free_at = std::max(back.free_at, now_) + length;
-  calendar_.add(start + length + back.delay + transport_->pause_response.count(),
-                {.arc = arc, .kind = Kind::pause_toggle, .lane = lane});
+  calendar_.add(start + length + back.delay + transport_->pause_response.count()) = {.arc = arc, .kind = Kind::pause_toggle, .lane = lane};
 }
 
 [[gnu::noinline]] void Network::take_toggle(ArcId arc, Lane lane) {

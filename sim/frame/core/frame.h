@@ -12,6 +12,11 @@ inline constexpr Time no_time = INT64_MAX;
 /// Stands for no element of any of the model's arrays.
 inline constexpr std::uint32_t none = UINT32_MAX;
 
+/// The first element in place of none, without a branch.
+constexpr std::uint32_t or_first(std::uint32_t index) {
+  return index + static_cast<std::uint32_t>(index == none);
+}
+
 /// What is left of a frame's way. Only Ways can read it.
 using Step = std::uint32_t;
 using ConnectionId = std::uint32_t;

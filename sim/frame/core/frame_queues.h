@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "sim/frame/core/flat_array.h"
 #include "sim/frame/core/frame.h"
 
 namespace fabricscope::frames {
@@ -17,7 +18,8 @@ class FrameQueues {
     bool is_empty() const { return first == none; }
   };
 
-  void push(Queue& queue, const Frame& frame) {
+  /// The frames that these two return hold until the next push.
+  Frame& push(Queue& queue, const Frame& frame) {
     if (free_ == none) {
       free_ = static_cast<std::uint32_t>(cells_.size());
       cells_.emplace_back();
@@ -27,9 +29,10 @@ class FrameQueues {
     cells_[cell] = {frame, none};
     (queue.is_empty() ? queue.first : cells_[queue.last].next) = cell;
     queue.last = cell;
+    return cells_[cell].frame;
   }
 
-  Frame pop(Queue& queue) {
+  Frame& pop(Queue& queue) {
     Cell& cell = cells_[queue.first];
     const std::uint32_t next = cell.next;
     cell.next = free_;
@@ -44,9 +47,9 @@ class FrameQueues {
       visit(cells_[cell].frame);
   }
 
-  void prefetch(std::uint32_t cell) const {
-    if (cell != none) __builtin_prefetch(&cells_[cell]);
-  }
+  void prefetch(std::uint32_t cell) const { prefetch_item(cells_, cell); }
+  /// What a queue's first frame came over; anything where it is empty.
+  ArcId first_arc(const Queue& queue) const { return cells_[or_first(queue.first)].frame.arc; }
   std::size_t size_bytes() const { return cells_.size() * sizeof(Cell); }
 
  private:
@@ -55,8 +58,8 @@ class FrameQueues {
     std::uint32_t next = none;
   };
 
-  std::vector<Cell> cells_;
-  std::uint32_t free_ = none;
+  FlatArray<Cell> cells_{1};
+  std::uint32_t free_ = 0;
 };
 
 }  // namespace fabricscope::frames

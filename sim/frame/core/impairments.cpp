@@ -45,17 +45,16 @@ void Network::follow(ArcId arc) {
                                   std::uint64_t{3} * full_wire_bytes_);
 }
 
-[[gnu::noinline]] void Network::transmit_specially(ArcId arc, const Frame& frame, Time arrival) {
+/// Returns the place of the frame in the calendar, unless it is lost.
+[[gnu::noinline]] Frame* Network::transmit_specially(ArcId arc, const Frame& frame, Time arrival) {
   const FabricResources& resources = state_->resources();
   for (const auto [id, weight] : resources.ports_of(arc)) {
     const auto busy = static_cast<Time>(1e3 * frame.wire_bytes * weight / resources.capacity(id));
     shared_free_at_[id] = std::max(shared_free_at_[id], now_) + busy;
     ports_[arc].free_at = std::max(ports_[arc].free_at, shared_free_at_[id]);
   }
-  if (is_probe(frame))
-    calendar_.add(arrival - from_ns(state_->faults().arc(arc).extra_delay_ns).count(), frame);
-  else if (survives(arc, frame))
-    calendar_.add(arrival, frame);
+  if (is_probe(frame)) arrival -= from_ns(state_->faults().arc(arc).extra_delay_ns).count();
+  return is_probe(frame) || survives(arc, frame) ? &calendar_.add(arrival) : nullptr;
 }
 
 bool Network::survives(ArcId arc, const Frame& frame) {

@@ -11,18 +11,25 @@ namespace {
 constexpr std::uint32_t ack_payload_bytes = 4;
 /// A link counts as congested from a queue of this many full frames.
 constexpr std::uint64_t congested_frame_count = 16;
-/// How many events ahead the way of a frame is fetched into the cache, and then its port.
-constexpr std::size_t far_prefetch = 12;
-constexpr std::size_t near_prefetch = 6;
+constexpr int buckets_per_frame = 32;
+/// The events between two stages of fetching, which pays where ports outgrow the nearest caches.
+constexpr std::size_t prefetch_stage = Calendar::lookahead / 3;
+constexpr std::size_t least_prefetched_port_count = 4096;
 
-Time usual_hop_time(const Topology& topology) {
+/// Buckets are wide enough for most hops to fall within the wheel. In a large fabric they are a
+/// good part of a frame's time, so that there are many events to look ahead to.
+Calendar calendar_for(const Topology& topology) {
   const Physics& physics = topology.physics();
-  std::vector<Duration> times;
-  for (LinkId link = 0; link < topology.link_count(); ++link)
-    times.push_back(
-        topology.latency(link) + physics.switch_latency +
+  std::vector<Duration> frame_times{Duration()};
+  std::vector<Duration> hop_times{Duration()};
+  for (LinkId link = 0; link < topology.link_count(); ++link) {
+    frame_times.push_back(
         serialisation_time(physics.wire_bytes(physics.mtu_bytes), topology.link(link).rate_gbps));
-  return times.empty() ? 0 : quantile(std::span(times), 0.75).count();
+    hop_times.push_back(topology.latency(link) + physics.switch_latency + frame_times.back());
+  }
+  const Duration for_reach = quantile(std::span(hop_times), 0.75) * 3 / Calendar::bucket_count;
+  const Duration for_size = quantile(std::span(frame_times), 0.5) / buckets_per_frame;
+  return Calendar(std::max(for_reach, for_size).count());
 }
 
 }  // namespace
@@ -31,7 +38,7 @@ Network::Network(FabricState& state, Ways& ways)
     : state_(&state),
       ways_(&ways),
       transport_(&state.transport()),
-      calendar_(usual_hop_time(state.topology())),
+      calendar_(calendar_for(state.topology())),
       random_(stream_seed(state.options().seed, SeedStream::frames)),
       ports_(state.topology().arc_count()),
       logs_(ports_.size()),
@@ -69,35 +76,41 @@ void Network::play_until(Time limit) {
   } while (now_ < limit && news_.empty() && !(has_probes && underway_count_ == 0));
 }
 
-[[gnu::flatten]] void Network::play_frames() {
+void Network::play_frames() {
+  const bool is_large = ports_.size() >= least_prefetched_port_count;
   while (const Event* event = calendar_.take(stop_at_)) {
-    prefetch();
+    if (is_large) prefetch();
     now_ = event->time;
     handle(event->frame);
   }
 }
 
-/// In a large fabric nearly every event would wait for memory.
+/// In a large fabric nearly every event would wait for memory. So what it needs is fetched in
+/// stages, each of which reads what the one before has fetched. The kinds of events come in no
+/// order that a processor could guess, so this chooses between addresses and does not branch.
 inline void Network::prefetch() const {
-  const std::span<const Event> upcoming = calendar_.upcoming();
-  if (upcoming.size() <= near_prefetch) return;
-  if (upcoming.size() > far_prefetch) {
-    const Frame& frame = upcoming[far_prefetch].frame;
-    if (frame.kind == Kind::port_free)
-      __builtin_prefetch(&ports_[frame.arc]);
-    else if (frame.step != arrived)
-      ways_->prefetch(frame.step);
-    else
-      __builtin_prefetch(connections_.data() + frame.owner);
-  }
-  const Frame& frame = upcoming[near_prefetch].frame;
-  if (frame.kind == Kind::port_free) {
-    const Port& port = ports_[frame.arc];
-    queues_.prefetch(port.first_lane.first);
-    if (port.last_strand != none) __builtin_prefetch(&strands_[port.last_strand]);
-  } else if (const ArcId arc = ways_->sure_arc(frame.step); arc != none) {
-    __builtin_prefetch(&ports_[arc]);
-  }
+  const Event* const upcoming = calendar_.upcoming();
+  const auto either_index = [](bool is_first, std::uint32_t first, std::uint32_t second) {
+    return second ^ ((first ^ second) & -static_cast<std::uint32_t>(is_first));
+  };
+  const Frame& first = upcoming[3 * prefetch_stage].frame;
+  ways_->prefetch(first.step);
+  prefetch_item(ports_, either_index(first.kind == Kind::port_free, first.arc, 0));
+  const ConnectionId owner =
+      either_index(first.step == arrived && first.owner != none, first.owner, 0);
+  prefetch_item(connections_, owner);
+  prefetch_item(connections_, owner, 64);
+
+  const Frame& second = upcoming[2 * prefetch_stage].frame;
+  prefetch_item(ports_, or_first(ways_->sure_arc(second.step)));
+  buffers_.prefetch(either_index(second.kind == Kind::data, second.arc, 0));
+  const Port& woken = ports_[either_index(second.kind == Kind::port_free, second.arc, 0)];
+  queues_.prefetch(or_first(woken.first_lane.first));
+  prefetch_item(strands_, or_first(woken.last_strand));
+
+  const Frame& third = upcoming[prefetch_stage].frame;
+  const Port& served = ports_[either_index(third.kind == Kind::port_free, third.arc, 0)];
+  buffers_.prefetch(or_first(queues_.first_arc(served.first_lane)));
 }
 
 inline void Network::handle(const Frame& frame) {

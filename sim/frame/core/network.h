@@ -120,19 +120,19 @@ class Network {
 
   // forwarding.cpp: ports, lanes and pauses.
   FrameQueues::Queue& queue_of(ArcId arc, Lane lane);
-  void forward(Frame frame);
-  void offer(Frame frame, Hop hop);
-  void enqueue(ArcId arc, Lane lane, const Frame& frame);
-  void forward_control(Frame frame);
+  void forward(const Frame& frame);
+  void offer(const Frame& frame, Hop hop);
+  void enqueue(const Frame& frame, Hop hop, Lane lane);
+  void forward_control(const Frame& frame);
   void wake(ArcId arc, Time time);
   void serve(ArcId arc);
   void dequeue(ArcId arc, Lane lane);
-  void transmit(ArcId arc, Frame frame, Time start);
+  void transmit(const Frame& frame, Hop hop, Lane lane, Time start);
   void toggle_sender(ArcId arc, Lane lane);
   void take_toggle(ArcId arc, Lane lane);
 
   // impairments.cpp: faults, and physical ports that links share.
-  void transmit_specially(ArcId arc, const Frame& frame, Time arrival);
+  Frame* transmit_specially(ArcId arc, const Frame& frame, Time arrival);
   bool survives(ArcId arc, const Frame& frame);
   Time storm_end(ArcId arc);
   void count_storms(Time span);
@@ -152,7 +152,7 @@ class Network {
   // recovery.cpp: receivers, ACKs and timeouts.
   Repair& repair_of(Connection& connection);
   bool tells_late_from_lost(const Connection& connection) const;
-  void receive_data(Frame frame);
+  void receive_data(const Frame& frame);
   void receive_out_of_order(ConnectionId id, std::uint64_t number);
   void ask_for_lost(ConnectionId id, std::uint64_t arrived_number);
   void answer(ConnectionId id, Kind kind, std::uint64_t number, bool is_cnp);
@@ -188,10 +188,10 @@ class Network {
   Calendar calendar_;
   Random random_;
 
-  std::vector<Port> ports_;
+  FlatArray<Port> ports_;
   std::vector<PortLog> logs_;
   /// From lane 1 on: by lane, then by arc.
-  std::vector<FrameQueues::Queue> upper_lanes_;
+  FlatArray<FrameQueues::Queue> upper_lanes_;
   FrameQueues queues_;
   Buffers buffers_;
   /// By resource, for the physical ports that links share.
@@ -201,8 +201,8 @@ class Network {
   Time deadlock_check_at_ = no_time;
   Path deadlock_;
 
-  std::vector<Connection> connections_;
-  std::vector<Strand> strands_;
+  FlatArray<Connection> connections_;
+  FlatArray<Strand> strands_;
   std::vector<Repair> repairs_;
   std::vector<ConnectionId> active_;
   std::size_t finite_count_ = 0;
@@ -231,5 +231,21 @@ class Network {
   std::uint64_t tallied_hop_count_ = 0;
   Time tallied_at_ = 0;
 };
+
+/// The copy is made first and changed in place: a processor is slow to read back a struct that has
+/// just been written in parts.
+[[gnu::always_inline]] inline void Network::transmit(const Frame& frame, Hop hop, Lane lane, Time start) {
+  Port& port = ports_[hop.arc];
+  port.free_at = start + port.time_for(frame.wire_bytes);
+  port.sent_bytes += frame.wire_bytes;
+  ++hop_count_;
+  const Time arrival = port.free_at + port.delay + (switch_latency_ & -Time{hop.next != arrived});
+  Frame* const sent = port.is_special ? transmit_specially(hop.arc, frame, arrival) : &calendar_.add(arrival);
+  if (sent == nullptr) return;
+  *sent = frame;
+  sent->step = hop.next;
+  sent->arc = hop.arc;
+  sent->lane = lane;
+}
 
 }  // namespace fabricscope::frames

@@ -4,11 +4,11 @@ namespace fabricscope::frames {
 
 void Network::launch(ProbePacket packet, Time delay) {
   packet.left_at = now_ + delay;
-  calendar_.add(packet.left_at, {.number = probe_generation_,
+  calendar_.add(packet.left_at) = {.number = probe_generation_,
                                  .owner = static_cast<std::uint32_t>(packets_.size()),
                                  .step = ways_->probe_step(packet.request, packet.is_sprayed),
                                  .wire_bytes = packet.wire_bytes,
-                                 .kind = Kind::request});
+                                 .kind = Kind::request};
   packets_.push_back(packet);
   ++underway_count_;
 }

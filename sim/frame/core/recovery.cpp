@@ -16,12 +16,12 @@ bool Network::tells_late_from_lost(const Connection& connection) const {
   return connection.way.is_spread && transport_->takes_reordering;
 }
 
-void Network::receive_data(Frame frame) {
+void Network::receive_data(const Frame& frame) {
   const ConnectionId id = frame.owner;
   Connection& connection = connections_[id];
   if (connection.has_had_relay && state_->topology().head(frame.arc) != connection.way.dst) {
-    frame.step = connection.way.onward;
-    return calendar_.add(now_ + switch_latency_, frame);
+    (calendar_.add(now_ + switch_latency_) = frame).step = connection.way.onward;
+    return;
   }
   bool is_cnp = false;
   if (frame.is_marked) {

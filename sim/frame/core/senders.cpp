@@ -170,7 +170,7 @@ bool Network::is_held_back(std::uint32_t id, Time start) {
       strand.sent_at + static_cast<Time>(8000.0 * full_wire_bytes_ / (rate_gbps * strand.share));
   if (due <= start) return false;
   strand.state = Strand::State::paced;
-  calendar_.add(std::min(due, connection.dcqcn.next_change()), {.owner = id, .kind = Kind::pace});
+  calendar_.add(std::min(due, connection.dcqcn.next_change())) = {.owner = id, .kind = Kind::pace};
   return true;
 }
 
@@ -203,14 +203,11 @@ bool Network::send_next(Strand& strand, Connection& connection) {
     ++connection.resent_count;
   }
   strand.sent_at = connection.active_at = now_;
-  transmit(
-      strand.arc,
-      {.number = static_cast<std::uint32_t>(number),
-       .owner = strand.connection,
-       .step = ways_->through(connection.way.out, slot).next,
-       .wire_bytes = number + 1 == connection.end ? connection.last_wire_bytes : full_wire_bytes_,
-       .is_resent = is_resent},
-      now_);
+  transmit({.number = static_cast<std::uint32_t>(number),
+            .owner = strand.connection,
+            .wire_bytes = number + 1 == connection.end ? connection.last_wire_bytes : full_wire_bytes_,
+            .is_resent = is_resent},
+           ways_->through(connection.way.out, slot), 0, now_);
   return strand.next < connection.end || has_repairs();
 }
 

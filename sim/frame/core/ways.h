@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/flow/routes/route_finder.h"
+#include "sim/frame/core/flat_array.h"
 #include "sim/frame/core/frame.h"
 #include "sim/world/fabric_state.h"
 
@@ -73,11 +74,9 @@ class Ways {
   Hop through(Step step, std::uint32_t slot) {
     return step < fork_bit ? hops_[step] : hop_of(forks_[step - fork_bit].first_slot + slot);
   }
-  void prefetch(Step step) const {
-    if (step < fork_bit) __builtin_prefetch(&hops_[step]);
-  }
-  /// The arc that comes next, where that is known without choosing.
-  ArcId sure_arc(Step step) const { return step < fork_bit ? hops_[step].arc : none; }
+  void prefetch(Step step) const { prefetch_item(hops_, step < fork_bit ? step : 0); }
+  /// The arc that comes next, where that is known without choosing, and otherwise none.
+  ArcId sure_arc(Step step) const { return hops_[step < fork_bit ? step : nowhere].arc; }
 
   sharing::RouteFinder& finder() { return finder_; }
 
@@ -117,8 +116,8 @@ class Ways {
   const FabricState& state_;
   sharing::RouteFinder finder_;
   std::uint32_t version_ = 1;
-  std::vector<Hop> hops_{2};
-  std::vector<Fork> forks_;
+  FlatArray<Hop> hops_{2};
+  FlatArray<Fork> forks_;
   std::vector<Aim> aims_;
   std::map<std::pair<NodeId, PlaneId>, std::uint32_t> aim_ids_;
   /// By aim and place, under the routes in force.
