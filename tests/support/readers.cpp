@@ -25,6 +25,7 @@
 #include "sim/traffic/input/matrix_file.h"
 #include "sim/traffic/input/placement.h"
 #include "sim/traffic/input/workload_file.h"
+#include "sim/world/transport_file.h"
 #include "tests/support/files.h"
 #include "tests/support/reader_trial.h"
 #include "topologies/generators/generate.h"
@@ -112,6 +113,7 @@ std::vector<std::string> readers_that_accept(const std::string& text) {
   attempt("sweep", [&] { read_as_sweep(text); });
   attempt("shard", [&] { parse_shard(text); });
   attempt("faults", [&] { read_timed_faults(JsonValue::parse(file), topology); });
+  attempt("transport", [&] { read_transport(JsonValue::parse(file)); });
   attempt("workload", [&] { read_as_workload(JsonValue::parse(file), fabric); });
   attempt("study", [&] { read_study(JsonValue::parse(file)); });
   attempt("trial", [&] { read_trial(JsonValue::parse(file)); });

@@ -22,7 +22,7 @@ double frame_by_frame_ns(const Fabric& fabric, const Flow& flow, const Path& pat
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals;
   for (std::uint64_t offset = 0; offset < flow.size_bytes; offset += physics.mtu_bytes)
     arrivals.emplace(0, offset, flow.src);
-  std::map<NodeId, std::size_t> turns;
+  std::map<Place, std::size_t> turns;
   std::map<ArcId, double> free_ns;
   std::vector<ArcId> slots;
   double last_ns = 0;
@@ -54,7 +54,7 @@ Fabric with_mixed_links(const Fabric& fabric, Random& random) {
   return make_fabric(Topology(std::move(data)));
 }
 
-void expect_frame_exact(const Fabric& fabric, Random& random, SharingKind sharing) {
+void expect_frame_exact(const Fabric& fabric, Random& random, const SharingOptions& options) {
   const auto endpoints = fabric.topology->endpoints();
   const std::uint64_t src = random.below(endpoints.size());
   const std::uint64_t dst = (src + 1 + random.below(endpoints.size() - 1)) % endpoints.size();
@@ -65,10 +65,12 @@ void expect_frame_exact(const Fabric& fabric, Random& random, SharingKind sharin
   const TrafficRequest request{
       Pattern::pair, size_bytes, {}, std::to_string(src), std::to_string(dst)};
   const TrafficResult result = simulate_traffic(fabric, build_program(request, scheduler),
-                                                {.sharing = {sharing}, .records_flows = true});
+                                                {.sharing = options, .records_flows = true});
   const FlowRecord& record = result.flows.at(0);
+  // Frames round their times up to whole picoseconds.
+  const double slack_ns = 0.01 + (options.model == ModelKind::frame ? 1e-3 * static_cast<double>(size_bytes / mtu_bytes) : 0);
   EXPECT_NEAR(to_ns(record.finish.value_or(Duration())),
-              frame_by_frame_ns(fabric, record.flow, record.path), 0.01)
+              frame_by_frame_ns(fabric, record.flow, record.path), slack_ns)
       << src << " to " << dst << ", " << size_bytes << " bytes";
 }
 
@@ -81,13 +83,19 @@ TEST(FrameTiming, APairMatchesAFrameByFrameOracleOnEveryFamily) {
         "hammingmesh:board=2x2,grid=3x3", "sg2262-clos:chips=16", "sg2262-cube",
         "sg2262-all2all-clos:clusters=4,chips_per_cluster=4",
         "sg2262-clos-clos:clusters=2,chips_per_cluster=8",
+        "sg2262-lowcost-clos-clos:clusters=2,chips_per_cluster=4",
         "sg2262-lowcost-all2all-clos:clusters=2,chips_per_cluster=4"}) {
     SCOPED_TRACE(spec);
     const Fabric fabric = load_fabric({spec});
     for (int trial = 0; trial < 20; ++trial) {
       const SharingKind sharing = trial % 4 == 0 ? SharingKind::simgrid : SharingKind::fast;
-      expect_frame_exact(fabric, random, sharing);
-      expect_frame_exact(with_mixed_links(fabric, random), random, sharing);
+      // A slow link among fast ones builds a queue, which must neither pause nor mark.
+      const SharingOptions frames{.tolerance = 0, .model = ModelKind::frame, .transport = Transport{.buffer_bytes = 1 << 30, .dcqcn = std::nullopt}};
+      for (const SharingOptions& options : {SharingOptions{sharing}, frames}) {
+        expect_frame_exact(fabric, random, options);
+        expect_frame_exact(with_mixed_links(fabric, random), random, options);
+      }
+      expect_frame_exact(fabric, random, {.model = ModelKind::frame});
     }
   }
 }
