@@ -1,5 +1,7 @@
 #include "sim/flow/flow_model.h"
 
+#include <fmt/core.h>
+
 #include "model/basics/error.h"
 #include "sim/flow/queues/queue_watch.h"
 
@@ -61,26 +63,42 @@ class FlowModel final : public NetworkModel {
 
   std::vector<std::string> caveats() const override {
     std::vector<std::string> sentences;
-    if (flows_ && flows_->has_met_loss())
+    if (flows_ && flows_->has_backlog())
       sentences.emplace_back(
-          "flows crossed a lossy link or node, and only the lost frames are taken to be sent "
-          "again; go-back-N and its timeouts would cost far more");
+          "flows queued inside the fabric, where the flow model shares links fairly and at once; "
+          "pauses and rate control make that slower and less fair, and hurt bystanders: check it "
+          "with the frame model");
+    if (flows_ && flows_->has_met_loss()) sentences.push_back(loss_caveat());
     if (flows_ && flows_->has_met_pauses())
       sentences.emplace_back(
           "flows crossed a paused link, and only that link is taken to lose rate; real pauses "
-          "spread, and slow other flows too");
+          "spread, and slow other flows too: the frame model plays that");
     if (flows_ && flows_->has_resumed())
       sentences.emplace_back(
           "stalled flows are taken to go on as soon as they can; a real NIC first waits for its "
-          "ACK timeout, which may be seconds, and fails the job when its retries run out");
+          "ACK timeout, which may be seconds, and fails the job when its retries run out: the "
+          "frame model plays that");
     if (queues_ && queues_->has_shown_congestion())
       sentences.emplace_back(
-          "the queues, ECN marks and pauses of congested links come from a formula that has not "
-          "been checked against packets or hardware");
+          "the queues, ECN marks and pauses of congested links are long-run means from a formula, "
+          "which is within a factor of two of the frame model on incasts");
     return sentences;
   }
 
  private:
+  std::string loss_caveat() const {
+    const Transport& transport = state_.transport();
+    const double count =
+        flows_->loss_cost().most_timeout_count() * state_.options().step_count.value_or(1);
+    return fmt::format(
+        "flows crossed a lossy link or node, and pay what {} typically costs; about {:.2g} ACK "
+        "timeouts of {} are to be expected{}, so single runs may differ widely, and none is taken "
+        "to run out of retries",
+        transport.recovery == Recovery::go_back_n ? "go-back-N" : "selective repeat", count,
+        format_duration(transport.first_timeout()),
+        state_.options().step_count ? "" : " in a step");
+  }
+
   /// Made on first use: most runs of probes have no flows.
   sharing::FlowNetwork& flows() {
     if (!flows_) flows_ = std::make_unique<sharing::FlowNetwork>(engine_, state_);

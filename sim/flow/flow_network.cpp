@@ -28,7 +28,9 @@ FlowNetwork::FlowNetwork(Engine& engine, const FabricState& state)
       state_(state),
       streams_(make_sharing()),
       launcher_(state, *streams_, table_),
-      toll_(engine) {
+      toll_(engine),
+      loss_cost_(state),
+      backlog_(state) {
   for (const ArcId arc : state.faults().impaired_arcs()) take_on(arc);
 }
 
@@ -43,8 +45,10 @@ std::unique_ptr<Sharing> FlowNetwork::make_sharing() {
 void FlowNetwork::send(std::span<const Flow> flows, FlowWatcher& watcher) {
   std::vector<FlowTable::Index> indices;
   indices.reserve(flows.size());
+  loss_cost_.begin_wave();
   for (const Flow& flow : flows) {
     FABRICSCOPE_CHECK(flow.src != flow.dst);
+    backlog_.begin(flow.src, engine_.now());
     indices.push_back(
         table_.insert({flow, &watcher, wire_bytes_of(flow, state_.topology().physics())}));
   }
@@ -152,7 +156,7 @@ void FlowNetwork::interrupt(StreamId stream, std::vector<FlowTable::Index>& indi
   if (table_.first(stream).watcher != nullptr) {
     const double bytes = table_.stream_bytes(stream);
     left = std::clamp(streams_->remaining_bytes(stream) / bytes, std::min(1e-3 / bytes, 1.0), 1.0);
-    settle_accounts(stream, bytes * (1 - left));
+    settle_accounts(stream, bytes * (1 - left), false);
   }
   table_.for_each(stream, [&](FlowTable::Index index, LiveFlow& live) {
     live.bytes *= left;
@@ -164,11 +168,16 @@ void FlowNetwork::interrupt(StreamId stream, std::vector<FlowTable::Index>& indi
 }
 
 void FlowNetwork::finish(StreamId stream) {
-  settle_accounts(stream, table_.stream_bytes(stream));
+  settle_accounts(stream, table_.stream_bytes(stream), true);
   const double extra_ns =
       extra_delay_ns(streams_->shares(stream), table_.first(stream).next != UINT32_MAX);
   table_.for_each(stream, [&](FlowTable::Index index, const LiveFlow& live) {
-    live.watcher->sent(live.flow, engine_.now() + from_ns(live.tail_ns + extra_ns),
+    double wait_ns = live.tail_ns + extra_ns;
+    if (const auto bill = bills_.extract(index)) wait_ns += loss_cost_.charge_ns(bill.mapped());
+    // A stall builds no queue.
+    backlog_.end(live.flow.src, engine_.now(),
+                 live.has_stalled ? INFINITY : live.alone_ns - live.tail_ns, live.bytes);
+    live.watcher->sent(live.flow, later_by(engine_.now(), from_ns(wait_ns)),
                        from_ns(live.alone_ns));
     has_resumed_ = has_resumed_ || live.has_stalled;
     table_.erase(index);
@@ -178,21 +187,35 @@ void FlowNetwork::finish(StreamId stream) {
   table_.vacate(stream);
 }
 
-void FlowNetwork::settle_accounts(StreamId stream, double bytes) {
+void FlowNetwork::settle_accounts(StreamId stream, double bytes, bool is_end) {
   FlowWatcher& watcher = *table_.first(stream).watcher;
   const auto shares = streams_->shares(stream);
   watcher.carried(shares, bytes);
   if (!launcher_.has_impairments) return;
-  const NodeId dst = table_.first(stream).flow.dst;
+  bill_losses(stream, bytes, is_end);
   for (const auto [id, weight] : shares) {
     if (id >= launcher_.arc_capacities.size()) continue;
     const double healthy = state_.resources().capacity(id);
     const double own_ns = bytes * weight / capacity(id);
     if (crowded_.contains(id)) toll_.leave(watcher, id, own_ns);
     if (capacity(id) < healthy) watcher.held(id, own_ns - bytes * weight / healthy);
-    has_met_loss_ = has_met_loss_ || state_.faults().loss_rate(id, dst) > 0;
     has_met_pauses_ = has_met_pauses_ || state_.faults().arc(id).pause_fraction > 0;
   }
+}
+
+/// The flows of a convoy are all taken to meet its mean loss, on a route like its first.
+void FlowNetwork::bill_losses(StreamId stream, double bytes, bool is_end) {
+  const Flow first = table_.first(stream).flow;
+  const auto shares = streams_->shares(stream);
+  const double loss_rate = loss_cost_.loss_rate(shares, first.dst);
+  Route route;
+  if (loss_rate == 0 || !launcher_.finder.find(first.src, first.dst, first.sport, route)) return;
+  has_met_loss_ = true;
+  const double nak_loss_rate = loss_cost_.loss_rate(shares, first.src, true);
+  table_.for_each(stream, [&](FlowTable::Index index, const LiveFlow& live) {
+    loss_cost_.add(bills_[index], bytes * live.bytes / table_.stream_bytes(stream), loss_rate,
+                   nak_loss_rate, route.ways, is_end);
+  });
 }
 
 /// A path pays every delay on it, and a sprayed flow waits for its frames on the slowest link.

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <set>
 #include <span>
 #include <vector>
 
+#include "sim/flow/backlog_watch.h"
 #include "sim/flow/fault_toll.h"
 #include "sim/flow/flow_launcher.h"
+#include "sim/flow/loss_cost.h"
 
 namespace fabricscope::sharing {
 
@@ -40,6 +43,8 @@ class FlowNetwork {
   /// Whether any flow that ends has crossed such a link.
   bool has_met_loss() const { return has_met_loss_; }
   bool has_met_pauses() const { return has_met_pauses_; }
+  const LossCost& loss_cost() const { return loss_cost_; }
+  bool has_backlog() const { return backlog_.has_backlog(); }
   /// Whether one has gone on after it was stalled.
   bool has_resumed() const { return has_resumed_; }
 
@@ -61,7 +66,8 @@ class FlowNetwork {
   void interrupt(StreamId stream, std::vector<FlowTable::Index>& indices);
   void finish(StreamId stream);
   /// Tells the watcher of a stream that is about to go what it has carried.
-  void settle_accounts(StreamId stream, double bytes);
+  void settle_accounts(StreamId stream, double bytes, bool is_end);
+  void bill_losses(StreamId stream, double bytes, bool is_end);
   double extra_delay_ns(std::span<const Share> shares, bool is_convoy) const;
 
   Engine& engine_;
@@ -70,6 +76,10 @@ class FlowNetwork {
   FlowTable table_;
   FlowLauncher launcher_;
   FaultToll toll_;
+  LossCost loss_cost_;
+  /// Of the flows that have met loss.
+  std::map<FlowTable::Index, LossCost::Bill> bills_;
+  BacklogWatch backlog_;
   /// The arcs that others' flows fill.
   std::set<ArcId> crowded_;
   /// By flow, found on first use. Empty until someone measures.

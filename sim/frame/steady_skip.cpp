@@ -13,9 +13,13 @@ constexpr Time first_period = Duration(std::chrono::microseconds(10)).count();
 constexpr std::uint64_t least_frame_count = 64;
 constexpr int increase_periods_per_look = 8;
 constexpr int storm_cycles_per_look = 4;
-/// Messages that DCQCN cuts wander in rate, so they are looked at again after this many times the
-/// time that has been played.
-constexpr double most_skipped_per_played = 16;
+/// Connections that DCQCN cuts wander in rate, and take long to forget their start. So they are
+/// looked at again after this many periods, and then after longer and longer.
+constexpr double first_skipped_period_count = 8;
+constexpr double skip_growth = 2;
+/// Loads that never end have no time to get right, so at this many times the shortest period that
+/// shows DCQCN's pace they count as steady, whatever they do.
+constexpr int most_control_periods = 4;
 /// What is left of a message after a skip, in frames for each strand.
 constexpr double kept_frame_count = 2;
 
@@ -32,13 +36,20 @@ SteadySkip::SteadySkip(Network& network, const Transport& transport, double tole
 Time SteadySkip::next_look() {
   if (tolerance_ == 0 || network_.active().empty() || network_.is_quiet()) return no_time;
   if (std::exchange(turnover_, network_.turnover()) != turnover_) restart();
-  return allowance_ > 0 ? no_time : std::max(period_start_ + period_, network_.now());
+  if (is_steady_ && allowance() == 0) {
+    is_steady_ = false;
+    look_count_ = 0;
+    skipped_period_count_ *= network_.finite_count() > 0 ? skip_growth : skip_growth * skip_growth;
+    begin_period(first_period);
+  }
+  return is_steady_ ? no_time : std::max(period_start_ + period_, network_.now());
 }
 
 void SteadySkip::restart() {
-  allowance_ = 0;
+  is_steady_ = false;
   look_count_ = 0;
-  began_at_ = network_.now();
+  skipped_period_count_ = first_skipped_period_count;
+  sample_length_ = 0;
   begin_period(first_period);
 }
 
@@ -53,7 +64,7 @@ void SteadySkip::begin_period(Time length) {
 SteadySkip::Mark SteadySkip::mark_of(ConnectionId id, const Mark& before) const {
   const Connection& connection = network_.connection(id);
   Mark mark{connection.expected, connection.sent_high, connection.delivered_at,
-            connection.active_at, connection.cnp_count};
+            connection.cnp_count};
   mark.was_cut = mark.cnp_count != before.cnp_count;
   // From delivery to delivery, so that an even flow has its exact rate.
   const Time length = network_.storm_cycle() > 0 || mark.was_cut
@@ -74,12 +85,14 @@ void SteadySkip::look() {
     if (look_count_ >= 2) judge(active[place], marks_[place], mark, verdict);
     marks_[place] = mark;
   }
-  judge_cuts(verdict);
+  if (verdict.has_cuts) judge_cuts(verdict);
   // A loss may cost a timeout, which no short period would show.
-  const bool is_steady = look_count_++ >= 2 && network_.exposed_count() == exposed_count_ &&
-                         verdict.span >= static_cast<double>(period_);
-  if (!is_steady) return begin_period(look_count_ <= 2 ? period_ : 2 * period_);
-  allowance_ = std::llround(std::min(verdict.span, static_cast<double>(clock_horizon.count())));
+  is_steady_ = look_count_++ >= 2 && network_.exposed_count() == exposed_count_ &&
+               verdict.span >= static_cast<double>(period_);
+  if (!is_steady_)
+    return begin_period(look_count_ <= 2 ? std::max(period_, sample_length_) : 2 * period_);
+  steady_until_ = network_.now() +
+                  std::llround(std::min(verdict.span, static_cast<double>(clock_horizon.count())));
   sample_ = tally_;
   sample_length_ = period_;
 }
@@ -89,7 +102,7 @@ void SteadySkip::judge(ConnectionId id, const Mark& before, const Mark& after,
   const Connection& connection = network_.connection(id);
   const auto limit = [&](double span) { verdict.span = std::min(verdict.span, span); };
   const auto period = static_cast<double>(period_);
-  if (after.active_at == before.active_at && network_.is_waiting(id))
+  if (after.sent_high == before.sent_high && after.rate == 0 && network_.is_waiting(id))
     return limit(static_cast<double>(network_.deadline(id) - network_.now()));
 
   const auto delivered = static_cast<double>(after.expected - before.expected);
@@ -98,8 +111,6 @@ void SteadySkip::judge(ConnectionId id, const Mark& before, const Mark& after,
     limit((static_cast<double>(connection.end - connection.sent_high) -
            kept_frame_count * connection.strand_count) /
           after.rate);
-  // A load that never ends has no time to get right, only queues to fill.
-  if (connection.is_endless() && period_ >= control_period_) return;
   if (connection.dcqcn.is_engaged() && period_ < control_period_) return limit(0);
   if (after.was_cut || before.was_cut) {
     verdict.has_cuts = true;
@@ -108,6 +119,7 @@ void SteadySkip::judge(ConnectionId id, const Mark& before, const Mark& after,
     verdict.cut_backlog += backlog / period;
     return;
   }
+  if (connection.is_endless() && period_ >= control_period_) return;
   if (delivered < least_frame_count ||
       std::abs(backlog) > tolerance_ * delivered + 2 * connection.strand_count)
     return limit(0);
@@ -119,13 +131,13 @@ void SteadySkip::judge(ConnectionId id, const Mark& before, const Mark& after,
 
 /// Marking is random, so single rates never agree. Their sum does, and decides when all are done.
 void SteadySkip::judge_cuts(Verdict& verdict) const {
-  if (!verdict.has_cuts) return;
   const double slack = tolerance_ * verdict.cut_after;
-  const bool agree = std::abs(verdict.cut_after - verdict.cut_before) < slack &&
-                     std::abs(verdict.cut_backlog) < slack;
-  verdict.span = std::min(
-      verdict.span,
-      agree ? most_skipped_per_played * static_cast<double>(network_.now() - began_at_) : 0);
+  const bool is_steady =
+      (std::abs(verdict.cut_after - verdict.cut_before) < slack &&
+       std::abs(verdict.cut_backlog) < slack) ||
+      (network_.finite_count() == 0 && period_ >= most_control_periods * control_period_);
+  verdict.span =
+      std::min(verdict.span, is_steady ? skipped_period_count_ * static_cast<double>(period_) : 0);
 }
 
 Tally SteadySkip::skip(Time span) {
@@ -138,7 +150,6 @@ Tally SteadySkip::skip(Time span) {
     is_held[place] = mark.was_cut || connection.is_endless();
     if (mark.rate == 0 && network_.is_waiting(id)) network_.age_timeout(id, span);
     if (connection.is_endless()) continue;
-    // Frames that were played for probes meanwhile may have used up the margin.
     const std::uint64_t unsent_count = connection.end - connection.sent_high;
     mark.credit += mark.rate * static_cast<double>(span);
     const auto count = std::min<std::uint64_t>(
@@ -148,8 +159,7 @@ Tally SteadySkip::skip(Time span) {
     network_.credit(id, count);
   }
   network_.age_rates(span, is_held);
-  allowance_ -= span;
-  if (allowance_ == 0) restart();
+  steady_until_ -= span;
   Tally tally;
   tally.add(sample_, static_cast<double>(span) / static_cast<double>(sample_length_));
   return tally;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "sim/frame/core/network.h"
@@ -21,7 +22,11 @@ class SteadySkip {
   void count(const Tally& tally) { tally_.add(tally); }
 
   /// How much can be skipped now.
-  Time allowance() const { return network_.turnover() == turnover_ ? allowance_ : 0; }
+  Time allowance() const {
+    return network_.turnover() == turnover_ && is_steady_
+               ? std::max<Time>(steady_until_ - network_.now(), 0)
+               : 0;
+  }
   /// Returns what would have been counted meanwhile.
   Tally skip(Time span);
   /// Of the period that the skipped time is taken to be like.
@@ -33,7 +38,6 @@ class SteadySkip {
     std::uint64_t expected = 0;
     std::uint64_t sent_high = 0;
     Time delivered_at = 0;
-    Time active_at = 0;
     std::uint32_t cnp_count = 0;
     /// In frames per picosecond, over the period before, in which it may have had CNPs.
     double rate = 0;
@@ -63,7 +67,7 @@ class SteadySkip {
   Time control_period_;
 
   std::uint64_t turnover_ = 0;
-  Time began_at_ = 0;
+  double skipped_period_count_ = 0;
   Time period_start_ = 0;
   Time period_ = 0;
   std::uint32_t look_count_ = 0;
@@ -72,7 +76,9 @@ class SteadySkip {
   std::vector<Mark> marks_;
   Tally tally_;
 
-  Time allowance_ = 0;
+  bool is_steady_ = false;
+  /// On the frames' clock, so it comes nearer with each skip. Frames played for probes count too.
+  Time steady_until_ = 0;
   Tally sample_;
   Time sample_length_ = 0;
 };

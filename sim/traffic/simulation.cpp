@@ -66,9 +66,12 @@ TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& progr
         fmt::format("{} flows are too many to write out, and {} is the limit; use "
                     "fewer ranks",
                     result.flow_count, max_recorded_flow_count));
+  std::uint64_t step_count = 0;
+  for (const Phase& phase : program.phases) step_count += phase.schedule.step_count();
   World world(fabric, {.seed = options.seed,
                        .sharing = options.sharing,
                        .horizon = longest_traffic,
+                       .step_count = std::max<std::uint64_t>(step_count, 1),
                        .tracing = options.tracing});
   world.inject(options.faults);
   traffic::Ledger ledger{.keeps_records = options.records_flows};
@@ -78,10 +81,7 @@ TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& progr
 
   result.port_samples = std::move(world.readings().port_samples);
   result.phases = runner.close_books();
-  std::uint64_t step_count = 0;
-  for (std::size_t i = 0; i < result.phases.size(); ++i) {
-    PhaseOutcome& phase = result.phases[i];
-    step_count += program.phases[i].schedule.step_count();
+  for (PhaseOutcome& phase : result.phases) {
     if (phase.start && phase.finish)
       phase.bound = without_rounding(phase.bound, *phase.finish - *phase.start, step_count);
   }

@@ -69,6 +69,9 @@ struct WorldOptions {
   Duration jitter{};
   /// A simulation that gets this far is refused.
   Duration horizon = clock_horizon;
+  /// The steps that the traffic takes in all, over which the flow model shares out rare timeouts.
+  /// Absent: it goes on for good.
+  std::optional<double> step_count;
   /// Whether switches' ports have counters, as endpoints' do.
   bool counts_at_switches = false;
   /// For the frame model.

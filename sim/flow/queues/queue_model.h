@@ -4,6 +4,7 @@
 
 #include "sim/flow/flow_network.h"
 #include "sim/flow/queues/queues.h"
+#include "sim/flow/queues/standing_queue.h"
 
 namespace fabricscope::fluid {
 
@@ -30,20 +31,29 @@ class QueueModel {
     /// Flows that arrive from another link and would go faster but for this one, and their sizes.
     double held_count = 0;
     double held_bytes = 0;
-    double pause_fraction = 0;
+    double input_count = 0;
+    StandingQueue standing;
+    /// By a full queue further on.
+    bool is_paused = false;
     double mark_rate = 0;
   };
 
   Load& use(ArcId arc);
   void measure(sharing::FlowNetwork& network);
   void find_held_flows();
+  void count_inputs(std::size_t first, std::size_t last);
   void spread_pauses();
   Queue queue_of(ArcId arc);
+  double reaction_ns(ArcId arc) const;
+  double pause_cycle_ns(ArcId arc) const;
   void count(Queues& queues);
 
   FabricState& state_;
   ResourceTally rates_;
   std::vector<sharing::FlowView> flows_;
+  /// The paths of held flows, up to the link that holds them.
+  std::vector<std::span<const ArcId>> held_paths_;
+  std::vector<std::pair<ArcId, ArcId>> turns_;
   std::set<ArcId> stalling_arcs_;
   /// By arc, made on first use. Only those in `used_` are not blank.
   std::vector<Load> loads_;

@@ -113,7 +113,8 @@ void Calendar::for_each(const Bucket& bucket, std::uint32_t left, Visit visit) c
 void Calendar::open(std::uint64_t number) {
   const std::uint64_t index = number % bucket_count;
   Bucket& bucket = buckets_[index];
-  const std::uint32_t count = (bucket.chunk_count - 1) * chunk_size + (bucket.end - 1) % chunk_size + 1;
+  const std::uint32_t count =
+      (bucket.chunk_count - 1) * chunk_size + (bucket.end - 1) % chunk_size + 1;
   if (open_.size() <= count + lookahead) open_.resize(count + lookahead + 1);
   Event* const sorted = open_.data();
   const int bits = std::min(shift_, static_cast<int>(std::bit_width(count)));
@@ -124,7 +125,8 @@ void Calendar::open(std::uint64_t number) {
     const Time mask = (Time{1} << bits) - 1;
     places_.assign((std::size_t{1} << bits) + 1, 0);
     std::uint32_t* const places = places_.data();
-    for_each(bucket, count, [&](const Event& event) { ++places[(event.time >> low_bits & mask) + 1]; });
+    for_each(bucket, count,
+             [&](const Event& event) { ++places[(event.time >> low_bits & mask) + 1]; });
     std::partial_sum(places_.begin(), places_.end(), places_.begin());
     for_each(bucket, count,
              [&](const Event& event) { sorted[places[event.time >> low_bits & mask]++] = event; });

@@ -54,7 +54,7 @@ struct alignas(64) Connection {
   /// The first frame that the sender has no ACK for, and one above the highest that it has sent.
   std::uint64_t acked = 0;
   std::uint64_t sent_high = 0;
-  /// When it last sent, or heard of progress.
+  /// When its timeout last began to run.
   Time active_at = 0;
   /// The first frame that the receiver lacks, and when it got the one before.
   std::uint64_t expected = 0;
@@ -96,7 +96,7 @@ struct alignas(64) Connection {
   /// Its place among the active ones, or else the next idle one of the same way.
   std::uint32_t place = none;
   std::uint32_t cnp_count = 0;
-  /// Of its message so far.
+  /// The frames of its message that NAKs have made it send again.
   std::uint64_t resent_count = 0;
 
   bool is_endless() const { return end == endless; }

@@ -24,8 +24,10 @@ void Network::forward(const Frame& frame) {
 void Network::offer(const Frame& frame, Hop hop) {
   const Port& port = ports_[hop.arc];
   Lane lane = frame.lane;
-  if (port.climbs && frame.arc != none && ports_[opposite(frame.arc)].climbs && lane < last_lane) ++lane;
-  const bool is_idle = (Time{port.free_at > now_} | port.waiting | port.paused | Time{port.is_special}) == 0;
+  if (port.climbs && frame.arc != none && ports_[opposite(frame.arc)].climbs && lane < last_lane)
+    ++lane;
+  const bool is_idle =
+      (Time{port.free_at > now_} | port.waiting | port.paused | Time{port.is_special}) == 0;
   is_idle ? transmit(frame, hop, lane, now_) : enqueue(frame, hop, lane);
 }
 
@@ -65,17 +67,30 @@ void Network::wake(ArcId arc, Time time) {
   calendar_.add(time) = {.arc = arc, .kind = Kind::port_free};
 }
 
-/// The lanes and the node's own senders take turns.
+/// The node's own senders take turns with the frames that it forwards, and of those the one that
+/// has waited longest goes first, unless its lane is paused.
 void Network::serve(ArcId arc) {
   Port& port = ports_[arc];
   while (const std::uint32_t ready = port.waiting & ~port.paused) {
     if (port.free_at > now_) return wake(arc, port.free_at);
     if (port.is_special)
       if (const Time end = storm_end(arc); end > now_) return wake(arc, end);
-    const int first = port.turn + 1;
-    port.turn = static_cast<Lane>((first + std::countr_zero(std::rotr(ready, first))) % 32);
-    1U << port.turn == own_bit ? send_own(arc) : dequeue(arc, port.turn);
+    const std::uint32_t lanes = ready & ~own_bit;
+    port.was_own_turn = lanes == 0 || (ready != lanes && !port.was_own_turn);
+    if (port.was_own_turn)
+      send_own(arc);
+    else
+      dequeue(arc, lanes == 1 ? 0 : oldest_lane(arc, lanes));
   }
+}
+
+Lane Network::oldest_lane(ArcId arc, std::uint32_t lanes) {
+  auto oldest = static_cast<Lane>(std::countr_zero(lanes));
+  while ((lanes &= lanes - 1) != 0) {
+    const auto lane = static_cast<Lane>(std::countr_zero(lanes));
+    if (queues_.is_older(queue_of(arc, lane), queue_of(arc, oldest))) oldest = lane;
+  }
+  return oldest;
 }
 
 void Network::dequeue(ArcId arc, Lane lane) {
@@ -105,7 +120,8 @@ void Network::dequeue(ArcId arc, Lane lane) {
   const Time length = back.time_for(control_wire_bytes_);
   const Time start = std::clamp(back.free_at, now_, now_ + back.time_for(full_wire_bytes_));
   back.free_at = std::max(back.free_at, now_) + length;
-  calendar_.add(start + length + back.delay + transport_->pause_response.count()) = {.arc = arc, .kind = Kind::pause_toggle, .lane = lane};
+  calendar_.add(start + length + back.delay + transport_->pause_response.count()) = {
+      .arc = arc, .kind = Kind::pause_toggle, .lane = lane};
 }
 
 [[gnu::noinline]] void Network::take_toggle(ArcId arc, Lane lane) {

@@ -26,7 +26,9 @@ class FrameQueues {
     }
     const std::uint32_t cell = free_;
     free_ = cells_[cell].next;
-    cells_[cell] = {frame, none};
+    cells_[cell].frame = frame;
+    cells_[cell].next = none;
+    cells_[cell].order = ++push_count_;
     (queue.is_empty() ? queue.first : cells_[queue.last].next) = cell;
     queue.last = cell;
     return cells_[cell].frame;
@@ -39,6 +41,11 @@ class FrameQueues {
     free_ = queue.first;
     queue.first = next;
     return cell.frame;
+  }
+
+  /// Whether one queue's first frame was pushed before another's.
+  bool is_older(const Queue& one, const Queue& other) const {
+    return static_cast<std::int32_t>(cells_[one.first].order - cells_[other.first].order) < 0;
   }
 
   template <typename Visit>
@@ -56,10 +63,12 @@ class FrameQueues {
   struct alignas(32) Cell {
     Frame frame;
     std::uint32_t next = none;
+    std::uint32_t order = 0;
   };
 
   FlatArray<Cell> cells_{1};
   std::uint32_t free_ = 0;
+  std::uint32_t push_count_ = 0;
 };
 
 }  // namespace fabricscope::frames

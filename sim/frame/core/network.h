@@ -96,9 +96,11 @@ class Network {
   Time storm_cycle() const { return storm_cycle_; }
   /// Whether a connection has nothing to send until its timeout.
   bool is_waiting(ConnectionId id) const;
-  /// When it times out.
+  /// When it times out. A NIC asks for an ACK before it falls silent, so the ACKs that a receiver
+  /// saves up count as sent.
   Time deadline(ConnectionId id) const {
-    return connections_[id].active_at + connections_[id].timeout;
+    const Connection& connection = connections_[id];
+    return std::max(connection.active_at, connection.delivered_at) + connection.timeout;
   }
 
   /// For skipping a stretch of this length. Takes frames that have yet to be sent off a message.
@@ -126,6 +128,7 @@ class Network {
   void forward_control(const Frame& frame);
   void wake(ArcId arc, Time time);
   void serve(ArcId arc);
+  Lane oldest_lane(ArcId arc, std::uint32_t lanes);
   void dequeue(ArcId arc, Lane lane);
   void transmit(const Frame& frame, Hop hop, Lane lane, Time start);
   void toggle_sender(ArcId arc, Lane lane);
@@ -234,13 +237,15 @@ class Network {
 
 /// The copy is made first and changed in place: a processor is slow to read back a struct that has
 /// just been written in parts.
-[[gnu::always_inline]] inline void Network::transmit(const Frame& frame, Hop hop, Lane lane, Time start) {
+[[gnu::always_inline]] inline void Network::transmit(const Frame& frame, Hop hop, Lane lane,
+                                                     Time start) {
   Port& port = ports_[hop.arc];
   port.free_at = start + port.time_for(frame.wire_bytes);
   port.sent_bytes += frame.wire_bytes;
   ++hop_count_;
   const Time arrival = port.free_at + port.delay + (switch_latency_ & -Time{hop.next != arrived});
-  Frame* const sent = port.is_special ? transmit_specially(hop.arc, frame, arrival) : &calendar_.add(arrival);
+  Frame* const sent =
+      port.is_special ? transmit_specially(hop.arc, frame, arrival) : &calendar_.add(arrival);
   if (sent == nullptr) return;
   *sent = frame;
   sent->step = hop.next;

@@ -24,8 +24,7 @@ struct alignas(64) Port {
   std::uint32_t paused = 0;
   /// Of the ring of strands that take turns here.
   std::uint32_t last_strand = none;
-  /// The lane that was served last.
-  Lane turn = 0;
+  bool was_own_turn = false;
   /// Whether a port_free event is on its way.
   bool is_woken = false;
   /// Whether a fault or a shared physical port needs a closer look at each frame.

@@ -5,10 +5,9 @@ namespace fabricscope::frames {
 void Network::launch(ProbePacket packet, Time delay) {
   packet.left_at = now_ + delay;
   calendar_.add(packet.left_at) = {.number = probe_generation_,
-                                 .owner = static_cast<std::uint32_t>(packets_.size()),
-                                 .step = ways_->probe_step(packet.request, packet.is_sprayed),
-                                 .wire_bytes = packet.wire_bytes,
-                                 .kind = Kind::request};
+                                   .owner = static_cast<std::uint32_t>(packets_.size()),
+                                   .wire_bytes = packet.wire_bytes,
+                                   .kind = Kind::request};
   packets_.push_back(packet);
   ++underway_count_;
 }
@@ -30,7 +29,9 @@ void Network::end_probe() {
   ProbePacket& packet = packets_[frame.owner];
   const FlowKey reply{packet.request.dst, packet.request.src, packet.request.plane,
                       packet.reply_sport};
-  if (frame.arc != none) {
+  if (frame.arc == none) {
+    frame.step = ways_->probe_step(packet.request, packet.is_sprayed);
+  } else {
     const FlowKey& key = frame.kind == Kind::request ? packet.request : reply;
     if (state_->pass(frame.arc, key, state_->cross(frame.arc, key, 1, packet.random),
                      packet.random) == 0)

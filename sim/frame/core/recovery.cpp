@@ -129,6 +129,7 @@ void Network::receive_answer(const Frame& frame) {
       repair.resent_count = 0;
     }
     repair.to_resend.push_back(number);
+    ++connection.resent_count;
     return rouse(id);
   }
   if (tells_late_from_lost(connection)) {
@@ -137,6 +138,8 @@ void Network::receive_answer(const Frame& frame) {
     repair.rewound_from = number;
     repair.rewound_until = connection.sent_high;
   }
+  connection.active_at = now_;
+  connection.resent_count += connection.sent_high - number;
   go_back(id, number);
 }
 
@@ -160,6 +163,7 @@ void Network::go_back(ConnectionId id, std::uint64_t number) {
 
 void Network::age_timeout(ConnectionId id, Time span) {
   connections_[id].active_at -= span;
+  connections_[id].delivered_at -= span;
   set_timer(id);
 }
 
@@ -178,8 +182,7 @@ void Network::fire_timers() {
 void Network::time_out(ConnectionId id) {
   Connection& connection = connections_[id];
   connection.active_at = now_;
-  // A NIC asks for an ACK before it turns to other connections, so one that only waits for its turn
-  // is owed none.
+  // One that only waits for its turn is owed no ACK.
   if (connection.expected >= connection.sent_high && !is_waiting(id)) return;
   ++totals_.timeout_count;
   ++turnover_;
@@ -192,6 +195,7 @@ void Network::time_out(ConnectionId id) {
     tell(gives_up ? News::What::failed : News::What::timed_out, connection, waited);
     if (gives_up) return retire(id);
   }
+  if (connection.repair != none) repairs_[connection.repair].unnoticed.clear();
   if (transport_->recovery == Recovery::go_back_n) return go_back(id, connection.acked);
 
   Repair& repair = repair_of(connection);
@@ -199,7 +203,10 @@ void Network::time_out(ConnectionId id) {
   repair.resent_count = 0;
   // Where the ACKs were lost, the first frame draws a new one.
   if (connection.acked < connection.expected) repair.to_resend.push_back(connection.acked);
-  for (std::uint64_t number = connection.expected; number < connection.sent_high; ++number)
+  // While it still sends, the latest frames are on their way.
+  const std::uint64_t until =
+      is_waiting(id) ? connection.sent_high : std::max(repair.seen_high, connection.expected + 1);
+  for (std::uint64_t number = connection.expected; number < until; ++number)
     if (!repair.early.contains(number, connection.expected)) repair.to_resend.push_back(number);
   rouse(id);
 }

@@ -194,20 +194,19 @@ bool Network::send_next(Strand& strand, Connection& connection) {
       return false;
     }
     is_resent = number < strand.first_fresh;
+    if (connection.expected >= connection.sent_high) connection.active_at = now_;
     strand.first_fresh = std::max(strand.first_fresh, number + 1);
     connection.sent_high = std::max(connection.sent_high, number + 1);
     seek(strand, connection, number + 1);
   }
-  if (is_resent) {
-    ++totals_.resent_count;
-    ++connection.resent_count;
-  }
-  strand.sent_at = connection.active_at = now_;
-  transmit({.number = static_cast<std::uint32_t>(number),
-            .owner = strand.connection,
-            .wire_bytes = number + 1 == connection.end ? connection.last_wire_bytes : full_wire_bytes_,
-            .is_resent = is_resent},
-           ways_->through(connection.way.out, slot), 0, now_);
+  if (is_resent) ++totals_.resent_count;
+  strand.sent_at = now_;
+  transmit(
+      {.number = static_cast<std::uint32_t>(number),
+       .owner = strand.connection,
+       .wire_bytes = number + 1 == connection.end ? connection.last_wire_bytes : full_wire_bytes_,
+       .is_resent = is_resent},
+      ways_->through(connection.way.out, slot), 0, now_);
   return strand.next < connection.end || has_repairs();
 }
 

@@ -10,64 +10,113 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Waits are a shifted exponential, whose median lies 1 - ln 2 deviations below its mean.
-double median_wait_ns(double mean_ns, double deviation_ns) {
-  return mean_ns - (1 - std::log(2)) * deviation_ns;
-}
+/// What probes and counters show of a fault on an otherwise idle fabric, over two seconds.
+struct Showing {
+  /// The mean over rounds of what the median probe to nic1 waits.
+  double wait_ns = 0;
+  double marked_count = 0;
+  double cnp_count = 0;
+  double pauses_sent = 0;
+  double pauses_received = 0;
+  std::set<LinkId> congested_links;
+};
 
-Counters total(const std::vector<Counters>& counters) {
-  Counters sum;
-  for (const Counters& one : counters) {
-    sum.cnp_received += one.cnp_received;
-    sum.pause_received += one.pause_received;
-  }
-  return sum;
-}
-
-TEST(SimQueues, StandOnTheLinkThatFlowsOverloadAndMarkTheirPackets) {
-  Rig rig;
-  rig.inject(R"({"kind": "congestion", "link": "nic1--leaf0", "until_round": 2})");
-  rig.backend.wait_until(Instant(1s));
-  // Four of sixteen flows: 400 KB + 300 KB at 400 Gb/s, and a quarter of the top mark rate of 20%.
-  const std::vector<Counters> counters = rig.counters();
-  EXPECT_NEAR(static_cast<double>(counters[1].ecn_marked), 0.05 * 1e9 / frame_ns, 2);
-  EXPECT_NEAR(static_cast<double>(counters[1].cnp_sent), 4 * 20'000, 1);
-  EXPECT_NEAR(static_cast<double>(total(counters).cnp_received), 4 * 20'000, 4);
-  EXPECT_EQ(total(counters).pause_received, 0U);
-  EXPECT_NEAR(median_ns(rig.probe(0, 1, 10'000)) - 2 * one_way_ns(2), median_wait_ns(14'000, 3500),
-              150);
-  EXPECT_NEAR(median_ns(rig.probe(2, 3, 10'000)), 2 * one_way_ns(2), frame_ns);
-  EXPECT_EQ(rig.congested_links(), std::set{rig.topology().link_named("nic1--leaf0")});
-
-  rig.backend.wait_until(Instant(2s));
+Showing showing_of(ModelKind model, const std::string& preset, const std::string& spec,
+                   const std::vector<std::string>& faults) {
+  SimOptions options = quiet;
+  options.sharing = {.model = model, .transport = transport_preset(preset)};
+  Rig rig(options, spec);
+  rig.spread = 100ms;
+  const double idle_ns = median_ns(rig.probe(0, 1));
+  for (const std::string& fault : faults) rig.inject(fault);
+  rig.backend.wait_until(rig.backend.now() + 1s);
   rig.counters();
-  EXPECT_NEAR(median_ns(rig.probe(0, 1)), 2 * one_way_ns(2), 0.5);
-  EXPECT_TRUE(rig.backend.read_counters().empty());
+  rig.congested_links();
+  Showing showing;
+  for (int round = 0; round < 20; ++round)
+    showing.wait_ns += (median_ns(rig.probe(0, 1)) - idle_ns) / 20;
+  for (const Counters& port : rig.counters()) {
+    showing.marked_count += static_cast<double>(port.ecn_marked);
+    showing.cnp_count += static_cast<double>(port.cnp_received);
+    showing.pauses_sent += static_cast<double>(port.pause_sent);
+    showing.pauses_received += static_cast<double>(port.pause_received);
+  }
+  showing.congested_links = rig.congested_links();
+  return showing;
 }
 
-TEST(SimQueues, PauseTheSendersOfALargeIncast) {
-  Rig rig;
-  rig.inject(R"({"kind": "congestion", "link": "nic1--leaf0", "flow_count": 32})");
-  rig.backend.wait_until(Instant(1s));
-  // Half of the flows are too many, and the step upstream passes on half of that.
-  EXPECT_NEAR(static_cast<double>(rig.counters()[0].pause_received), 0.25 * 1e9 / 83'884.8, 1);
+std::string incast_of(int flow_count) {
+  return R"({"kind": "congestion", "link": "nic1--leaf0", "flow_count": )" +
+         std::to_string(flow_count) + "}";
+}
+
+void expect_alike(double flows, double frames, double ratio) {
+  EXPECT_TRUE(flows <= frames * ratio && frames <= flows * ratio) << flows << " and " << frames;
+}
+
+// None of these rates and counts is among those that the formula was fitted to.
+TEST(SimQueues, UnderDcqcnAreWithinAFactorOfTwoOfThoseOfFrames) {
+  for (const auto& [rate, flow_count] : {std::pair{"200", 3}, {"200", 12}, {"800", 6}, {"50", 5}}) {
+    const std::string spec =
+        std::string("spine-leaf:leaves=1,spines=0,nics_per_leaf=16,rate_gbps=") + rate;
+    SCOPED_TRACE(spec);
+    const Showing flows = showing_of(ModelKind::flow, "roce", spec, {incast_of(flow_count)});
+    const Showing frames = showing_of(ModelKind::frame, "roce", spec, {incast_of(flow_count)});
+    expect_alike(flows.wait_ns, frames.wait_ns, 2);
+    expect_alike(flows.marked_count, frames.marked_count, 2);
+    expect_alike(flows.cnp_count, frames.cnp_count, 2);
+    EXPECT_EQ(flows.pauses_received + frames.pauses_received, 0);
+    EXPECT_EQ(flows.congested_links, frames.congested_links);
+  }
+}
+
+TEST(SimQueues, UnderPfcAloneFillTheBufferAndPauseTheSendersAsFramesDo) {
+  const std::string spec = "spine-leaf:leaves=1,spines=0,nics_per_leaf=16";
+  for (const char* preset : {"roce-pfc", "c2c"}) {
+    for (const int flow_count : {3, 10}) {
+      const Showing flows = showing_of(ModelKind::flow, preset, spec, {incast_of(flow_count)});
+      const Showing frames = showing_of(ModelKind::frame, preset, spec, {incast_of(flow_count)});
+      expect_alike(flows.wait_ns, frames.wait_ns, 1.5);
+      expect_alike(flows.pauses_received, frames.pauses_received, 1.5);
+      EXPECT_GT(frames.pauses_received, 0);
+      EXPECT_EQ(flows.congested_links, frames.congested_links);
+    }
+  }
+  // Three inputs with an eighth of the free buffer each hold 3/11 of 32 MiB, at 50 bytes a ns.
+  expect_alike(showing_of(ModelKind::frame, "roce-pfc", spec, {incast_of(3)}).wait_ns,
+               33'554'432.0 * 3 / 11 / 50, 1.05);
 }
 
 TEST(SimQueues, HoldPacketsBeforeAPauseStormWhichSpreadsOnlyAgainstTraffic) {
-  Rig rig;
-  rig.inject(R"({"kind": "pfc_storm", "node": "nic1", "pause_fraction": 0.75})");
-  rig.backend.wait_until(Instant(1s));
-  const double pause_ns = 65535 * 512 / 400.0;
-  std::vector<Counters> counters = rig.counters();
-  EXPECT_NEAR(static_cast<double>(counters[1].pause_sent), 0.75 * 1e9 / pause_ns, 1);
-  EXPECT_EQ(total(counters).pause_received, 0U);
-  const double deviation_ns = pause_ns * std::sqrt(0.75 / 3 - 0.375 * 0.375);
-  EXPECT_NEAR(median_ns(rig.probe(0, 1, 20'000)) - 2 * one_way_ns(2),
-              median_wait_ns(0.375 * pause_ns, deviation_ns), 800);
+  const std::string spec = "spine-leaf:leaves=2,spines=2,nics_per_leaf=4";
+  const std::string storm = R"({"kind": "pfc_storm", "node": "nic1", "pause_fraction": 0.75})";
+  const double cycle_ns = 65535 * 512 / 400.0;
+  for (const ModelKind model : {ModelKind::flow, ModelKind::frame}) {
+    const Showing idle = showing_of(model, "roce-pfc", spec, {storm});
+    expect_alike(idle.pauses_sent, 2e9 / cycle_ns, 1.01);
+    EXPECT_EQ(idle.pauses_received, 0);
+    // The median packet comes a quarter of a cycle before the pause ends.
+    expect_alike(idle.wait_ns, cycle_ns / 4, 1.3);
+    const Showing busy = showing_of(model, "roce-pfc", spec, {storm, incast_of(4)});
+    EXPECT_GT(busy.pauses_received, 0);
+    EXPECT_GT(busy.congested_links.size(), 4U);
+  }
+}
 
-  rig.inject(R"({"kind": "congestion", "link": "nic1--leaf0"})").backend.wait_until(Instant(2s));
-  EXPECT_GT(total(rig.counters()).pause_received, 0U);
-  EXPECT_GT(rig.congested_links().size(), 1U);
+TEST(SimQueues, EndWithTheirTraffic) {
+  for (const ModelKind model : {ModelKind::flow, ModelKind::frame}) {
+    SimOptions options = quiet;
+    options.sharing.model = model;
+    Rig rig(options);
+    rig.inject(R"({"kind": "congestion", "link": "nic1--leaf0", "until_round": 2})");
+    rig.backend.wait_until(Instant(1s));
+    EXPECT_NEAR(median_ns(rig.probe(2, 3, 1000)), 2 * one_way_ns(2), 2 * frame_ns);
+    EXPECT_EQ(rig.congested_links(), std::set{rig.topology().link_named("nic1--leaf0")});
+    rig.backend.wait_until(Instant(2010ms));
+    rig.counters();
+    EXPECT_NEAR(median_ns(rig.probe(0, 1)), 2 * one_way_ns(2), 0.5);
+    EXPECT_TRUE(rig.backend.read_counters().empty());
+  }
 }
 
 TEST(SimQueues, HoldNoMoreThanTheirFlowsHaveToSend) {

@@ -68,7 +68,9 @@ void expect_frame_exact(const Fabric& fabric, Random& random, const SharingOptio
                                                 {.sharing = options, .records_flows = true});
   const FlowRecord& record = result.flows.at(0);
   // Frames round their times up to whole picoseconds.
-  const double slack_ns = 0.01 + (options.model == ModelKind::frame ? 1e-3 * static_cast<double>(size_bytes / mtu_bytes) : 0);
+  const double slack_ns =
+      0.01 +
+      (options.model == ModelKind::frame ? 1e-3 * static_cast<double>(size_bytes / mtu_bytes) : 0);
   EXPECT_NEAR(to_ns(record.finish.value_or(Duration())),
               frame_by_frame_ns(fabric, record.flow, record.path), slack_ns)
       << src << " to " << dst << ", " << size_bytes << " bytes";
@@ -90,7 +92,10 @@ TEST(FrameTiming, APairMatchesAFrameByFrameOracleOnEveryFamily) {
     for (int trial = 0; trial < 20; ++trial) {
       const SharingKind sharing = trial % 4 == 0 ? SharingKind::simgrid : SharingKind::fast;
       // A slow link among fast ones builds a queue, which must neither pause nor mark.
-      const SharingOptions frames{.tolerance = 0, .model = ModelKind::frame, .transport = Transport{.buffer_bytes = 1 << 30, .dcqcn = std::nullopt}};
+      const SharingOptions frames{
+          .tolerance = 0,
+          .model = ModelKind::frame,
+          .transport = Transport{.buffer_bytes = 1 << 30, .dcqcn = std::nullopt}};
       for (const SharingOptions& options : {SharingOptions{sharing}, frames}) {
         expect_frame_exact(fabric, random, options);
         expect_frame_exact(with_mixed_links(fabric, random), random, options);

@@ -18,7 +18,8 @@ void expect_order_of_a_set(Random& random) {
   std::uint32_t count = 0;
   const auto add = [&](std::uint64_t most) {
     for (std::uint64_t left = random.below(most + 1); left > 0 && count < 3000; --left) {
-      const Time time = now + static_cast<Time>(random.log_uniform(1, random.chance(0.9) ? 1e5 : 1e11)) - 1;
+      const Time time =
+          now + static_cast<Time>(random.log_uniform(1, random.chance(0.9) ? 1e5 : 1e11)) - 1;
       calendar.add(time) = {.number = ++count};
       due.emplace(time, count);
     }
@@ -48,7 +49,8 @@ TEST(EarlyFrames, FindsTheFirstMissingFrameAsASetDoes) {
   std::set<std::uint64_t> held;
   std::uint64_t missing = 1000;
   for (int turn = 0; turn < 20'000; ++turn) {
-    const std::uint64_t number = missing + static_cast<std::uint64_t>(random.log_uniform(1, turn + 2)) - 1;
+    const std::uint64_t number =
+        missing + static_cast<std::uint64_t>(random.log_uniform(1, turn + 2)) - 1;
     ASSERT_EQ(early.contains(number, missing), held.contains(number));
     if (number > missing) {
       if (held.insert(number).second) early.add(number, missing);

@@ -43,7 +43,8 @@ class Trial {
 
   void lose_frames_on_some_links() {
     for (int count = 0; count < 4 && topology().link_count() > 0; ++count) {
-      const Link& link = topology().link(static_cast<LinkId>(random_.below(topology().link_count())));
+      const Link& link =
+          topology().link(static_cast<LinkId>(random_.below(topology().link_count())));
       world_.inject(read_timed_faults(
           JsonValue::parse({"faults", R"([{"kind": "link_loss", "loss_rate": 0.05, "link": ")" +
                                           link.name + "\"}]"}),
@@ -70,7 +71,8 @@ class Trial {
     EXPECT_EQ(fullest_bytes(network), 0U);
     for (ArcId arc = 0; arc < topology().arc_count(); ++arc) {
       EXPECT_EQ(network.port(arc).queued_bytes + network.port(arc).paused, 0U);
-      if (topology().is_endpoint(topology().head(arc))) taken_in_bytes += network.port(arc).sent_bytes;
+      if (topology().is_endpoint(topology().head(arc)))
+        taken_in_bytes += network.port(arc).sent_bytes;
     }
     totals = network.take_tally().totals;
   }

@@ -43,11 +43,16 @@ const std::vector<KindCase> kind_cases{
 
 class EachKind : public testing::TestWithParam<SharingOptions> {
  protected:
+  static bool has_frames() { return GetParam().model == ModelKind::frame; }
+
   /// The fault lasts from 100 to 200 ms, beside a job that sends the message every 10 ms.
   static void check(const KindCase& test) {
     SimOptions options = sim_test::quiet;
     options.sharing = GetParam();
-    sim_test::Rig rig(options, two_leaves);
+    sim_test::Rig rig(
+        options, has_frames()
+                     ? "spine-leaf:leaves=2,spines=2,nics_per_leaf=4,mtu_bytes=1024" + no_latency
+                     : two_leaves);
     rig.inject(R"({"kind": ")" + test.kind + R"(", )" + test.keys +
                    R"(, "from_round": 1, "until_round": 2})",
                100ms);
@@ -83,7 +88,15 @@ class EachKind : public testing::TestWithParam<SharingOptions> {
       const bool is_hit = run.start >= 100ms && run.start < 200ms;
       EXPECT_TRUE(is_hit ? last_start < 200ms : last_start < 100ms || run.start >= 200ms);
       const double hit_us = std::isinf(test.message_us) ? 100e3 + 200 : test.message_us;
-      EXPECT_NEAR(to_ns(run.length) / 1e3 / (is_hit ? hit_us : 200), 1, 0.01);
+      const double length_us = to_ns(run.length) / 1e3;
+      if (is_hit && test.lost_share > 0 && test.lost_share < 1) {
+        // Some of so many lost frames are lost again, and wait for a timeout or for several.
+        EXPECT_GE(length_us, has_frames() ? hit_us : hit_us + timeout_us / 2);
+        EXPECT_LE(length_us, hit_us + (has_frames() ? 12 : 1.01) * timeout_us);
+      } else {
+        EXPECT_NEAR(length_us / (is_hit ? hit_us : 200), 1,
+                    has_frames() && run.start >= 100ms && run.start <= 200ms ? 0.1 : 0.01);
+      }
       hit_count += is_hit ? static_cast<int>(run.count) : 0;
     }
     EXPECT_EQ(hit_count, std::isinf(test.message_us) ? 1 : 10);
@@ -100,6 +113,7 @@ TEST_P(EachKind, IsFeltByJobsAndProbesAtTheSameTime) {
 }
 
 TEST_P(EachKind, StallsAFlowInTheVeryBurstsThatLoseProbes) {
+  if (has_frames()) GTEST_SKIP() << "frames are sent into a burst, and mended after it";
   Stand stand(GetParam());
   stand.inject(R"({"kind": "link_loss", "link": "nic1--leaf0", "loss_rate": 0.3, "burst_ms": 2})");
   // 100 ms of sending, and a packet every 10 us.
@@ -126,7 +140,7 @@ TEST_P(EachKind, SwallowsTheSameTuplesOfFlowsAndProbes) {
   EXPECT_NEAR(stand.stalled_count, 50, 20);
 }
 
-INSTANTIATE_TEST_SUITE_P(Flow, EachKind, every_model, testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Every, EachKind, every_model, testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace fabricscope::world_test

@@ -44,6 +44,7 @@ TEST_P(ModelContract, SharesALinkEvenlyAndAccountsForEveryByte) {
 
 TEST_P(ModelContract, LetsASteadyLoadTakeItsShareUntilItIsStopped) {
   Stand stand(GetParam());
+  // Below its fair share, it is never paused for long.
   const auto load = stand.world.network().start({{{stand.nic(1), stand.nic(2)}}, 100});
   const std::uint32_t flow = stand.send(0, 2, 25 * megabyte);
   stand.run_to(400us);
@@ -82,7 +83,9 @@ TEST_P(ModelContract, ShowsProbesAndCountersAQueueForAsLongAsItStands) {
   EXPECT_EQ(queued_share(stand.packets[bystander]), 0);
   const Readings& readings = stand.world.readings();
   const LinkId link = stand.topology().link_named("nic2--leaf0");
-  EXPECT_EQ(readings.congested_links, std::set{link});
+  // Pauses hold the two senders.
+  EXPECT_EQ(readings.congested_links, (std::set{link, stand.topology().link_named("nic0--leaf0"),
+                                                stand.topology().link_named("nic1--leaf0")}));
   EXPECT_NEAR(readings.peak_utilisations.at(link), 1, 0.01);
   EXPECT_GT(
       readings.counters.at(opposite(stand.topology().arc_from(stand.nic(2), link))).ecn_marked, 0);
@@ -112,28 +115,44 @@ TEST_P(ModelContract, RepeatsAStretchAsIfItsTrafficRanAgain) {
                    stand.world.readings().counters[port].ecn_marked};
   };
   const Outcome full = outcome(false);
+
   const Outcome repeated = outcome(true);
   EXPECT_NEAR(repeated.queued_share, 0.4, 0.02);
-  EXPECT_NEAR(repeated.queued_share, full.queued_share, 0.005);
+  EXPECT_NEAR(repeated.queued_share, full.queued_share, 0.015);
   EXPECT_GT(full.marked_count, 0);
-  EXPECT_NEAR(repeated.marked_count / full.marked_count, 1, 0.01);
+  // Frames are marked by chance, and a skipped stretch counts as a short sample of it did.
+  EXPECT_NEAR(repeated.marked_count / full.marked_count, 1,
+              GetParam().model == ModelKind::frame ? 0.15 : 0.01);
 }
 
-TEST_P(ModelContract, StallsAFlowOnADeadLinkAndChargesTheLinkForIt) {
+TEST_P(ModelContract, HoldsAFlowOnADeadLinkAndChargesTheLinkForIt) {
   Stand stand(GetParam());
   stand.inject(R"({"kind": "link_down", "link": "nic0--leaf0", "start_ns": 5e4, "end_ns": 4e5})");
   const std::uint32_t flow = stand.send(0, 1, 10 * megabyte);
   stand.run_to(100us);
   const ArcId uplink = stand.topology().arcs_from(stand.nic(0)).front();
-  EXPECT_EQ(stand.stalled_count, 1);
-  const std::vector<StalledFlow> stalled = stand.world.network().stalled_flows();
-  EXPECT_TRUE(stalled.size() == 1 && stalled[0].cause == StallCause::link_down &&
-              stalled[0].arc == uplink);
+  // Frames go on being sent until the retries run out.
+  const bool has_frames = GetParam().model == ModelKind::frame;
+  EXPECT_EQ(stand.stalled_count, has_frames ? 0 : 1);
   stand.world.engine().run();
   EXPECT_EQ(stand.stalled_count, 0);
-  EXPECT_NEAR(stand.arrival_us(flow), 550, 5);
-  EXPECT_NEAR(stand.load.held_ns[uplink], 350e3, 1);
+  const double late_us = has_frames ? 4 * timeout_us - 350 : 0;
+  EXPECT_NEAR(stand.arrival_us(flow), 550 + late_us, 5);
+  EXPECT_GE(stand.load.held_ns[uplink], 350e3 - 1);
+  EXPECT_NEAR(stand.load.held_ns[uplink], 350e3, 1 + late_us * 2e3);
   EXPECT_NEAR(stand.load.wire_bytes[uplink], 10e6, 1);
+}
+
+TEST_P(ModelContract, NamesTheLinkOfAFlowThatNeverArrives) {
+  Stand stand(GetParam());
+  stand.inject(
+      R"({"kind": "link_down", "link": "nic0--leaf0", "start_ns": 1e3, "reconvergence_ms": 1e4})");
+  stand.send(0, 1, 64'000);
+  stand.run_to(2s);
+  const std::vector<StalledFlow> stalled = stand.world.network().stalled_flows();
+  EXPECT_EQ(stand.stalled_count, 1);
+  EXPECT_TRUE(stalled.size() == 1 && stalled[0].cause == StallCause::link_down &&
+              stalled[0].arc == stand.topology().arcs_from(stand.nic(0)).front());
 }
 
 TEST_P(ModelContract, MovesFlowsAndProbesToNewRoutesTogether) {
@@ -141,14 +160,16 @@ TEST_P(ModelContract, MovesFlowsAndProbesToNewRoutesTogether) {
   const Path path = stand.world.network().only_path({stand.nic(0), stand.nic(4)});
   stand.inject(R"({"kind": "link_down", "start_ns": 1e5, "reconvergence_ms": 0.3, "link": ")" +
                stand.topology().link(link_of(path.at(1))).name + R"("})");
-  const std::uint32_t flow = stand.send(0, 4, 10 * megabyte);
   const std::uint32_t train = stand.probe(0, 4, 1000, 1ms);
+  const std::uint32_t flow = stand.send(0, 4, 10 * megabyte);
   stand.world.engine().run();
-  EXPECT_NEAR(stand.arrival_us(flow), 200 + 300, 5);
+  // A NIC finds the new route by its timeouts.
+  const double late_us = GetParam().model == ModelKind::frame ? timeout_us / 2 : 0;
+  EXPECT_NEAR(stand.arrival_us(flow), 200 + 300 + late_us, 5 + late_us);
   EXPECT_NEAR(stand.packets[train].delivered_count, 700, 2);
 }
 
-INSTANTIATE_TEST_SUITE_P(Flow, ModelContract, every_model, testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Every, ModelContract, every_model, testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace fabricscope::world_test

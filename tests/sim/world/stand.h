@@ -12,6 +12,7 @@
 namespace fabricscope {
 
 inline std::ostream& operator<<(std::ostream& out, const SharingOptions& options) {
+  if (options.model == ModelKind::frame) return out << "frame";
   return out << sharing_kind_names.at(static_cast<std::size_t>(options.kind));
 }
 
@@ -19,14 +20,27 @@ inline std::ostream& operator<<(std::ostream& out, const SharingOptions& options
 
 namespace fabricscope::world_test {
 
+inline constexpr double timeout_us = 100;
+/// Short queues and timeouts, and no rate control, so that arithmetic gives the times.
+inline const Transport plain{.port_buffer_bytes = 64'000,
+                             .pause_response = {},
+                             .ecn = EcnRamp{10'000, 200'000, 0.1},
+                             .dcqcn = std::nullopt,
+                             .recovery = Recovery::selective,
+                             .ack_timeout = from_ns(timeout_us * 1e3),
+                             .retry_count = 10'000};
+
 /// Every model, in each of its settings.
 inline const auto every_model =
-    testing::Values(SharingOptions{SharingKind::fast}, SharingOptions{SharingKind::simgrid});
+    testing::Values(SharingOptions{.kind = SharingKind::fast, .transport = plain},
+                    SharingOptions{.kind = SharingKind::simgrid, .transport = plain},
+                    SharingOptions{.model = ModelKind::frame, .transport = plain});
 
 /// No latency and no framing: 1 MB takes 20 us at 400 Gb/s, and pipelining next to nothing.
-inline const std::string bare =
+inline const std::string no_latency =
     ",mac_latency_ns=0,serdes_latency_ns=0,wire_latency_ns=0,switch_latency_ns=0,"
-    "frame_overhead_bytes=0,mtu_bytes=64";
+    "frame_overhead_bytes=0";
+inline const std::string bare = no_latency + ",mtu_bytes=64";
 inline const std::string two_leaves = "spine-leaf:leaves=2,spines=2,nics_per_leaf=4" + bare;
 
 /// A world with one client, which sends flows and trains between the endpoints of these numbers and
