@@ -28,6 +28,15 @@ class FaultToll {
     stays_.erase(place);
   }
 
+  /// A flow waits this long from now for what it lost on an arc. Waits side by side count once.
+  void charge(FlowWatcher& watcher, ArcId arc, double wait_ns) {
+    const Duration end = engine_.now() + from_ns(wait_ns);
+    Duration& charged_until = charged_until_[arc];
+    const Duration from = std::max(charged_until, engine_.now());
+    if (end > from) watcher.held(arc, to_ns(end - from));
+    charged_until = std::max(end, from);
+  }
+
  private:
   struct Stay {
     std::uint64_t flow_count = 0;
@@ -37,6 +46,7 @@ class FaultToll {
 
   const Engine& engine_;
   std::map<std::pair<FlowWatcher*, ArcId>, Stay> stays_;
+  std::map<ArcId, Duration> charged_until_;
 };
 
 }  // namespace fabricscope::sharing

@@ -81,7 +81,7 @@ class FlowModel final : public NetworkModel {
     if (queues_ && queues_->has_shown_congestion())
       sentences.emplace_back(
           "the queues, ECN marks and pauses of congested links are long-run means from a formula, "
-          "which is within a factor of two of the frame model on incasts");
+          "and may be two or three times off those of the frame model");
     return sentences;
   }
 
@@ -92,8 +92,7 @@ class FlowModel final : public NetworkModel {
         flows_->loss_cost().most_timeout_count() * state_.options().step_count.value_or(1);
     return fmt::format(
         "flows crossed a lossy link or node, and pay what {} typically costs; about {:.2g} ACK "
-        "timeouts of {} are to be expected{}, so single runs may differ widely, and none is taken "
-        "to run out of retries",
+        "timeouts of {} are to be expected{}, so single runs may differ widely",
         transport.recovery == Recovery::go_back_n ? "go-back-N" : "selective repeat", count,
         format_duration(transport.first_timeout()),
         state_.options().step_count ? "" : " in a step");

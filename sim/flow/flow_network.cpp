@@ -172,13 +172,18 @@ void FlowNetwork::finish(StreamId stream) {
   const double extra_ns =
       extra_delay_ns(streams_->shares(stream), table_.first(stream).next != UINT32_MAX);
   table_.for_each(stream, [&](FlowTable::Index index, const LiveFlow& live) {
-    double wait_ns = live.tail_ns + extra_ns;
-    if (const auto bill = bills_.extract(index)) wait_ns += loss_cost_.charge_ns(bill.mapped());
     // A stall builds no queue.
     backlog_.end(live.flow.src, engine_.now(),
                  live.has_stalled ? INFINITY : live.alone_ns - live.tail_ns, live.bytes);
-    live.watcher->sent(live.flow, later_by(engine_.now(), from_ns(wait_ns)),
-                       from_ns(live.alone_ns));
+    const auto bill = bills_.extract(index);
+    if (const auto loss_ns = bill ? loss_cost_.charge_ns(bill.mapped()) : 0.0) {
+      if (bill) toll_.charge(*live.watcher, bill.mapped().worst.worst_arc, *loss_ns);
+      live.watcher->sent(live.flow, engine_.now() + from_ns(live.tail_ns + extra_ns + *loss_ns),
+                         from_ns(live.alone_ns));
+    } else {
+      failed_.push_back({live.flow, StallCause::retry_limit, bill.mapped().worst.worst_arc});
+      live.watcher->stalled(true);
+    }
     has_resumed_ = has_resumed_ || live.has_stalled;
     table_.erase(index);
     --moving_count_;
@@ -206,15 +211,13 @@ void FlowNetwork::settle_accounts(StreamId stream, double bytes, bool is_end) {
 /// The flows of a convoy are all taken to meet its mean loss, on a route like its first.
 void FlowNetwork::bill_losses(StreamId stream, double bytes, bool is_end) {
   const Flow first = table_.first(stream).flow;
-  const auto shares = streams_->shares(stream);
-  const double loss_rate = loss_cost_.loss_rate(shares, first.dst);
+  const LossCost::Loss loss = loss_cost_.loss_on(streams_->shares(stream), first);
   Route route;
-  if (loss_rate == 0 || !launcher_.finder.find(first.src, first.dst, first.sport, route)) return;
+  if (loss.rate == 0 || !launcher_.finder.find(first.src, first.dst, first.sport, route)) return;
   has_met_loss_ = true;
-  const double nak_loss_rate = loss_cost_.loss_rate(shares, first.src, true);
   table_.for_each(stream, [&](FlowTable::Index index, const LiveFlow& live) {
-    loss_cost_.add(bills_[index], bytes * live.bytes / table_.stream_bytes(stream), loss_rate,
-                   nak_loss_rate, route.ways, is_end);
+    loss_cost_.add(bills_[index], bytes * live.bytes / table_.stream_bytes(stream), loss,
+                   route.ways, is_end);
   });
 }
 
@@ -260,7 +263,7 @@ std::set<ArcId> FlowNetwork::stalling_arcs() const {
 }
 
 std::vector<StalledFlow> FlowNetwork::stalled_flows() const {
-  std::vector<StalledFlow> stalled;
+  std::vector<StalledFlow> stalled = failed_;
   for (const auto& [index, cause, arc] : launcher_.stalls)
     if (table_[index].watcher != nullptr) stalled.push_back({table_[index].flow, cause, arc});
   return stalled;

@@ -79,6 +79,7 @@ class FlowNetwork {
   LossCost loss_cost_;
   /// Of the flows that have met loss.
   std::map<FlowTable::Index, LossCost::Bill> bills_;
+  std::vector<StalledFlow> failed_;
   BacklogWatch backlog_;
   /// The arcs that others' flows fill.
   std::set<ArcId> crowded_;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "sim/flow/routes/way_summary.h"
 #include "sim/world/fabric_state.h"
+#include "sim/world/flow.h"
 
 namespace fabricscope::sharing {
 
@@ -11,24 +13,30 @@ namespace fabricscope::sharing {
 /// a round trip for each go-back, and timeouts. docs/flow-model.md has the formulas.
 class LossCost {
  public:
+  /// What a flow's route loses of its frames, and of its NAKs on the way back.
+  struct Loss {
+    double rate = 0;
+    double nak_rate = 0;
+    ArcId worst_arc = 0;
+  };
   struct Bill {
     double wait_ns = 0;
     /// Expected.
     double timeout_count = 0;
+    Loss worst;
   };
 
   explicit LossCost(const FabricState& state) : state_(state) {}
 
-  /// The share of a flow's frames that is lost on these resources, or of its NAKs on the way back.
-  double loss_rate(std::span<const Share> shares, NodeId dst, bool is_backward = false) const;
-  /// For wire bytes that met these rates of loss.
-  void add(Bill& bill, double bytes, double loss_rate, double nak_loss_rate, const WaySummary& ways,
-           bool is_end) const;
+  Loss loss_on(std::span<const Share> shares, const Flow& flow) const;
+  /// For wire bytes that met this loss.
+  void add(Bill& bill, double bytes, const Loss& loss, const WaySummary& ways, bool is_end) const;
 
   /// Flows that start together wait for the unluckiest of them.
   void begin_wave() { wave_count_ = wave_charge_ = 0; }
-  /// How much later a flow that ends with this bill arrives.
-  double charge_ns(const Bill& bill);
+  /// How much later a flow that ends with this bill arrives. Nothing where it is more likely than
+  /// not to run out of retries.
+  std::optional<double> charge_ns(const Bill& bill);
   /// The most timeouts that any flows which started together could expect.
   double most_timeout_count() const { return most_count_; }
 

@@ -30,9 +30,12 @@ std::vector<LinkUse> busiest_links(const ResourceLoad& load, const FabricResourc
   return uses;
 }
 
-/// A bound that is reached may come out above the time, as each step is rounded on its own.
-Duration without_rounding(Duration bound, Duration time, std::uint64_t step_count) {
-  const auto rounding = Duration(2 * (step_count + 1)) + time / 1'000'000;
+/// A bound that is reached may come out above the time, as each step is rounded on its own, and
+/// as skipped frames may be credited a little too fast.
+Duration without_rounding(Duration bound, Duration time, std::uint64_t step_count,
+                          const SharingOptions& options) {
+  const double share = 1e-6 + (options.model == ModelKind::frame ? options.tolerance : 0);
+  const auto rounding = Duration(2 * (step_count + 1)) + from_ns(to_ns(time) * share);
   return bound <= time + rounding ? std::min(bound, time) : bound;
 }
 
@@ -83,11 +86,13 @@ TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& progr
   result.phases = runner.close_books();
   for (PhaseOutcome& phase : result.phases) {
     if (phase.start && phase.finish)
-      phase.bound = without_rounding(phase.bound, *phase.finish - *phase.start, step_count);
+      phase.bound =
+          without_rounding(phase.bound, *phase.finish - *phase.start, step_count, options.sharing);
   }
   if (runner.is_finished()) {
     result.completion = runner.completion();
-    result.bound = without_rounding(runner.bound(), runner.completion(), step_count);
+    result.bound =
+        without_rounding(runner.bound(), runner.completion(), step_count, options.sharing);
   }
   summarise(ledger, world, result);
   if (const auto idle = std::ranges::find(options.faults, false, &Fault::touches_traffic);

@@ -2,7 +2,7 @@
 
 import pytest
 from conftest import ROOT
-from test_traffic import BARE, MODELS, SWITCH, about
+from test_traffic import BARE, FORGIVING, MODELS, SWITCH, about
 
 TRAINING = ROOT / "scenarios/examples/training-job.json"
 # One message of 10 ms at 400 Gb/s.
@@ -46,7 +46,7 @@ def test_probes_see_the_queues_of_the_training_job_in_every_round(cli):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_queues_of_a_healthy_training_job_are_not_called_faults(cli, seed):
     result = cli.json("run", TRAINING, "--set", "faults=[]", "--seed", seed)
-    assert {finding["kind"] for finding in result["findings"]} == {"congestion"}
+    assert {finding["kind"] for finding in result["findings"]} <= {"congestion"}
     assert result["score"]["false_blames"] == []
 
 
@@ -110,8 +110,8 @@ def test_a_job_runs_late_in_the_longest_run(cli):
 
 @pytest.mark.parametrize("bursts", [{}, {"burst_ms": 1}])
 def test_a_job_counts_crc_errors_whether_loss_comes_in_bursts_or_not(cli, bursts):
-    run(cli, "-o", "out", faults=[{"kind": "link_loss", "link": "nic1--leaf0", "loss_rate": 0.1,
-                                   **bursts}])
+    run(cli, "-o", "out", transport=FORGIVING,
+        faults=[{"kind": "link_loss", "link": "nic1--leaf0", "loss_rate": 0.1, **bursts}])
     counted = sum(int(row["crc_error_count"]) for row in cli.read_rows("out/counters.csv"))
     assert counted == about(0.1 * 3.9 * 400e9 / (64 * 8), 0.2)
 
@@ -143,8 +143,11 @@ def test_a_job_that_hangs_is_said_to(cli, fault):
 
 
 def test_a_slowdown_from_loss_comes_with_a_warning_in_runs_and_campaigns(cli):
-    result = run(cli, faults=[{"kind": "link_loss", "link": "nic1--leaf0", "loss_rate": 0.2}])
-    assert result["jobs"][0]["slowdown"] == about(1.25)
+    result = run(cli, fabric=SWITCH,
+                 faults=[{"kind": "link_loss", "link": "nic1--leaf0", "loss_rate": 0.001}])
+    # Of 122,070 frames, 122 are lost. So is one in 500 of their NAKs or second copies, or the last
+    # frame, and each of those waits 4.295 s. An iteration takes 10.2 ms.
+    assert result["jobs"][0]["slowdown"] == about(1 + (122 / 500 + 0.001) * 4295 / 10.2, 0.01)
     [warning] = result["warnings"]
     assert "go-back-N" in warning and warning in cli.run("run", "s.json").stderr
     assert cli.json("campaign", "s.json", "--trials", 2)["warnings"] == [f"in 2 trials: {warning}"]

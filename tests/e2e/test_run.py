@@ -122,20 +122,20 @@ def test_probes_and_counters_see_the_queue_of_traffic_beside_them(cli):
     assert blamed(result) == [("congestion", "nic0--leaf0"), ("loss", "nic13--leaf3")]
     assert cli.read_json("out/truth.json")["congested_links"] == ["nic0--leaf0"]
     assert result["score"]["precision"] == 1
-    # Seven flows each draw a CNP every 50 us.
     counted = [row for row in cli.read_rows("out/counters.csv") if row["endpoint"] == "nic0"]
     assert min(int(row["round"]) for row in counted) == 5
+    # Each marked frame of the job draws a CNP. The marked probes are few.
     assert sum(int(row["cnp_sent_count"]) for row in counted) == pytest.approx(
-        14 * 7 * 20000, rel=0.05)
+        sum(int(row["ecn_marked_count"]) for row in counted), rel=0.01)
 
 
 def test_traffic_that_ends_between_two_rounds_is_counted(cli):
     traffic = {"pattern": "incast", "dst": "nic0", "rank_count": 3, "bytes": "1GB",
                "interval_ms": 1000, "until_round": 1}
-    cli.run("run", scenario(cli, traffic=traffic), "-o", "out")
-    # Two flows hold an eighth of the ramp, so 2.5% of their frames are marked.
+    cli.run("run", scenario(cli, traffic=traffic, transport="roce-pfc"), "-o", "out")
+    # Without rate control the queue stays above the ramp, so every frame is marked.
     marks = sum(int(row["ecn_marked_count"]) for row in cli.read_rows("out/counters.csv"))
-    assert marks == pytest.approx(0.025 * 2e9 / 4096, rel=0.02)
+    assert marks == pytest.approx(2e9 / 4096, rel=0.02)
 
 
 def test_random_faults_keep_to_their_ranges_and_change_with_the_seed(cli):

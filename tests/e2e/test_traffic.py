@@ -11,6 +11,8 @@ SWITCH = "spine-leaf:leaves=1,spines=0,nics_per_leaf=8"
 # No latency and no framing: 1 MB takes 20 us at 400 Gb/s, and pipelining next to nothing.
 BARE = (",mac_latency_ns=0,serdes_latency_ns=0,wire_latency_ns=0,switch_latency_ns=0,"
         "frame_overhead_bytes=0,mtu_bytes=64")
+# With these, loss costs the lost frames and one timeout of a microsecond.
+FORGIVING = {"recovery": "selective", "ack_timeout_ms": 0.001, "retry_count": 1000}
 MODELS = pytest.mark.parametrize("model", ["fast", "simgrid"])
 
 
@@ -134,13 +136,13 @@ def test_links_that_hold_one_port_share_it(cli):
     ({"kind": "link_degrade", "rate_fraction": 0.5, "end_ns": 150_000}, 250),
     ({"kind": "link_down", "end_ns": 400_000}, 550),
     ({"kind": "link_flap", "down_ms": 1, "up_ms": 1}, 1200),
-    ({"kind": "link_loss", "loss_rate": 0.25}, 250),
+    ({"kind": "link_loss", "loss_rate": 0.25}, 251),
     ({"kind": "link_delay", "extra_delay_ns": 30_000}, 230),
     ({"kind": "congestion", "flow_count": 3}, 50 + 150 * 4)])
 def test_faults_act_mid_flow(cli, model, fault, expected_us):
     cli.write("faults.json", [{"link": "nic0--leaf0", "start_ns": 50_000, **fault}])
     result = pattern(cli, SWITCH + BARE, "pair", "10MB", "--faults", "faults.json",
-                     "--sharing", model)
+                     "--sharing", model, "--transport", cli.write("t.json", FORGIVING))
     assert result["completion_ns"] == about(expected_us * 1000)
 
 
@@ -162,8 +164,9 @@ def test_an_endpoint_that_forwards_loses_only_the_frames_of_its_fault(cli, model
                                                                       slowdown):
     cli.write("faults.json", [{"kind": kind, "node": "node1", "loss_rate": 0.5}])
     result = pattern(cli, "torus:dims=8,routing=ecmp" + BARE, "pair", "10MB", "--dst", dst,
-                     "--faults", "faults.json", "--sharing", model)
-    assert result["completion_ns"] == about(slowdown * 200_000)
+                     "--faults", "faults.json", "--sharing", model,
+                     "--transport", cli.write("t.json", FORGIVING))
+    assert result["completion_ns"] == about(slowdown * 200_000, 0.005)
 
 
 def test_a_blackhole_stalls_the_flows_that_it_swallows(cli):
@@ -196,7 +199,8 @@ def test_the_bottleneck_is_the_link_that_a_fault_slows(cli, fault):
     sprayed = [LEAVES + BARE + ",routing=spray", "pair", "1GB"]
     assert pattern(cli, *sprayed)["bottleneck"] == "nic0--leaf0"
     cli.write("faults.json", [{"link": "leaf3--spine1", **fault}])
-    result = pattern(cli, *sprayed, "--faults", "faults.json")
+    result = pattern(cli, *sprayed, "--faults", "faults.json",
+                     "--transport", cli.write("t.json", FORGIVING))
     assert result["bottleneck"] == "leaf3--spine1"
     assert 0.89 < result["busiest_links"][0]["utilization"] <= 1
     assert result["busiest_links"][0]["wire_bytes"] == about(0.5e9)

@@ -79,10 +79,10 @@ class Attribution {
     const bool may_be_stall = !verdict_.is_confirmed && verdict_.extra_rtt_ns > host_stall_ns;
     const bool sends_pauses = cite(&Counters::pause_sent, "sent PFC pause frame").count > 0;
     const bool is_paused = cite(&Counters::pause_received, "received PFC pause frame").count > 0;
-    if (host && (has_waits || may_be_stall) && !sends_pauses && !is_paused) {
-      blame(*host, FindingKind::slow_host);
-    } else if (!sends_pauses && is_congested()) {
+    if (!sends_pauses && is_congested()) {
       verdict_.kind = FindingKind::congestion;
+    } else if (host && (has_waits || may_be_stall) && !sends_pauses && !is_paused) {
+      blame(*host, FindingKind::slow_host);
     } else if (sends_pauses || is_paused || has_waits) {
       verdict_.kind = FindingKind::pfc;
     } else if (verdict_.node) {

@@ -58,7 +58,7 @@ void Network::enqueue(const Frame& frame, Hop hop, Lane lane) {
 /// ACKs and CNPs have a class of their own, which goes first and is never paused. So one needs no
 /// queue: it follows whatever the port has begun.
 void Network::forward_control(const Frame& frame) {
-  const Hop hop = ways_->next(frame.step);
+  const Hop hop = ways_->pick(frame.step, std::uint64_t{frame.owner} << 32 | frame.number);
   if (hop.arc != none) transmit(frame, hop, 0, std::max(now_, ports_[hop.arc].free_at));
 }
 

@@ -88,8 +88,10 @@ bool Network::survives(ArcId arc, const Frame& frame) {
   }
   ++totals_.dropped_count;
   Connection& connection = connections_[frame.owner];
-  connection.lost_on = arc;
-  connection.loss_cause = cause;
+  if (frame.kind == Kind::data || connection.lost_on == none) {
+    connection.lost_on = arc;
+    connection.loss_cause = cause;
+  }
   if (frame.kind == Kind::data && !frame.is_resent && tells_late_from_lost(connection))
     repair_of(connection).unnoticed.push_back(widen(frame.number, connection.expected));
 }

@@ -54,10 +54,8 @@ void Network::end_probe() {
              .wire_bytes = frame.wire_bytes,
              .kind = Kind::reply};
   }
-  const std::size_t slot_count = ways_->slots(frame.step).size();
-  if (slot_count == 0) return end_probe();
-  offer(frame,
-        ways_->through(frame.step, static_cast<std::uint32_t>(packet.random.below(slot_count))));
+  const Hop hop = ways_->pick(frame.step, packet.random.next());
+  hop.arc == none ? end_probe() : offer(frame, hop);
 }
 
 }  // namespace fabricscope::frames

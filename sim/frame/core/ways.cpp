@@ -75,6 +75,10 @@ void Ways::compile(Way& way) {
   way.out = step_of(segments.first(first_count), way.out);
   way.onward = step_of(segments.subspan(first_count), way.onward);
 
+  if (segments[0].arc_count == 0 && first_count == segments.size()) {
+    way.back = step_of(way.dst, {way.src, segments[0].plane});
+    return;
+  }
   Path back;
   for (std::size_t i = segments.size(); i-- > 0;) {
     if (i != 0 && i != first_count) continue;
@@ -113,8 +117,7 @@ Step Ways::step_of(Place place, Aim aim) {
   std::vector<Hop> ways_on;
   ways_on.reserve(arcs_.size());
   for (const ArcId arc : arcs_) ways_on.push_back({arc, aim_bit + aim_id->second});
-  if (place >= fork_counts_.size()) fork_counts_.resize(place + 1);
-  return entry->second = add_fork(ways_on, ways_on.size() > 1 ? fork_counts_[place]++ : 0);
+  return entry->second = add_fork(ways_on, place);
 }
 
 /// Frames are dealt to the planes in turn, and within each to its slots.
@@ -131,13 +134,14 @@ Step Ways::step_of(std::span<const sharing::Segment> segments, Step old) {
   std::vector<Hop> dealt;
   for (std::size_t turn = 0; turn < round; ++turn)
     for (const Step step : steps) dealt.push_back(slots(step)[turn % slots(step).size()]);
-  return add_fork(dealt, 0);
+  return add_fork(dealt, segments[0].src);
 }
 
-Step Ways::add_fork(std::span<const Hop> ways_on, std::uint32_t turn) {
+Step Ways::add_fork(std::span<const Hop> ways_on, Place place) {
   FABRICSCOPE_CHECK(hops_.size() + ways_on.size() < fork_bit);
   const auto count = static_cast<std::uint32_t>(ways_on.size());
-  forks_.push_back({static_cast<std::uint32_t>(hops_.size()), count, turn % count});
+  forks_.push_back({static_cast<std::uint32_t>(hops_.size()), count, count == 1 ? 0 : none, place});
+  if (place >= fork_counts_.size()) fork_counts_.resize(place + 1);
   hops_.insert(hops_.end(), ways_on.begin(), ways_on.end());
   return fork_bit + static_cast<Step>(forks_.size() - 1);
 }

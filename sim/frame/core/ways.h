@@ -32,7 +32,7 @@ struct Way {
   Step out = nowhere;
   /// From the relay on, where `out` leads to one.
   Step onward = nowhere;
-  /// The one path of its ACKs.
+  /// Of its ACKs.
   Step back = nowhere;
 };
 
@@ -66,9 +66,16 @@ class Ways {
   Hop next(Step step) {
     if (step < fork_bit) return hops_[step];
     Fork& fork = forks_[step - fork_bit];
+    if (fork.turn == none) fork.turn = fork_counts_[fork.place]++ % fork.slot_count;
     const std::uint32_t slot = fork.first_slot + fork.turn;
     fork.turn = fork.turn + 1 == fork.slot_count ? 0 : fork.turn + 1;
     return hop_of(slot);
+  }
+  /// Takes the slot that a hash picks, and no turn.
+  Hop pick(Step step, std::uint64_t key) {
+    if (step < fork_bit) return hops_[step];
+    const Fork& fork = forks_[step - fork_bit];
+    return hop_of(fork.first_slot + static_cast<std::uint32_t>(mix(key, step) % fork.slot_count));
   }
   /// The hop through one of a step's slots.
   Hop through(Step step, std::uint32_t slot) {
@@ -89,7 +96,9 @@ class Ways {
   struct Fork {
     std::uint32_t first_slot = 0;
     std::uint32_t slot_count = 0;
-    std::uint32_t turn = 0;
+    /// None until its first frame.
+    std::uint32_t turn = none;
+    Place place = 0;
   };
   struct Aim {
     NodeId dst;
@@ -111,7 +120,7 @@ class Ways {
   Step step_of(std::span<const ArcId> path, Step old = nowhere);
   Step step_of(Place place, Aim aim);
   Step step_of(std::span<const sharing::Segment> segments, Step old);
-  Step add_fork(std::span<const Hop> slots, std::uint32_t turn);
+  Step add_fork(std::span<const Hop> ways_on, Place place);
 
   const FabricState& state_;
   sharing::RouteFinder finder_;
@@ -122,7 +131,7 @@ class Ways {
   std::map<std::pair<NodeId, PlaneId>, std::uint32_t> aim_ids_;
   /// By aim and place, under the routes in force.
   std::unordered_map<std::uint64_t, Step> sprayed_steps_;
-  /// By place. Each new fork begins one slot further on, so that short messages spread too.
+  /// By place. Each fork begins one slot further on, so that short messages spread too.
   std::vector<std::uint32_t> fork_counts_;
   std::vector<Entry> entries_;
   std::unordered_map<std::uint64_t, WayId> ids_;
