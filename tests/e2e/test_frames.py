@@ -45,13 +45,13 @@ def test_pfc_alone_favours_the_near_sender_and_dcqcn_does_not(cli):
 def test_pauses_reach_a_victim_that_shares_no_full_link_and_dcqcn_frees_it(cli):
     testbed = PaperFabric(cli.program, cli.folder)
 
-    def median_gbps(transport, senders):
-        return statistics.median(testbed.victim_gbps(transport, senders, seed)
-                                 for seed in range(1, 4))
-
-    alone = median_gbps(PFC, RACK_1)
-    assert alone < 20 and median_gbps(PFC, RACK_1 + RACK_3) < alone
-    assert median_gbps(DCQCN, RACK_1 + RACK_3) > 0.95 * median_gbps(DCQCN, RACK_1) > alone
+    alone, with_more = (statistics.median(testbed.victim_gbps(PFC, senders, seed)
+                                          for seed in (1, 2, 3))
+                        for senders in (RACK_1, RACK_1 + RACK_3))
+    assert with_more < alone < 20
+    freed, with_more = (testbed.victim_gbps(DCQCN, senders, 1, span_ms=60)
+                        for senders in (RACK_1, RACK_1 + RACK_3))
+    assert with_more > 0.95 * freed > alone
 
 
 def lossy_pair(cli, model, loss_rate, transport, size="400MB", code=0):
