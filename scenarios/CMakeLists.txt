@@ -1,6 +1,8 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+
 fabricscope_library(scenarios EXCEPT live without_live)
 target_link_libraries(fabricscope_scenarios
-  PUBLIC fabricscope_topologies fabricscope_analysis fabricscope_sim)
+  PUBLIC fabricscope_topologies fabricscope_analysis fabricscope_sim PRIVATE Eigen3::Eigen)
 
 # Either is a library of its own, so that switching FABRICSCOPE_LIVE compiles nothing else again.
 add_library(fabricscope_without_live STATIC EXCLUDE_FROM_ALL)

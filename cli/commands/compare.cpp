@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/shared/library_option.h"
 #include "cli/shared/report_output.h"
 #include "cli/shared/sharing_option.h"
 #include "model/basics/log.h"
@@ -20,6 +21,8 @@ struct CompareArguments {
   std::optional<std::string> prices_file;
   std::optional<std::uint64_t> all_to_all_bytes;
   std::optional<std::uint64_t> all_reduce_bytes;
+  std::optional<Algorithm> algorithm;
+  LibraryFlags library;
   std::optional<std::uint32_t> seed_count;
   std::optional<std::uint64_t> seed;
   std::optional<double> failed_fraction;
@@ -52,6 +55,8 @@ Study requested_study(const CompareArguments& arguments) {
     study.prices = read_price_list(JsonValue::read(*arguments.prices_file));
   study.all_to_all_bytes = arguments.all_to_all_bytes.value_or(study.all_to_all_bytes);
   study.all_reduce_bytes = arguments.all_reduce_bytes.value_or(study.all_reduce_bytes);
+  study.algorithm = arguments.algorithm.value_or(study.algorithm);
+  study.library = arguments.library.over(study.library);
   study.seed_count = arguments.seed_count.value_or(study.seed_count);
   study.seed = arguments.seed.value_or(study.seed);
   study.failed_fraction = arguments.failed_fraction.value_or(study.failed_fraction);
@@ -131,6 +136,13 @@ void add_compare_command(Command& root) {
                   "For each pair (default 1MB)");
   add_size_option(command, "--all-reduce-bytes", arguments.all_reduce_bytes,
                   "The buffer (default 1GiB)");
+  command
+      .parsed(
+          "--algorithm",
+          [&arguments](const std::string& name) { arguments.algorithm = algorithm_named(name); },
+          "That of the all-reduce, as in 'traffic' (default auto)")
+      .shown_as("NAME");
+  arguments.library.add_to(command);
   command.integer("--seed-count", arguments.seed_count, 1, max_seed_count,
                   "The ECMP hash seeds to try (default 5)");
   command.seed(arguments.seed);

@@ -1,4 +1,5 @@
 #include "cli/shared/fabric_option.h"
+#include "cli/shared/library_option.h"
 #include "cli/shared/sharing_option.h"
 #include "model/basics/log.h"
 #include "model/basics/sort_unique.h"
@@ -14,6 +15,8 @@ namespace {
 struct TrafficArguments {
   FabricSource fabric;
   TrafficRequest request{.key_prefix = "--"};
+  LibraryFlags library;
+  std::optional<std::uint32_t> seed_count;
   std::optional<std::string> start_unit;
   std::optional<std::uint64_t> max_bytes;
   std::uint32_t step_factor = 2;
@@ -56,7 +59,7 @@ ExitCode report_traffic(const TrafficArguments& arguments, const TrafficReport& 
       if (arguments.max_bytes) write_sweep(json.key("sizes"), sweep);
     }));
   } else {
-    print(arguments.max_bytes ? sweep_text(sweep) : traffic_text(report));
+    print(arguments.max_bytes ? sweep_text(sweep, report.program.library) : traffic_text(report));
   }
   for (const std::string& warning : report.result.warnings) log_warning(warning);
   if (report.result.completion) return ExitCode::done;
@@ -75,7 +78,7 @@ ExitCode run_traffic(const TrafficArguments& arguments) {
         arguments.start_unit == "ps" ? StartUnit::picoseconds : StartUnit::microseconds;
   OperationScheduler scheduler(
       {fabric.topology, failed.empty() ? fabric.paths : fabric.paths->without(failed)},
-      request.seed);
+      request.seed, arguments.library.over());
 
   const std::uint64_t first = request.size_bytes.value_or(1);
   const auto sizes = swept_sizes(first, arguments.max_bytes.value_or(first), arguments.step_factor);
@@ -83,7 +86,8 @@ ExitCode run_traffic(const TrafficArguments& arguments) {
   for (std::size_t i = 0;; ++i) {
     if (request.size_bytes) request.size_bytes = sizes[i];
     const TrafficProgram program = build_program(request, scheduler);
-    const TrafficResult result = simulate_traffic(fabric, program, options);
+    TrafficResult result = simulate_traffic(fabric, program, options);
+    if (i + 1 == sizes.size()) try_seeds(fabric, program, options, arguments.seed_count, result);
     const TrafficReport report{topology, program, result, request.pattern.has_value()};
     sweep.push_back(sweep_row(sizes[i], report));
     if (i + 1 == sizes.size() || !result.completion)
@@ -118,7 +122,8 @@ Option add_request_options(Command& command, TrafficRequest& request) {
       .shown_as("FILE");
   command
       .texts("--workload", request.workload_files,
-             "Parallel groups and phases; repeat it for several jobs")
+             "Groups and phases, a model description, SimAI text or a Chakra prefix; repeat it "
+             "for several jobs")
       .shown_as("FILE");
   command.integer("--ranks", request.rank_count, 2, max_node_count, "Use only this many ranks");
   command.text("--placement", request.placement,
@@ -152,6 +157,9 @@ void add_traffic_command(Command& root) {
   auto& arguments = command.state<TrafficArguments>();
   add_fabric_option(command, arguments.fabric).required();
   const Option bytes = add_request_options(command, arguments.request);
+  arguments.library.add_to(command);
+  command.integer("--seed-count", arguments.seed_count, 1, 1000,
+                  "The ECMP hash seeds to try (default 5, and fewer for a large run)");
   command.text("--start-unit", arguments.start_unit, "Of 'start' in an htsim .cm file")
       .choices({"ps", "us"});
   const Option sweep = add_size_option(command, "--max-bytes", arguments.max_bytes,

@@ -44,8 +44,11 @@ std::uint64_t parse_size_bytes(std::string_view text) {
   const std::size_t unit_start = lower.find_last_of("0123456789.") + 1;
   const auto amount = parse_number(std::string_view(lower).substr(0, unit_start));
   const std::string_view suffix = trim(std::string_view(lower).substr(unit_start));
+  // nccl-tests writes 8G for 8 GiB.
+  const bool is_short = suffix.size() == 1 && suffix != "b";
+  const std::string name = suffix.empty() ? "b" : std::string(suffix) + (is_short ? "ib" : "");
   for (const SizeUnit& unit : size_units) {
-    if (!amount || *amount < 0 || (suffix.empty() ? "b" : suffix) != to_lower(unit.name)) continue;
+    if (!amount || *amount < 0 || name != to_lower(unit.name)) continue;
     const double bytes = *amount * static_cast<double>(unit.bytes);
     if (bytes > 0x1p50) throw InputError(quote(text) + " is beyond the limit of 1024 TiB");
     if (unit.bytes == 1 && bytes != std::floor(bytes))

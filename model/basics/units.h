@@ -22,7 +22,7 @@ constexpr double to_ns(Duration duration) { return static_cast<double>(duration.
 /// Rounds to the nearest picosecond. Throws InputError beyond the range of Duration.
 Duration from_ns(double ns);
 
-/// Reads `4096`, `2MB` (powers of 1000) or `1GiB` (powers of 1024). Throws InputError.
+/// Reads `4096`, `2MB` (powers of 1000), or `1GiB` and `1G` (powers of 1024). Throws InputError.
 std::uint64_t parse_size_bytes(std::string_view text);
 
 /// For people: `812 ns`, `20.1 us`, `3.5 s`.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "model/basics/text.h"
 #include "model/io/csv.h"
 #include "model/io/json_writer.h"
 #include "model/io/text_table.h"
@@ -103,6 +104,8 @@ std::string comparison_json(const Study& study, const Comparison& comparison) {
     json.field("all_to_all_bytes", study.all_to_all_bytes);
     json.field("all_reduce_bytes", study.all_reduce_bytes);
     json.field("seed", study.seed);
+    json.field("library", study.library.name);
+    json.field("qp_count", study.library.qp_count);
     json.field("warnings", comparison.warnings);
     json.key("fabrics").array([&] {
       for (const Comparison::Row& row : comparison.rows) json.raw(row.values.dump());
@@ -174,6 +177,10 @@ std::string comparison_text(const Study& study, const Comparison& comparison) {
                         format_size(study.all_reduce_bytes), compared_table(comparison, columns));
   }
   if (study.workload_file) text += "\nWorkload, simulated\n" + workload_table(comparison);
+  if (study.includes(StudyPart::all_to_all) || study.includes(StudyPart::all_reduce) ||
+      study.workload_file)
+    text += fmt::format("\nTimes are with the library {} and {} a connection.\n",
+                        study.library.name, count_of(study.library.qp_count, "QP"));
   std::string notes;
   for (const Comparison::Row& row : comparison.rows)
     for (const JsonValue& note : row.values.at("notes").items())

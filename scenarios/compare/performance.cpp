@@ -65,10 +65,11 @@ class PerformanceWriter {
         topology_(*fabric.topology),
         study_(study),
         notes_(notes),
-        scheduler_(fabric, study.seed),
+        scheduler_(fabric, study.seed, study.library),
         rank_count_(topology_.endpoints().size()),
         seed_count_(topology_.data().routing.spray ? 1 : study.seed_count) {
     if (study.includes(StudyPart::failures)) failed_ = links_to_fail(topology_, study);
+    notes.insert(notes.end(), scheduler_.warnings().begin(), scheduler_.warnings().end());
     json.field("seed_count", seed_count_);
     json.field("failed_link_count", failed_.size());
   }
@@ -111,7 +112,10 @@ class PerformanceWriter {
     const TrafficReport report{topology_, program, result};
     json_.field("workload_ns", result.completion);
     json_.field("workload_bound_ns", result.bound);
+    json_.field("exposed_communication_ns", result.exposed_communication);
     write_phases(json_, report);
+    for (const std::string& warning : result.warnings)
+      if (!scheduler_.warnings().contains(warning)) notes_.push_back("workload: " + warning);
     if (!result.completion) notes_.push_back("workload: " + unfinished_summary(report));
   }
 
@@ -119,8 +123,9 @@ class PerformanceWriter {
   bool simulates_all_to_all() const { return rank_count_ <= most_simulated_endpoints; }
 
   TrafficProgram program_of(Pattern pattern, std::uint64_t size_bytes) {
-    return build_program({.pattern = pattern, .size_bytes = size_bytes, .seed = study_.seed},
-                         scheduler_);
+    TrafficRequest request{.pattern = pattern, .size_bytes = size_bytes, .seed = study_.seed};
+    if (is_collective(pattern)) request.algorithm = study_.algorithm;
+    return build_program(request, scheduler_);
   }
 
   TrafficResult simulate(const TrafficProgram& program, std::uint64_t seed,

@@ -34,7 +34,7 @@ Study read_study(const JsonValue& json) {
   json.check_format("fabricscope.study");
   json.allow_keys({"format", "version", "description", "fabrics", "injection_gbps", "workload",
                    "prices", "all_to_all_bytes", "all_reduce_bytes", "seed", "seed_count",
-                   "failed_fraction", "skip"});
+                   "failed_fraction", "skip", "algorithm", "library", "qp_count"});
   const auto beside = [&](const JsonValue& name) {
     return path_beside(json.file_name(), name.string());
   };
@@ -52,6 +52,9 @@ Study read_study(const JsonValue& json) {
         read_price_list(prices->is_object() ? *prices : JsonValue::read(beside(*prices)));
   if (const auto size = json.find("all_to_all_bytes")) study.all_to_all_bytes = size_of(*size);
   if (const auto size = json.find("all_reduce_bytes")) study.all_reduce_bytes = size_of(*size);
+  if (const auto name = json.find("algorithm"))
+    study.algorithm = static_cast<Algorithm>(name->choice(algorithm_names()));
+  study.library = with_library_keys({}, json);
   if (const auto seed = json.find("seed")) study.seed = seed->integer(0, INT64_MAX);
   if (const auto count = json.find("seed_count"))
     study.seed_count = count->count(1, max_seed_count);

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "scenarios/compare/prices.h"
+#include "sim/traffic/library/library.h"
+#include "sim/traffic/patterns/pattern.h"
 #include "sim/world/world_options.h"
 #include "topologies/load.h"
 
@@ -36,6 +38,9 @@ struct Study {
   /// For each pair of endpoints, and for the whole buffer.
   std::uint64_t all_to_all_bytes = 1'000'000;
   std::uint64_t all_reduce_bytes = std::uint64_t{1} << 30;
+  /// That of the all-reduce.
+  Algorithm algorithm = Algorithm::automatic;
+  Library library;
   /// The hash seeds tried on a fabric that hashes, counted from `seed`.
   std::uint32_t seed_count = 5;
   std::uint64_t seed = 1;

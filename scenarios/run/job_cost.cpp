@@ -116,6 +116,7 @@ JobCost job_cost(const Job& job, const JobLog& log, const JobLog& healthy,
   const std::vector<TimeSpan> spans = spans_of(faults);
   JobCost cost{.name = job.name,
                .rank_count = job.program.rank_count,
+               .library = job.program.library,
                .iteration_count = count_ended_by(log, end),
                .healthy_iteration_count = count_ended_by(healthy, end),
                .ending = log.ending};
@@ -132,6 +133,7 @@ void write_job_costs(JsonWriter& json, std::span<const JobCost> costs) {
   json.objects(costs, [&](const JobCost& cost) {
     json.field("name", cost.name);
     json.field("rank_count", cost.rank_count);
+    json.field("library", cost.library);
     json.field("iteration_ns", cost.iteration);
     json.field("healthy_iteration_ns", cost.healthy_iteration);
     json.field("slowdown", cost.slowdown());
@@ -148,7 +150,7 @@ std::string describe(std::span<const JobCost> costs) {
     return length ? format_duration(*length) : "-";
   };
   std::vector<std::vector<std::string>> rows{
-      {"  job", "healthy", "with faults", "slowdown", "longest", "iterations done"}};
+      {"  job", "healthy", "with faults", "slowdown", "longest", "iterations done", "library"}};
   for (const JobCost& cost : costs) {
     const std::optional<double> slowdown = cost.slowdown();
     rows.push_back({"  " + cost.name, time(cost.healthy_iteration),
@@ -156,7 +158,8 @@ std::string describe(std::span<const JobCost> costs) {
                     : cost.iteration && !cost.has_met_faults ? "met none"
                                                              : time(cost.iteration),
                     slowdown ? fmt::format("{:.3f}", *slowdown) : "-", time(cost.longest_iteration),
-                    fmt::format("{} of {}", cost.iteration_count, cost.healthy_iteration_count)});
+                    fmt::format("{} of {}", cost.iteration_count, cost.healthy_iteration_count),
+                    cost.library});
   }
   return "Time of an iteration, simulated:\n" + format_table(rows);
 }

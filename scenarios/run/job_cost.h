@@ -14,6 +14,7 @@ namespace fabricscope {
 struct JobCost {
   std::string name;
   std::uint32_t rank_count = 0;
+  std::string library;
   /// Means over the time in which faults were in force, or over all where the job met none. Absent
   /// where its last iteration did not end, or it never began.
   std::optional<Duration> iteration;

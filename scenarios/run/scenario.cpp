@@ -29,10 +29,10 @@ constexpr std::array<std::string_view, 16> common_scenario_keys{"format",
                                                                 "timeout_ms",
                                                                 "retrace_rounds",
                                                                 "follow_ups"};
-constexpr std::array<std::string_view, 12> simulator_scenario_keys{
+constexpr std::array<std::string_view, 14> simulator_scenario_keys{
     "faults",      "random_faults", "traffic",           "noise",   "background_loss_rate",
     "probe_bytes", "tracing",       "source_port_count", "sharing", "tolerance",
-    "model",       "transport"};
+    "model",       "transport",     "library",           "qp_count"};
 
 constexpr std::uint32_t max_packets_per_probe = 1'000'000;
 constexpr std::int64_t max_packet_budget = 100'000'000'000;
@@ -170,8 +170,13 @@ void read_simulation(const JsonValue& json, Scenario& scenario) {
   if (const auto entries = json.find("random_faults"))
     scenario.random_faults = read_random_faults(*entries, topology);
   scenario.traffic = json.find("traffic");
+  scenario.library = with_library_keys({}, json);
+  for (const std::string_view key : {"library", "qp_count"})
+    if (json.find(key) && !scenario.traffic)
+      json.at(key).fail("applies only to 'traffic'; remove it");
   if (scenario.traffic)
-    read_traffic_sources(*scenario.traffic, scenario.fabric, options.seed, options.round_interval);
+    read_traffic_sources(*scenario.traffic, scenario.fabric, options.seed, options.round_interval,
+                         scenario.library);
 }
 
 }  // namespace

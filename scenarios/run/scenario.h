@@ -9,6 +9,7 @@
 #include "model/io/json_reader.h"
 #include "scenarios/run/random_faults.h"
 #include "sim/backend/sim_options.h"
+#include "sim/traffic/library/library.h"
 
 namespace fabricscope {
 
@@ -29,6 +30,8 @@ struct Scenario {
   std::vector<RandomFaults> random_faults;
   /// Valid, but left as written, because each seed draws its own flows from it.
   std::optional<JsonValue> traffic;
+  /// For the traffic that names none of its own.
+  Library library;
 
   void set_seed(std::uint64_t seed) { monitor.seed = simulator.seed = seed; }
 };

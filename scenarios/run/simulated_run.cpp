@@ -147,6 +147,8 @@ void add_job_costs(const Scenario& scenario, const Script& script, const JobHist
   for (std::size_t i = 0; i < healthy.size(); ++i) {
     const Job& job = script.traffic.jobs[i];
     run.jobs.push_back(job_cost(job, history.logs[i], healthy[i], script.faults, history.end));
+    for (const std::string& warning : job.program.warnings)
+      if (std::ranges::count(run.warnings, warning) == 0) run.warnings.push_back(warning);
     if (history.logs[i].ending == JobLog::Ending::stalled)
       run.warnings.push_back(fmt::format(
           "the job {} is stalled at the end of the run{}, and loads the fabric no more",
@@ -210,7 +212,7 @@ SimulatedRun simulate(const Scenario& scenario, const Plan& plan, RunFiles* file
       timed_faults(faults, options.round_interval, planned_round_count(plan, scenario.monitor))};
   if (scenario.traffic)
     script.traffic = read_traffic_sources(*scenario.traffic, scenario.fabric, options.seed,
-                                          options.round_interval);
+                                          options.round_interval, scenario.library);
   SimulatedRun run;
   TruthKeeper truth(*scenario.fabric.topology);
   add_job_costs(scenario, script, run_rounds(scenario, plan, script, truth, files, run), run);

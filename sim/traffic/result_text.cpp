@@ -28,13 +28,18 @@ std::string time_or_dash(std::optional<Duration> time) {
   return time ? format_duration(*time) : "-";
 }
 
-std::optional<Duration> time_of(const PhaseOutcome& phase) {
-  return phase.start && phase.finish ? std::optional(*phase.finish - *phase.start) : std::nullopt;
+std::optional<Duration> time_of(const PhaseRow& row) {
+  return row.finish ? std::optional(row.time) : std::nullopt;
 }
 
 std::string_view algorithm_of(const Phase& phase) {
-  const bool has_one = phase.operation && is_collective(phase.operation->pattern);
-  return has_one ? name_of(phase.operation->algorithm) : "";
+  const std::optional<Operation>& operation = phase.exchange->operation;
+  return operation && is_collective(operation->pattern) ? name_of(operation->algorithm) : "";
+}
+
+std::string_view protocol_of(const Phase& phase) {
+  const std::optional<Protocol> protocol = phase.exchange->operation.value_or(Operation()).protocol;
+  return protocol ? name_of(*protocol) : "";
 }
 
 std::string link_name_of(std::optional<ArcId> arc, const Topology& topology) {
@@ -78,10 +83,32 @@ TextRows summary_rows(const TrafficReport& report) {
                     fmt::format("{} ({} of the completion time)", format_duration(*result.bound),
                                 format_percent(to_ns(*result.bound) /
                                                to_ns(result.completion.value_or(Duration()))))});
+  if (const auto& times = result.completions_by_seed; times.size() > 1) {
+    const auto [fastest, slowest] = std::ranges::minmax(times);
+    rows.push_back({"hash seeds", fastest == slowest
+                                      ? fmt::format("the same under {}", times.size())
+                                      : fmt::format("{} to {} over {}", format_duration(fastest),
+                                                    format_duration(slowest), times.size())});
+  }
+  const TrafficProgram& program = report.program;
+  if (!report.is_pattern && !program.phases.empty() && result.completion > Duration::zero()) {
+    const Duration exposed = result.exposed_communication.value_or(Duration());
+    rows.push_back(
+        {"exposed",
+         fmt::format(
+             "{} of communication ({} of the completion time)", format_duration(exposed),
+             format_percent(to_ns(exposed) / to_ns(result.completion.value_or(Duration()))))});
+  }
+  if (!program.phases.empty())
+    rows.push_back(
+        {"library",
+         program.library +
+             (program.qp_count > 1 ? fmt::format(", {} QPs a connection", program.qp_count) : "")});
   if (!report.algorithm().empty())
-    rows.push_back({"algorithm",
-                    fmt::format("{}, {}", report.algorithm(),
-                                count_of(report.program.phases[0].schedule.step_count(), "step"))});
+    rows.push_back({"algorithm", fmt::format("{}, {}", report.algorithm(),
+                                             report.protocol().empty()
+                                                 ? count_of(program.phases[0].step_count(), "step")
+                                                 : std::string(report.protocol()))});
   if (const auto rates = report.bandwidths())
     rows.push_back({"bandwidth", fmt::format("algbw {:.2f} GB/s, busbw {:.2f} GB/s",
                                              rates->algorithm, rates->bus)});
@@ -103,13 +130,14 @@ TextRows summary_rows(const TrafficReport& report) {
 
 std::string phase_table(const TrafficReport& report) {
   TextRows rows{{"phase", "algorithm", "compute", "start", "time", "bound", "bottleneck"}};
-  for (std::size_t i = 0; i < report.result.phases.size(); ++i) {
-    const Phase& phase = report.program.phases[i];
-    const PhaseOutcome& outcome = report.result.phases[i];
-    rows.push_back({phase.name, std::string(algorithm_of(phase)), format_duration(phase.compute),
-                    time_or_dash(outcome.start), time_or_dash(time_of(outcome)),
-                    outcome.finish ? format_duration(outcome.bound) : "-",
-                    link_name_of(outcome.bottleneck, report.topology)});
+  for (const PhaseRow& outcome : report.result.phases) {
+    const Phase& phase = report.program.phases[outcome.phase];
+    rows.push_back(
+        {phase.name,
+         std::string(trim(fmt::format("{} {}", algorithm_of(phase), protocol_of(phase)))),
+         format_duration(outcome.compute), time_or_dash(outcome.start),
+         time_or_dash(time_of(outcome)), outcome.finish ? format_duration(outcome.bound) : "-",
+         link_name_of(outcome.bottleneck, report.topology)});
   }
   return format_table(rows);
 }
@@ -165,12 +193,17 @@ void write_links_and_stalls(JsonWriter& json, const TrafficReport& report) {
 
 std::optional<Bandwidths> TrafficReport::bandwidths() const {
   if (!is_pattern || !result.completion) return std::nullopt;
-  const Phase& phase = program.phases.front();
-  return bandwidths_of(phase.operation.value_or(Operation()), phase.group_size, *result.completion);
+  const Exchange& exchange = *program.phases.front().exchange;
+  return bandwidths_of(exchange.operation.value_or(Operation()), exchange.groups.front().size(),
+                       *result.completion);
 }
 
 std::string_view TrafficReport::algorithm() const {
   return is_pattern ? algorithm_of(program.phases.front()) : "";
+}
+
+std::string_view TrafficReport::protocol() const {
+  return is_pattern ? protocol_of(program.phases.front()) : "";
 }
 
 std::string TrafficReport::bottleneck() const {
@@ -178,15 +211,16 @@ std::string TrafficReport::bottleneck() const {
 }
 
 void write_phases(JsonWriter& json, const TrafficReport& report) {
-  std::size_t index = 0;
-  json.key("phases").objects(report.program.phases, [&](const Phase& phase) {
-    const PhaseOutcome& outcome = report.result.phases[index++];
+  json.key("phases").objects(report.result.phases, [&](const PhaseRow& outcome) {
+    const Phase& phase = report.program.phases[outcome.phase];
     json.field("name", phase.name);
-    if (phase.operation) json.field("pattern", name_of(phase.operation->pattern));
+    if (const auto& operation = phase.exchange->operation)
+      json.field("pattern", name_of(operation->pattern));
     json.field_if_set("algorithm", algorithm_of(phase));
-    json.field("step_count", phase.schedule.step_count());
-    json.field("flow_count", phase.schedule.flow_count());
-    json.field("compute_ns", phase.compute);
+    json.field_if_set("protocol", protocol_of(phase));
+    json.field("step_count", outcome.step_count);
+    json.field("flow_count", outcome.flow_count);
+    json.field("compute_ns", outcome.compute);
     json.field("start_ns", outcome.start);
     json.field("finish_ns", outcome.finish);
     json.field("time_ns", time_of(outcome));
@@ -203,7 +237,25 @@ void write_traffic_members(JsonWriter& json, const TrafficReport& report) {
   json.field("flow_count", result.flow_count);
   json.field("simulated_flow_count", result.simulated_count);
   json.field("rank_count", report.program.rank_count);
+  json.field("library", report.program.library);
+  json.field("qp_count", report.program.qp_count);
   json.field_if_set("algorithm", report.algorithm());
+  json.field_if_set("protocol", report.protocol());
+  if (const auto& times = result.completions_by_seed; !times.empty()) {
+    json.field("seed_count", times.size());
+    json.field("completion_min_ns", std::ranges::min(times));
+    json.field("completion_max_ns", std::ranges::max(times));
+  }
+  if (!report.is_pattern && !report.program.phases.empty()) {
+    json.field("exposed_communication_ns", result.exposed_communication);
+    json.field("composed", result.is_composed);
+  }
+  if (!report.program.operations.empty())
+    json.key("operations").objects(report.program.operations, [&](const OperationTally& tally) {
+      json.field("name", tally.name);
+      json.field("count", tally.count);
+      json.field("bytes", tally.size_bytes);
+    });
   if (const auto rates = report.bandwidths()) {
     json.field("algbw_gbytes_per_s", rates->algorithm);
     json.field("busbw_gbytes_per_s", rates->bus);
@@ -225,7 +277,7 @@ void write_traffic_members(JsonWriter& json, const TrafficReport& report) {
 std::string traffic_text(const TrafficReport& report) {
   std::string text;
   for (const auto& row : summary_rows(report)) text += fmt::format("{:<13}{}\n", row[0], row[1]);
-  if (report.program.phases.size() > (report.is_pattern ? 1U : 0U))
+  if (report.result.phases.size() > (report.is_pattern ? 1U : 0U))
     text += "\n" + phase_table(report);
   if (!report.result.busiest.empty()) text += "\n" + busiest_table(report);
   if (!report.result.stalled.empty()) text += "\n" + stalled_table(report);

@@ -17,6 +17,8 @@ struct TrafficReport {
   std::optional<Bandwidths> bandwidths() const;
   /// Empty unless it is one collective. Jobs may differ, and the first one's is given.
   std::string_view algorithm() const;
+  /// Empty where the library has none.
+  std::string_view protocol() const;
   /// Empty where nothing was carried.
   std::string bottleneck() const;
   /// Whether the program is a pattern, and not a workload or a list of flows.

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <tuple>
 
 #include "model/basics/error.h"
+#include "sim/traffic/library/scheduler.h"
+#include "sim/traffic/run/composition.h"
 #include "sim/traffic/run/program_runner.h"
 
 namespace fabricscope {
@@ -14,6 +17,10 @@ namespace {
 
 constexpr std::ptrdiff_t busiest_count = 10;
 constexpr Duration longest_traffic = std::chrono::days(50);
+/// About 100 MB, and a few seconds of composing.
+constexpr std::uint64_t most_parts = 8'000'000;
+constexpr std::uint32_t usual_seed_count = 5;
+constexpr std::uint64_t most_flows_for_seeds = 200'000;
 
 std::vector<LinkUse> busiest_links(const ResourceLoad& load, const FabricResources& resources) {
   const ResourceTally busy_ns = resources.busy_ns(load);
@@ -40,6 +47,7 @@ Duration without_rounding(Duration bound, Duration time, std::uint64_t step_coun
 }
 
 void summarise(const traffic::Ledger& ledger, World& world, TrafficResult& result) {
+  result.port_samples = std::move(world.readings().port_samples);
   result.finished_count = ledger.finished_count;
   result.simulated_count = ledger.simulated_count;
   result.shortest = ledger.durations.percentile(0);
@@ -52,17 +60,62 @@ void summarise(const traffic::Ledger& ledger, World& world, TrafficResult& resul
   result.model = world.state().options().sharing.model;
   result.transport = world.state().transport().name;
   result.frames = world.network().frame_totals();
-  result.warnings = world.network().caveats();
+  std::ranges::move(world.network().caveats(), std::back_inserter(result.warnings));
   result.stalled = world.network().stalled_flows();
   std::ranges::stable_sort(result.stalled, {}, [](const StalledFlow& unfinished) {
     return std::pair(unfinished.flow.src, unfinished.flow.dst);
   });
 }
 
-}  // namespace
+/// Whether a program has groups side by side, or sends the same flows in several phases.
+bool gains_from_composing(const TrafficProgram& program) {
+  std::set<const Exchange*> seen;
+  return std::ranges::any_of(program.phases, [&](const Phase& phase) {
+    return phase.exchange->groups.size() > 1 ||
+           (!phase.exchange->schedule.runs.empty() && !seen.insert(phase.exchange.get()).second);
+  });
+}
 
-TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& program,
-                               const TrafficOptions& options) {
+void keep_times(const TrafficProgram& program, std::span<const PhaseOutcome> outcomes,
+                std::optional<Duration> completion, Duration bound, const SharingOptions& options,
+                TrafficResult& result) {
+  result.phases = phase_rows(program, outcomes);
+  std::uint64_t step_count = 0;
+  for (PhaseRow& row : result.phases) {
+    step_count += row.step_count;
+    if (row.finish) row.bound = without_rounding(row.bound, row.time, step_count, options);
+  }
+  if (!completion) return;
+  result.completion = completion;
+  result.bound = without_rounding(bound, *completion, step_count, options);
+  result.exposed_communication = *completion - compute_only_time(program);
+}
+
+bool compose_whole(World& world, const TrafficProgram& program, bool in_lockstep,
+                   traffic::Ledger& ledger, TrafficResult& result) {
+  const auto whole = traffic::compose(world, program, in_lockstep, ledger);
+  if (!whole) return false;
+  keep_times(program, whole->outcomes, whole->completion,
+             std::max(whole->chain_bound, world.least_time(ledger.load.wire_bytes)),
+             world.state().options().sharing, result);
+  summarise(ledger, world, result);
+  if (whole->has_shared_links)
+    result.warnings.emplace_back(
+        "each exchange of this large workload was simulated once, alone, and what overlapping "
+        "ones cost each other is estimated from the links that they share; at tolerance 0 all "
+        "flows are simulated");
+  if (result.frames)
+    result.warnings.emplace_back(
+        "the counts of frames, pauses, marks and drops take each distinct exchange of this large "
+        "workload once, however often it is repeated");
+  return true;
+}
+
+/// Nothing where it set out to compose the program, and some flow could not finish.
+std::optional<TrafficResult> simulate_in_new_world(const Fabric& fabric,
+                                                   const TrafficProgram& program,
+                                                   const TrafficOptions& options,
+                                                   bool may_compose) {
   TrafficResult result{.flow_count = program.flow_count()};
   if (options.records_flows && result.flow_count > max_recorded_flow_count)
     throw InputError(
@@ -70,7 +123,7 @@ TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& progr
                     "fewer ranks",
                     result.flow_count, max_recorded_flow_count));
   std::uint64_t step_count = 0;
-  for (const Phase& phase : program.phases) step_count += phase.schedule.step_count();
+  for (const Phase& phase : program.phases) step_count += phase.step_count();
   World world(fabric, {.seed = options.seed,
                        .sharing = options.sharing,
                        .horizon = longest_traffic,
@@ -78,23 +131,29 @@ TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& progr
                        .tracing = options.tracing});
   world.inject(options.faults);
   traffic::Ledger ledger{.keeps_records = options.records_flows};
-  traffic::Stage stage(world, ledger);
-  traffic::ProgramRunner runner(stage, program);
-  world.run_until([&] { return runner.is_finished(); }, [&] { return runner.is_stuck(); });
+  const bool is_exact =
+      options.sharing.is_exact() || options.records_flows || !options.tracing.links.empty();
+  const bool is_large = !is_exact && !traffic::fits_group_by_group(program, *fabric.topology);
+  result.is_composed = may_compose && is_large && world.agenda().next_change() == never &&
+                       gains_from_composing(program);
+  const std::uint64_t part_count = traffic::part_count_of(program);
+  const bool in_lockstep = part_count > most_parts || (is_large && !result.is_composed);
+  result.warnings = program.warnings;
+  if (in_lockstep && part_count > program.phases.size())
+    result.warnings.emplace_back(traffic::lockstep_warning);
 
-  result.port_samples = std::move(world.readings().port_samples);
-  result.phases = runner.close_books();
-  for (PhaseOutcome& phase : result.phases) {
-    if (phase.start && phase.finish)
-      phase.bound =
-          without_rounding(phase.bound, *phase.finish - *phase.start, step_count, options.sharing);
+  if (result.is_composed) {
+    if (!compose_whole(world, program, in_lockstep, ledger, result)) return std::nullopt;
+  } else {
+    traffic::Stage stage(world, ledger);
+    traffic::ProgramRunner runner(stage, program, in_lockstep);
+    world.run_until([&] { return runner.is_finished(); }, [&] { return runner.is_stuck(); });
+    const std::vector<PhaseOutcome> outcomes = runner.close_books();
+    keep_times(program, outcomes,
+               runner.is_finished() ? std::optional(runner.completion()) : std::nullopt,
+               runner.bound(), options.sharing, result);
+    summarise(ledger, world, result);
   }
-  if (runner.is_finished()) {
-    result.completion = runner.completion();
-    result.bound =
-        without_rounding(runner.bound(), runner.completion(), step_count, options.sharing);
-  }
-  summarise(ledger, world, result);
   if (const auto idle = std::ranges::find(options.faults, false, &Fault::touches_traffic);
       idle != options.faults.end())
     result.warnings.push_back(fmt::format(
@@ -105,6 +164,46 @@ TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& progr
       return std::tuple(record.start, record.phase, record.flow.src, record.flow.dst);
     });
   return result;
+}
+
+}  // namespace
+
+TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& program,
+                               const TrafficOptions& options) {
+  if (auto result = simulate_in_new_world(fabric, program, options, true))
+    return *std::move(result);
+  return simulate_in_new_world(fabric, program, options, false).value();
+}
+
+void try_seeds(const Fabric& fabric, const TrafficProgram& program, TrafficOptions options,
+               std::optional<std::uint32_t> seed_count, TrafficResult& result) {
+  if (!result.completion) return;
+  result.completions_by_seed = {*result.completion};
+  if (!hashes_flows(fabric)) {
+    if (seed_count > 1U)
+      result.warnings.emplace_back(
+          "the count of seeds has no effect: this fabric sprays all flows");
+    return;
+  }
+  const bool is_reference = options.sharing.kind == SharingKind::simgrid;
+  const bool is_cheap = !is_reference && options.sharing.model == ModelKind::flow;
+  const std::uint64_t count = seed_count.value_or(std::min<std::uint64_t>(
+      usual_seed_count, is_cheap ? 1 + most_flows_for_seeds / (result.simulated_count + 1) : 1));
+  if (count == 1 && !seed_count && !is_reference)
+    result.warnings.emplace_back(
+        "under ECMP the time depends on the hash seed, and this costly run tried one; "
+        "--seed-count 5 shows the range");
+  options.records_flows = false;
+  options.tracing = {};
+  for (std::uint64_t i = 1; i < count; ++i) {
+    ++options.seed;
+    const std::optional<Duration> time = simulate_traffic(fabric, program, options).completion;
+    if (time)
+      result.completions_by_seed.push_back(*time);
+    else
+      result.warnings.push_back(
+          fmt::format("under hash seed {} some flows do not finish", options.seed));
+  }
 }
 
 }  // namespace fabricscope

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/traffic/run/phase_runner.h"
+#include "sim/traffic/phase_rows.h"
+#include "sim/traffic/run/stage.h"
 
 namespace fabricscope {
 
@@ -43,7 +44,13 @@ struct TrafficResult {
   std::optional<Duration> p50, p90, p99, shortest, longest;
   /// Busiest first, at most ten.
   std::vector<LinkUse> busiest;
-  std::vector<PhaseOutcome> phases;
+  std::vector<PhaseRow> phases;
+  /// What communication adds to the time of the compute alone.
+  std::optional<Duration> exposed_communication;
+  /// Whether each exchange was simulated once, and the program put together from those times.
+  bool is_composed = false;
+  /// The completion times under other hash seeds too, where `try_seeds` has found them.
+  std::vector<Duration> completions_by_seed;
   /// Those that started and stalled. The other unfinished flows wait for these or for a trigger.
   std::vector<StalledFlow> stalled;
   bool has_blurred_flow_times = false;
@@ -60,5 +67,10 @@ struct TrafficResult {
 /// Runs a program until all its flows have arrived or none can move. Throws InputError.
 TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& program,
                                const TrafficOptions& options = {});
+
+/// Runs a finished program under the hash seeds after its own, `seed_count` in all. Without a
+/// count it tries as many of five as are cheap, and warns where that is none.
+void try_seeds(const Fabric& fabric, const TrafficProgram& program, TrafficOptions options,
+               std::optional<std::uint32_t> seed_count, TrafficResult& result);
 
 }  // namespace fabricscope

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/basics/error.h"
+#include "model/basics/text.h"
 #include "model/io/text_table.h"
 
 namespace fabricscope {
@@ -23,13 +24,15 @@ SweepRow sweep_row(std::uint64_t size_bytes, const TrafficReport& report) {
           report.result.completion,
           report.result.bound,
           report.bandwidths(),
-          report.bottleneck()};
+          report.bottleneck(),
+          std::string(report.protocol())};
 }
 
 void write_sweep(JsonWriter& json, const std::vector<SweepRow>& rows) {
   json.objects(rows, [&](const SweepRow& row) {
     json.field("bytes", row.size_bytes);
     json.field_if_set("algorithm", row.algorithm);
+    json.field_if_set("protocol", row.protocol);
     json.field("completion_ns", row.time);
     json.field("bound_ns", row.bound);
     const auto& rates = row.bandwidths;
@@ -39,7 +42,7 @@ void write_sweep(JsonWriter& json, const std::vector<SweepRow>& rows) {
   });
 }
 
-std::string sweep_text(const std::vector<SweepRow>& rows) {
+std::string sweep_text(const std::vector<SweepRow>& rows, std::string_view library) {
   const auto us_of = [](std::optional<Duration> time) {
     return time ? fmt::format("{:.2f}", to_ns(*time) / 1e3) : "-";
   };
@@ -48,12 +51,15 @@ std::string sweep_text(const std::vector<SweepRow>& rows) {
                                                "bottleneck"}};
   for (const SweepRow& row : rows) {
     const auto& rates = row.bandwidths;
-    cells.push_back({std::to_string(row.size_bytes), us_of(row.time),
-                     rates ? fmt::format("{:.2f}", rates->algorithm) : "-",
-                     rates ? fmt::format("{:.2f}", rates->bus) : "-", us_of(row.bound),
-                     row.algorithm.empty() ? "-" : row.algorithm, row.bottleneck});
+    cells.push_back(
+        {std::to_string(row.size_bytes), us_of(row.time),
+         rates ? fmt::format("{:.2f}", rates->algorithm) : "-",
+         rates ? fmt::format("{:.2f}", rates->bus) : "-", us_of(row.bound),
+         row.algorithm.empty() ? "-" : std::string(trim(row.algorithm + " " + row.protocol)),
+         row.bottleneck});
   }
-  return format_table(cells) + "All times are simulated.\n";
+  return format_table(cells) +
+         fmt::format("All times are simulated, with the library {}.\n", library);
 }
 
 }  // namespace fabricscope

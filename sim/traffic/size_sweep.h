@@ -15,6 +15,7 @@ struct SweepRow {
   std::optional<Duration> bound;
   std::optional<Bandwidths> bandwidths;
   std::string bottleneck;
+  std::string protocol;
 };
 
 /// From `first` by a factor, up to `last`. Throws InputError where `last` is the smaller.
@@ -23,6 +24,6 @@ std::vector<std::uint64_t> swept_sizes(std::uint64_t first, std::uint64_t last,
 
 SweepRow sweep_row(std::uint64_t size_bytes, const TrafficReport& report);
 void write_sweep(JsonWriter& json, const std::vector<SweepRow>& rows);
-std::string sweep_text(const std::vector<SweepRow>& rows);
+std::string sweep_text(const std::vector<SweepRow>& rows, std::string_view library);
 
 }  // namespace fabricscope

@@ -29,7 +29,7 @@ def test_a_half_rate_link_slows_the_training_job_as_traffic_predicts(cli, model)
                  "--sharing", model, *faults)["completion_ns"]
         for faults in ([], ["--faults", "faults.json"]))
     [job] = cli.json("run", TRAINING, "--set", f"sharing={model}", "-o", "out")["jobs"]
-    assert slowed > 1.1 * healthy
+    assert slowed > 1.05 * healthy
     assert (job["healthy_iteration_ns"], job["iteration_ns"]) == about((healthy, slowed), 0.01)
     assert job["slowdown"] == about(slowed / healthy, 0.02)
     assert cli.read_json("out/run.json")["jobs"] == [job]

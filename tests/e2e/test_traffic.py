@@ -81,7 +81,7 @@ def test_auto_suits_the_fabric_and_is_never_beaten(cli):
     assert torus["algorithm"] == "per-dimension"
     assert torus["busbw_gbytes_per_s"] == about(6 * 50)
     servers = "spine-leaf:leaves=6,spines=4,nics_per_leaf=3,rails=6,scale_up_gbps=3200"
-    assert pattern(cli, servers, "all-reduce", "1GiB")["algorithm"] == "hierarchical"
+    assert pattern(cli, servers, "all-reduce", "1GiB")["algorithm"] == "rail-tree"
     for size in ("1KiB", "1MiB", "1GiB"):
         times = [pattern(cli, "fat-tree:k=8", "all-reduce", size, "--algorithm", name)
                  ["completion_ns"] for name in ("auto", "ring", "tree", "halving-doubling")]

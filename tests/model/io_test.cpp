@@ -35,7 +35,8 @@ TEST(Units, SizesTakeDecimalAndBinaryUnits) {
   EXPECT_EQ(parse_size_bytes("4096"), 4096);
   EXPECT_EQ(parse_size_bytes("2MB"), 2'000'000);
   EXPECT_EQ(parse_size_bytes(" 1.5 gib"), 3 << 29);
-  for (const char* bad : {"", "MB", "-1", "1.5", "2M", "1,000", "1e30", "nan"})
+  EXPECT_EQ(parse_size_bytes("8G"), 8ULL << 30);
+  for (const char* bad : {"", "MB", "-1", "1.5", "2X", "1,000", "1e30", "nan"})
     EXPECT_THROW(parse_size_bytes(bad), InputError) << bad;
 }
 

@@ -14,6 +14,7 @@
 #include "model/io/ping_list.h"
 #include "model/io/plan_file.h"
 #include "model/routing/router.h"
+#include "scenarios/calibrate/nccl_log.h"
 #include "scenarios/campaign/shard.h"
 #include "scenarios/campaign/trial.h"
 #include "scenarios/compare/study.h"
@@ -21,6 +22,7 @@
 #include "scenarios/run/settings.h"
 #include "scenarios/score/causes.h"
 #include "sim/faults/fault_file.h"
+#include "sim/traffic/chakra/trace_program.h"
 #include "sim/traffic/input/flow_file.h"
 #include "sim/traffic/input/matrix_file.h"
 #include "sim/traffic/input/placement.h"
@@ -70,9 +72,22 @@ void read_as_placement(const TextFile& file, const Topology& topology) {
   place_ranks(topology, folder.file("ranks"), 1);
 }
 
-void read_as_workload(const JsonValue& json, const Fabric& fabric) {
+void read_as_workload(const TextFile& file, const Fabric& fabric) {
+  for (const char* library : {"ideal", "nccl"}) {
+    OperationScheduler scheduler(fabric, 1, load_library(library));
+    read_workload(file, fabric.topology->endpoints(), scheduler, 1);
+  }
+}
+
+/// By its length, the trace stands for all ranks or for each of two.
+void read_as_chakra(const std::string& bytes, const Fabric& fabric) {
+  ReaderTrial decoder;
+  decoder("built in", [] { chakra::decode_trace("", ""); });
+  if (decoder.accepted.empty()) return;
   OperationScheduler scheduler(fabric, 1);
-  read_workload(json, fabric.topology->endpoints(), scheduler, 1);
+  chakra::TraceSet set{"input", {chakra::decode_trace("input", bytes)}};
+  if (bytes.size() % 2 == 0) set.traces.push_back(set.traces.front());
+  chakra::trace_program(set, fabric.topology->endpoints(), scheduler);
 }
 
 void read_as_sweep(const std::string& text) {
@@ -91,12 +106,13 @@ void read_as_hccl_pair(const TextFile& file) {
 }  // namespace
 
 std::vector<std::string> readers_that_accept(const std::string& text) {
-  if (!ReaderTrial::is_text(text)) return {};
   static const Fabric fabric = load_fabric({reader_spec});
+  ReaderTrial attempt;
+  attempt("chakra", [&] { read_as_chakra(text, fabric); });
+  if (!ReaderTrial::is_text(text)) return attempt.accepted;
   static const Plan plan = make_plan(fabric).plan;
   const Topology& topology = *fabric.topology;
   const TextFile file{"input", text};
-  ReaderTrial attempt;
   attempt("spec", [&] { route_some_pairs(generate(text)); });
   attempt("fabric", [&] { read_as_fabric(file, topology); });
   attempt("hccl", [&] { read_as_hccl_pair(file); });
@@ -114,7 +130,10 @@ std::vector<std::string> readers_that_accept(const std::string& text) {
   attempt("shard", [&] { parse_shard(text); });
   attempt("faults", [&] { read_timed_faults(JsonValue::parse(file), topology); });
   attempt("transport", [&] { read_transport(JsonValue::parse(file)); });
-  attempt("workload", [&] { read_as_workload(JsonValue::parse(file), fabric); });
+  attempt("workload", [&] { read_as_workload(file, fabric); });
+  attempt("nccl", [&] { read_nccl_log(file); });
+  attempt("library", [&] { read_nccl_settings(JsonValue::parse(file)); });
+  attempt("groups", [&] { chakra::read_group_table(JsonValue::parse(file)); });
   attempt("study", [&] { read_study(JsonValue::parse(file)); });
   attempt("trial", [&] { read_trial(JsonValue::parse(file)); });
   attempt("coverage", [&] { read_coverage(JsonValue::parse(file), topology); });

@@ -62,6 +62,14 @@ Link& Builder::add_link(NodeId a, NodeId b, std::string_view role, PlaneId plane
   return link;
 }
 
+void Builder::add_link_sharing_port(NodeId a) {
+  data_.links.back().a_port.clear();
+  Link link = data_.links.back();
+  link.a = a;
+  ++used_ports_[a];
+  data_.links.push_back(std::move(link));
+}
+
 Topology Builder::finish() {
   data_.family = spec_.family();
   return Topology(std::move(data_));

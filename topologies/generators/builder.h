@@ -35,6 +35,9 @@ class Builder {
   NodeId add_switch(std::string name, int layer, std::string domain = {});
   /// Joins the next free numbered port of each node. The reference lasts until the next link.
   Link& add_link(NodeId a, NodeId b, std::string_view role, PlaneId plane = 0);
+  /// Another link like the last, from another node, that shares the last one's port at its end `b`.
+  /// Their one cable counts there, so neither has a port at `a`.
+  void add_link_sharing_port(NodeId a);
 
   Topology finish();
 

@@ -19,19 +19,23 @@ struct Hosts {
   std::uint32_t plane_count = 1;
   std::uint32_t nics_per_server = 1;
   std::optional<double> scale_up_gbps;
+  std::uint32_t accelerators_per_nic = 1;
 
+  double endpoint_count() const { return nic_count * accelerators_per_nic; }
   double server_count() const { return std::ceil(nic_count / nics_per_server); }
 };
 
 Hosts read_hosts(Spec& spec, double nic_count, std::uint32_t nics_per_leaf,
                  std::uint32_t rail_count) {
-  const Hosts hosts{nic_count,
-                    nics_per_leaf,
-                    rail_count,
-                    spec.count("planes", 1, max_plane_count, 1),
-                    spec.count("nics_per_server", 1, max_node_count, rail_count),
-                    spec.rate_gbps("scale_up_gbps")};
-  if (hosts.scale_up_gbps && hosts.nics_per_server < 2)
+  const Hosts hosts{
+      nic_count,
+      nics_per_leaf,
+      rail_count,
+      spec.count("planes", 1, max_plane_count, 1),
+      spec.count("nics_per_server", 1, max_node_count, rail_count),
+      spec.rate_gbps("scale_up_gbps"),
+      spec.has("accelerators_per_nic") ? spec.count("accelerators_per_nic", 1, 64) : 1};
+  if (hosts.scale_up_gbps && hosts.nics_per_server * hosts.accelerators_per_nic < 2)
     spec.fail("scale_up_gbps joins the NICs of one server; set nics_per_server to 2 or more");
   if (hosts.nics_per_server > nic_count)
     spec.fail(fmt::format("nics_per_server is {}, and the whole fabric has {} NICs; lower it",
@@ -59,23 +63,32 @@ void check_rails(const Spec& spec, const Hosts& hosts, std::uint32_t leaf_count)
 void add_nics(Builder& builder, const Hosts& hosts, double switch_count, double link_count) {
   const double scale_up = hosts.scale_up_gbps ? 1 : 0;
   builder.reserve(
-      hosts.nic_count + hosts.plane_count * switch_count + scale_up * hosts.server_count(),
-      hosts.plane_count * (hosts.nic_count + link_count) + scale_up * hosts.nic_count);
+      hosts.endpoint_count() + hosts.plane_count * switch_count + scale_up * hosts.server_count(),
+      hosts.plane_count * (hosts.endpoint_count() + link_count) +
+          scale_up * hosts.endpoint_count());
+  const std::uint32_t sharing = hosts.accelerators_per_nic;
   const std::uint32_t rails = hosts.rail_count;
   for (std::uint32_t nic = 0; nic < hosts.nic_count; ++nic) {
     const std::uint32_t leaf = nic / hosts.nics_per_leaf;
     // The position in server order: consecutive NICs of a server go to consecutive rails.
     const std::uint32_t slot =
         (leaf / rails * hosts.nics_per_leaf + nic % hosts.nics_per_leaf) * rails + leaf % rails;
-    Node& node = builder.node(builder.add_endpoint(numbered("nic", nic), numbered("leaf", leaf)));
-    node.server = numbered("server", slot / hosts.nics_per_server);
-    node.device = std::to_string(slot % hosts.nics_per_server);
+    for (std::uint32_t i = 0; i < sharing; ++i) {
+      const std::string name = numbered("nic", nic) + (sharing > 1 ? numbered(".", i) : "");
+      Node& node = builder.node(builder.add_endpoint(name, numbered("leaf", leaf)));
+      node.server = numbered("server", slot / hosts.nics_per_server);
+      node.device = std::to_string(slot % hosts.nics_per_server * sharing + i);
+    }
   }
 }
 
+/// The accelerators of one NIC each have a link to the leaf, and these share one port.
 void link_nics(Builder& builder, const Hosts& hosts, NodeId first_leaf, PlaneId plane) {
-  for (NodeId nic = 0; nic < hosts.nic_count; ++nic)
-    builder.add_link(nic, first_leaf + nic / hosts.nics_per_leaf, "nic", plane);
+  const std::uint32_t sharing = hosts.accelerators_per_nic;
+  for (std::uint32_t nic = 0; nic < hosts.nic_count; ++nic) {
+    builder.add_link(nic * sharing, first_leaf + nic / hosts.nics_per_leaf, "nic", plane);
+    for (std::uint32_t i = 1; i < sharing; ++i) builder.add_link_sharing_port(nic * sharing + i);
+  }
 }
 
 /// One switch in each server, on a plane after those of the Clos network.
@@ -87,7 +100,7 @@ void add_scale_up(Builder& builder, const Hosts& hosts) {
     switch_of[name] = builder.add_switch(numbered("scaleup", server), 1, name);
     builder.node(switch_of[name]).server = name;
   }
-  for (NodeId nic = 0; nic < hosts.nic_count; ++nic)
+  for (NodeId nic = 0; nic < hosts.endpoint_count(); ++nic)
     builder.add_link(nic, switch_of[builder.node(nic).server], "scale-up", hosts.plane_count)
         .rate_gbps = *hosts.scale_up_gbps;
 }

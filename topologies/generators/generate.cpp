@@ -28,10 +28,10 @@ constexpr std::string_view sg2262_spec_keys = "mapping setup serdes_gbps itlv it
 constexpr std::array spec_kind_table{
     SpecKind{"spine-leaf", generators::spine_leaf,
              "leaves spines nics_per_leaf parallel_links planes rails uplink_gbps nics_per_server "
-             "scale_up_gbps",
+             "scale_up_gbps accelerators_per_nic",
              "leaves=4,spines=2,nics_per_leaf=4"},
     SpecKind{"fat-tree", generators::fat_tree,
-             "k endpoints taper planes nics_per_server scale_up_gbps", "k=8"},
+             "k endpoints taper planes nics_per_server scale_up_gbps accelerators_per_nic", "k=8"},
     SpecKind{"hammingmesh", generators::hammingmesh, "board grid planes", "board=2x2,grid=16x16"},
     SpecKind{"torus", generators::torus, "dims wrap", "dims=4x4x4"},
     SpecKind{"sg2262-clos", sg2262::clos, "chips", "chips=64", sg2262_spec_keys},

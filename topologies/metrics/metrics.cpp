@@ -19,7 +19,7 @@ double injection_gbps_of(const Topology& topology, NodeId endpoint) {
     const Link& link = topology.link(link_of(arc));
     if (metrics::is_scale_up(link)) continue;
     const auto ports = tail_ports(topology, arc);
-    if (ports.empty()) total += link.rate_gbps;
+    if (ports.empty()) total += metrics::own_rate_gbps(topology, arc);
     for (const std::string_view port : ports)
       port_rates[port] =
           std::max(port_rates[port], link.rate_gbps / static_cast<double>(ports.size()));

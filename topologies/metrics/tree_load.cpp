@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "model/basics/random.h"
+#include "model/graph/ports.h"
 
 namespace fabricscope::metrics {
 namespace {
@@ -35,7 +36,7 @@ std::optional<Tiers> find_tiers(const Topology& topology) {
       if (tier_of[head] == tier_of[at]) return std::nullopt;
       if (tier_of[head] < tier_of[at]) continue;
       tiers.arcs_up[at].push_back(arc);
-      tiers.up_gbps[at] += link.rate_gbps;
+      tiers.up_gbps[at] += own_rate_gbps(topology, arc);
     }
   }
   return tiers;
@@ -47,8 +48,7 @@ bool spread_alike(const Topology& topology, const Tiers& tiers) {
   for (auto at = tiers.bottom_up.rbegin(); at != tiers.bottom_up.rend(); ++at) {
     if (tiers.arcs_up[*at].empty()) mean[*at] = Random(*at).uniform();
     for (const ArcId arc : tiers.arcs_up[*at])
-      mean[*at] +=
-          mean[topology.head(arc)] * topology.link(link_of(arc)).rate_gbps / tiers.up_gbps[*at];
+      mean[*at] += mean[topology.head(arc)] * own_rate_gbps(topology, arc) / tiers.up_gbps[*at];
   }
   const auto endpoints = topology.endpoints();
   return std::all_of(endpoints.begin(), endpoints.end(), [&](NodeId endpoint) {
@@ -57,6 +57,13 @@ bool spread_alike(const Topology& topology, const Tiers& tiers) {
 }
 
 }  // namespace
+
+double own_rate_gbps(const Topology& topology, ArcId arc) {
+  const double rate_gbps = topology.link(link_of(arc)).rate_gbps;
+  if (!topology.is_endpoint(topology.tail(arc)) || !topology.head_port(opposite(arc)).empty())
+    return rate_gbps;
+  return rate_gbps / static_cast<double>(1 + links_sharing_ports(topology, link_of(arc)).size());
+}
 
 std::optional<TreeLoad> load_tree(const Topology& topology) {
   const auto tiers = find_tiers(topology);
@@ -71,7 +78,7 @@ std::optional<TreeLoad> load_tree(const Topology& topology) {
     if (!topology.is_endpoint(at))
       result.switch_link_load = std::max(result.switch_link_load, load);
     for (const ArcId arc : tiers->arcs_up[at])
-      offered_gbps[topology.head(arc)] += load * topology.link(link_of(arc)).rate_gbps;
+      offered_gbps[topology.head(arc)] += load * own_rate_gbps(topology, arc);
   }
   if (spread_alike(topology, *tiers))
     result.permutation_gbps = slowest_gbps / std::max(result.switch_link_load, 1.0);

@@ -21,4 +21,8 @@ struct TreeLoad {
 /// Nothing where a link stays within a tier. Scale-up networks are left out.
 std::optional<TreeLoad> load_tree(const Topology& topology);
 
+/// The rate of an arc, or an even share of it for accelerators that share a NIC: those have no port
+/// of their own, and one port of their switch between them.
+double own_rate_gbps(const Topology& topology, ArcId arc);
+
 }  // namespace fabricscope::metrics

@@ -21,10 +21,8 @@ PlaneRanking::PlaneRanking(const Topology& topology)
       return std::tuple(to.endpoint_count, -to.rate_gbps, to.plane);
     });
     const std::string& server = topology.node(endpoint).server;
-    const auto is_scale_up = [&](ArcId arc) {
-      return topology.link(link_of(arc)).role == "scale-up";
-    };
-    if (server.empty() || std::ranges::none_of(topology.arcs_from(endpoint), is_scale_up)) continue;
+    const auto scales_up = [&](ArcId arc) { return is_scale_up(topology.link(link_of(arc))); };
+    if (server.empty() || std::ranges::none_of(topology.arcs_from(endpoint), scales_up)) continue;
     const auto [place, is_new] = server_ids.emplace(server, servers_.size());
     if (is_new) servers_.emplace_back();
     server_ids_[endpoint] = place->second;
@@ -41,6 +39,13 @@ void PlaneRanking::attach(const Topology& topology, PlaneId plane, std::span<con
     rates_gbps[link.a] += link.rate_gbps;
     rates_gbps[link.b] += link.rate_gbps;
   }
+  const auto has_choice = [&](LinkId id) {
+    const Link& link = topology.link(id);
+    return rates_gbps[topology.is_endpoint(link.a) ? link.a : link.b] > link.rate_gbps;
+  };
+  if (std::ranges::all_of(links, [&](LinkId id) { return is_scale_up(topology.link(id)); }) &&
+      std::ranges::any_of(links, has_choice))
+    striped_.push_back(plane);
   std::vector<std::uint32_t> sizes(topology.node_count());
   for (const NodeId endpoint : topology.endpoints()) ++sizes[parts.find(endpoint)];
   for (const NodeId endpoint : topology.endpoints()) {

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
 #include "model/graph/topology.h"
 
 namespace fabricscope::sharing {
+
+inline bool is_scale_up(const Link& link) { return link.role == "scale-up"; }
 
 /// Ranks the planes of each endpoint for bulk traffic: the network that joins the fewest endpoints
 /// first, as a scale-up network does, and among those the fastest.
@@ -33,10 +36,16 @@ class PlaneRanking {
     return servers_[server_ids_[endpoint]];
   }
 
+  /// Whether bulk traffic is dealt over all ways in a plane whatever the routing, as NVLink stripes
+  /// it over a server's NVSwitches.
+  bool is_striped(PlaneId plane) const { return std::ranges::count(striped_, plane) > 0; }
+  bool has_striped_planes() const { return !striped_.empty(); }
+
  private:
   void attach(const Topology& topology, PlaneId plane, std::span<const LinkId> links);
 
   std::vector<std::vector<Attachment>> attachments_;
+  std::vector<PlaneId> striped_;
   std::vector<std::uint32_t> server_ids_;
   std::vector<std::vector<NodeId>> servers_;
 };

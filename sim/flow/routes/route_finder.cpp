@@ -54,7 +54,7 @@ bool RouteFinder::add_segments(const FlowKey& key, Route& route, WaySummary& way
   const auto attachments = planes_.of(key.src);
   const std::size_t first_segment = route.segments.size();
   const std::size_t turn =
-      keeps_to_one_plane_ ? mix(mix(hash_seed_, key.src), mix(key.dst, key.sport)) >> 1 : 0;
+      keeps_to_one_plane_ ? (mix(mix(hash_seed_, key.src), key.dst) >> 1) + key.sport : 0;
   const PlaneRanking::Attachment* best = nullptr;
   for (std::size_t i = 0; i < attachments.size(); ++i) {
     const auto& attachment = attachments[turn == 0 ? i : (i + turn) % attachments.size()];
@@ -78,7 +78,7 @@ bool RouteFinder::add_segments(const FlowKey& key, Route& route, WaySummary& way
 
 bool RouteFinder::add_segment(const FlowKey& key, Route& route, WaySummary& ways) {
   Segment segment{key.src, key.dst, key.plane, 1, static_cast<std::uint32_t>(route.arcs.size())};
-  if (sprays_) {
+  if (sprays_ || planes_.is_striped(key.plane)) {
     SprayGraph& graph = graph_of(segment);
     const auto source = graph.vertex_of(key.src);
     if (!source) return false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/basics/text.h"
+#include "sim/traffic/chakra/trace_program.h"
 #include "sim/traffic/input/placement.h"
 #include "sim/traffic/input/workload_file.h"
 
@@ -75,14 +76,22 @@ TrafficProgram pattern_program(const TrafficRequest& request, std::span<const No
                       rank_of(request.dst),
                       true,
                       request.seed};
-  const std::vector<std::vector<NodeId>> groups{{ranks.begin(), ranks.end()}};
-  Phase phase{std::string(name_of(operation.pattern))};
-  phase.schedule = scheduler.schedule(operation, groups);
-  phase.operation = operation;
-  phase.group_size = static_cast<std::uint32_t>(ranks.size());
-  TrafficProgram program{.rank_count = phase.group_size};
-  program.phases.push_back(std::move(phase));
+  TrafficProgram program{.rank_count = static_cast<std::uint32_t>(ranks.size())};
+  program.phases.push_back(
+      {.name = std::string(name_of(operation.pattern)),
+       .exchange = scheduler.exchange(operation, {{ranks.begin(), ranks.end()}})});
   return program;
+}
+
+TrafficProgram workload_program(const TrafficRequest& request, const std::string& path,
+                                std::span<const NodeId> ranks, OperationScheduler& scheduler) {
+  const std::optional<chakra::TraceSet> set = chakra::read_trace_set(path, ranks.size());
+  if (!set) return read_workload(read_text_file(path), ranks, scheduler, request.seed);
+  const std::size_t count = set->traces.size();
+  if (request.rank_count && request.workload_files.size() == 1 && count > 1 && count < ranks.size())
+    throw InputError(fmt::format("{0}: rank {1} of the {2} asked for has no trace; add {0}.{1}.et",
+                                 set->prefix, count, ranks.size()));
+  return chakra::trace_program(*set, ranks, scheduler);
 }
 
 void add_job(TrafficProgram& all, TrafficProgram job, const std::string& prefix) {
@@ -93,6 +102,12 @@ void add_job(TrafficProgram& all, TrafficProgram job, const std::string& prefix)
     all.phases.push_back(std::move(phase));
   }
   all.rank_count += job.rank_count;
+  for (OperationTally& tally : job.operations) {
+    tally.name.insert(0, prefix);
+    all.operations.push_back(std::move(tally));
+  }
+  for (std::string& warning : job.warnings)
+    if (std::ranges::count(all.warnings, warning) == 0) all.warnings.push_back(std::move(warning));
 }
 
 }  // namespace
@@ -102,7 +117,12 @@ std::vector<TrafficProgram> build_jobs(const TrafficRequest& request,
   check_request(request);
   const std::vector<NodeId> ranks = requested_ranks(request, scheduler.topology());
   std::vector<TrafficProgram> jobs;
+  const Library& library = scheduler.library();
   if (request.flows_file) {
+    if (library.nccl || library.qp_count > 1)
+      throw InputError(
+          "a file of flows is sent as it stands, with no library and one QP a flow; remove those "
+          "settings from it");
     jobs.push_back({.flows = read_flow_file(read_text_file(*request.flows_file),
                                             scheduler.topology(), ranks, request.start_unit),
                     .rank_count = static_cast<std::uint32_t>(ranks.size())});
@@ -118,9 +138,15 @@ std::vector<TrafficProgram> build_jobs(const TrafficRequest& request,
       if (room.empty())
         throw InputError(file +
                          ": the workloads before it take all ranks; give their groups sizes");
-      jobs.push_back(read_workload(JsonValue::read(file), room, scheduler, request.seed));
+      jobs.push_back(workload_program(request, file, room, scheduler));
       room = room.subspan(jobs.back().rank_count);
     }
+  }
+  for (TrafficProgram& job : jobs) {
+    job.library = library.name;
+    job.qp_count = library.qp_count;
+    job.warnings.insert(job.warnings.end(), scheduler.warnings().begin(),
+                        scheduler.warnings().end());
   }
   return jobs;
 }
@@ -128,7 +154,7 @@ std::vector<TrafficProgram> build_jobs(const TrafficRequest& request,
 TrafficProgram build_program(const TrafficRequest& request, OperationScheduler& scheduler) {
   std::vector<TrafficProgram> jobs = build_jobs(request, scheduler);
   if (jobs.size() == 1) return std::move(jobs.front());
-  TrafficProgram all;
+  TrafficProgram all{.library = jobs.front().library, .qp_count = jobs.front().qp_count};
   for (std::size_t job = 0; job < jobs.size(); ++job)
     add_job(all, std::move(jobs[job]), fmt::format("job{}/", job));
   return all;

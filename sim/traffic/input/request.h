@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sim/traffic/input/flow_file.h"
-#include "sim/traffic/patterns/algorithm_choice.h"
+#include "sim/traffic/library/scheduler.h"
 #include "sim/traffic/program.h"
 
 namespace fabricscope {

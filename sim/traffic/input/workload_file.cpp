@@ -7,14 +7,15 @@
 
 #include "model/basics/text.h"
 #include "sim/traffic/input/matrix_file.h"
+#include "sim/traffic/workloads/model_iteration.h"
+#include "sim/traffic/workloads/program_builder.h"
+#include "sim/traffic/workloads/simai_workload.h"
 
 namespace fabricscope {
 namespace {
 
 constexpr std::size_t max_phase_count = 10'000;
 constexpr std::uint32_t max_repeat_count = 10'000;
-
-using RankGroups = std::vector<std::vector<NodeId>>;
 
 /// Names in the order of their definition.
 class NameList {
@@ -74,6 +75,14 @@ class RankGrid {
 
   std::size_t rank_count() const { return ranks_.size(); }
 
+  /// For phases that only compute, in which no rank waits for another.
+  std::shared_ptr<const Exchange> each_alone() {
+    if (each_alone_) return each_alone_;
+    // With fewer than two axes, every other phase joins all ranks anyway.
+    return each_alone_ =
+               no_exchange(strided_groups(ranks_, sizes_.size() > 1 ? 1 : ranks_.size(), 1));
+  }
+
   /// The sets of ranks that differ only along the named axes; all ranks where none is named.
   RankGroups groups(const std::optional<JsonValue>& named) const {
     if (!named) return {{ranks_.begin(), ranks_.end()}};
@@ -97,26 +106,20 @@ class RankGrid {
   std::span<const NodeId> ranks_;
   NameList names_{"group"};
   std::vector<std::uint64_t> sizes_;
+  std::shared_ptr<const Exchange> each_alone_;
 };
 
-Schedule matrix_schedule(const JsonValue& json, const RankGroups& groups) {
+std::shared_ptr<const Exchange> matrix_exchange(const JsonValue& json, const RankGroups& groups,
+                                                OperationScheduler& scheduler) {
   json.allow_keys({"name", "after", "compute_ns", "pattern", "group", "matrix", "repeat_count"});
   if (const auto pattern = json.find("pattern"); pattern && pattern->text() != "all-to-all")
     pattern->fail("a matrix describes an uneven all-to-all; use that pattern, or give 'bytes'");
   const JsonValue name = json.at("matrix");
   const std::string path = path_beside(json.file_name(), name.string());
-  std::vector<Flow> flows;
-  name.located([&] {
+  return name.located([&] {
     const auto size = static_cast<std::uint32_t>(groups.front().size());
-    const std::vector<Flow> matrix = read_matrix_file(read_text_file(path), size);
-    check_step_size(matrix.size() * groups.size());
-    for (const auto& ranks : groups)
-      for (const Flow& flow : matrix)
-        flows.push_back({ranks[flow.src], ranks[flow.dst], flow.size_bytes});
+    return scheduler.exchange(read_matrix_file(read_text_file(path), size), groups);
   });
-  Schedule schedule;
-  schedule.add(std::move(flows));
-  return schedule;
 }
 
 Operation read_operation(const JsonValue& json, std::uint32_t group_size, std::uint64_t seed) {
@@ -142,37 +145,28 @@ Operation read_operation(const JsonValue& json, std::uint32_t group_size, std::u
   return operation;
 }
 
-void repeat_schedule(Schedule& schedule, std::uint32_t count) {
-  const std::vector<Schedule::Run> once = schedule.runs;
-  if (once.size() == 1) {
-    schedule.runs.front().repeat_count *= count;
-    return;
-  }
-  for (std::uint32_t i = 1; i < count; ++i)
-    schedule.runs.insert(schedule.runs.end(), once.begin(), once.end());
-}
-
-Phase read_phase(const JsonValue& json, const RankGrid& grid, OperationScheduler& scheduler,
+Phase read_phase(const JsonValue& json, RankGrid& grid, OperationScheduler& scheduler,
                  std::uint64_t seed) {
   json.allow_keys({"name", "after", "compute_ns", "pattern", "group", "bytes", "matrix",
                    "algorithm", "src", "dst", "wrap", "repeat_count"});
   Phase phase{json.at("name").text()};
   if (const auto compute = json.find("compute_ns")) phase.compute = compute->nanoseconds();
-  if (json.find("compute_ns") && json.members().size() == (json.find("after") ? 3U : 2U))
+  if (json.find("compute_ns") && json.members().size() == (json.find("after") ? 3U : 2U)) {
+    phase.exchange = grid.each_alone();
     return phase;
+  }
 
   const RankGroups groups = grid.groups(json.find("group"));
-  phase.group_size = static_cast<std::uint32_t>(groups.front().size());
   if (json.find("matrix")) {
     if (const auto bytes = json.find("bytes")) bytes->fail("give 'bytes' or 'matrix', not both");
-    phase.schedule = matrix_schedule(json, groups);
+    phase.exchange = matrix_exchange(json, groups, scheduler);
   } else {
-    Operation operation = read_operation(json, phase.group_size, seed);
-    phase.schedule = json.located([&] { return scheduler.schedule(operation, groups); });
-    phase.operation = operation;
+    const Operation operation =
+        read_operation(json, static_cast<std::uint32_t>(groups.front().size()), seed);
+    phase.exchange = json.located([&] { return scheduler.exchange(operation, groups); });
   }
   if (const auto repeat = json.find("repeat_count"))
-    repeat_schedule(phase.schedule, repeat->count(1, max_repeat_count));
+    phase.repeat_count = repeat->count(1, max_repeat_count);
   return phase;
 }
 
@@ -204,13 +198,11 @@ void check_phase_order(const std::vector<Phase>& phases, const std::vector<JsonV
       quote(phases[stuck].name)));
 }
 
-}  // namespace
-
-TrafficProgram read_workload(const JsonValue& json, std::span<const NodeId> ranks,
-                             OperationScheduler& scheduler, std::uint64_t seed) {
+TrafficProgram read_phases(const JsonValue& json, std::span<const NodeId> ranks,
+                           OperationScheduler& scheduler, std::uint64_t seed) {
   json.check_format("fabricscope.workload");
   json.allow_keys({"format", "version", "description", "groups", "phases"});
-  const RankGrid grid(json.find("groups"), ranks);
+  RankGrid grid(json.find("groups"), ranks);
   const std::vector<JsonValue> items = json.at("phases").items();
   if (items.empty() || items.size() > max_phase_count)
     json.at("phases").fail(fmt::format("give from 1 to {} phases", max_phase_count));
@@ -222,7 +214,7 @@ TrafficProgram read_workload(const JsonValue& json, std::span<const NodeId> rank
   for (const JsonValue& item : items) {
     Phase& phase = program.phases.emplace_back(read_phase(item, grid, scheduler, seed));
     if (const auto after = item.find("after")) phase.after = names.indices_of(*after);
-    for (const auto& step : phase.schedule.steps) held_count += step.size();
+    for (const auto& step : phase.exchange->schedule.steps) held_count += step.size();
     if (held_count > 4 * max_step_flow_count)
       item.fail(
           fmt::format("the phases so far have over {} distinct flows; use fewer ranks, or "
@@ -231,6 +223,17 @@ TrafficProgram read_workload(const JsonValue& json, std::span<const NodeId> rank
   }
   check_phase_order(program.phases, items);
   return program;
+}
+
+}  // namespace
+
+TrafficProgram read_workload(const TextFile& file, std::span<const NodeId> ranks,
+                             OperationScheduler& scheduler, std::uint64_t seed) {
+  if (is_simai_workload(file)) return read_simai_workload(file, ranks, scheduler);
+  const JsonValue json = JsonValue::parse(file);
+  if (!is_model_description(json)) return read_phases(json, ranks, scheduler, seed);
+  const ModelDescription model = read_model_description(json, ranks.size());
+  return json.located([&] { return model_iteration(model, ranks, scheduler); });
 }
 
 }  // namespace fabricscope

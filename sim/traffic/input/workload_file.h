@@ -1,13 +1,14 @@
 #pragma once
 
-#include "model/io/json_reader.h"
-#include "sim/traffic/patterns/algorithm_choice.h"
+#include "model/io/files.h"
+#include "sim/traffic/library/scheduler.h"
 #include "sim/traffic/program.h"
 
 namespace fabricscope {
 
-/// Reads a workload and places it on the first of `ranks`. Throws InputError.
-TrafficProgram read_workload(const JsonValue& json, std::span<const NodeId> ranks,
+/// Reads groups and phases, a model description or SimAI's text, and places the workload on the
+/// first of `ranks`. Throws InputError.
+TrafficProgram read_workload(const TextFile& file, std::span<const NodeId> ranks,
                              OperationScheduler& scheduler, std::uint64_t seed);
 
 }  // namespace fabricscope

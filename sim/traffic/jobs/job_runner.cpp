@@ -92,9 +92,10 @@ void JobRunner::begin_iteration(Player& player) {
         "jobs that share the network are simulated in full until the slowest has shown its pace, "
         "and at tolerance 0 always; a pattern without bytes is a steady load, which costs little");
   player.started_at = world_.now();
-  // Each phase enters once before the mark is next read.
-  player.entry_count += player.job.program.phases.size();
-  player.runner.emplace(stage_, player.job.program, [this, &player] { end_iteration(player); });
+  player.runner.emplace(stage_, player.job.program, player.job.in_lockstep,
+                        [this, &player] { end_iteration(player); });
+  // Each part enters once before the mark is next read.
+  player.entry_count += player.runner->entry_count();
 }
 
 void JobRunner::end_iteration(Player& player) {

@@ -7,6 +7,7 @@
 #include "sim/faults/fault.h"
 #include "sim/traffic/input/placement.h"
 #include "sim/traffic/input/request.h"
+#include "sim/traffic/run/program_runner.h"
 
 namespace fabricscope {
 namespace {
@@ -41,7 +42,7 @@ TrafficRequest read_request(const JsonValue& json, std::uint64_t seed) {
 std::vector<Flow> steady_flows(const TrafficProgram& program) {
   std::vector<Flow> flows;
   for (const Phase& phase : program.phases) {
-    const Schedule& schedule = phase.schedule;
+    const Schedule& schedule = phase.exchange->schedule;
     const auto heaviest = std::ranges::max(schedule.runs, {}, [&](const Schedule::Run& run) {
       const std::vector<Flow>& step = schedule.steps[run.step];
       return static_cast<double>(run.repeat_count * step.size()) *
@@ -57,7 +58,7 @@ void read_source(const JsonValue& json, OperationScheduler& scheduler, std::uint
                  Duration round, TrafficSources& sources) {
   json.allow_keys({"pattern", "bytes", "algorithm", "src", "dst", "flows", "start_unit", "workload",
                    "placement", "rank_count", "job_count", "rate_gbps", "interval_ms", "from_round",
-                   "until_round"});
+                   "until_round", "library", "qp_count"});
   TrafficRequest request = read_request(json, seed);
   std::uint32_t from_round = 0;
   if (const auto from = json.find("from_round")) from_round = from->count(0, max_round_count);
@@ -80,19 +81,25 @@ void read_source(const JsonValue& json, OperationScheduler& scheduler, std::uint
       json.located([&] { return build_jobs(request, scheduler); });
   const std::string name = request.pattern ? std::string(name_of(*request.pattern))
                                            : json.text_or("workload", json.text_or("flows"));
-  for (std::size_t i = 0; i < programs.size(); ++i)
+  for (std::size_t i = 0; i < programs.size(); ++i) {
+    const bool in_lockstep = traffic::part_count_of(programs[i]) > programs[i].phases.size() &&
+                             !traffic::fits_group_by_group(programs[i], scheduler.topology());
+    if (in_lockstep) programs[i].warnings.emplace_back(traffic::lockstep_warning);
     sources.jobs.push_back({programs.size() > 1 ? fmt::format("job{}/{}", i, name) : name,
-                            std::move(programs[i]), interval, start, end});
+                            std::move(programs[i]), interval, start, end, in_lockstep});
+  }
 }
 
 }  // namespace
 
 TrafficSources read_traffic_sources(const JsonValue& json, const Fabric& fabric, std::uint64_t seed,
-                                    Duration round) {
-  OperationScheduler scheduler(fabric, seed);
+                                    Duration round, const Library& library) {
   TrafficSources sources;
-  for (const JsonValue& item : json.is_array() ? json.items() : std::vector{json})
-    read_source(item, scheduler, seed++, round, sources);
+  std::uint64_t source_seed = seed;
+  for (const JsonValue& item : json.is_array() ? json.items() : std::vector{json}) {
+    OperationScheduler scheduler(fabric, seed, with_library_keys(library, item));
+    read_source(item, scheduler, source_seed++, round, sources);
+  }
   return sources;
 }
 

@@ -7,6 +7,7 @@
 #include "model/io/json_reader.h"
 #include "model/routing/path_space.h"
 #include "sim/engine/never.h"
+#include "sim/traffic/library/library.h"
 #include "sim/traffic/program.h"
 
 namespace fabricscope {
@@ -20,6 +21,8 @@ struct Job {
   /// No iteration starts outside these times.
   Duration start{};
   Duration end = never;
+  /// Whether all groups of a phase wait for each other, as they do in a large program.
+  bool in_lockstep = false;
 };
 
 /// The traffic of a scenario, which runs beside its probes. Times count from round 0.
@@ -36,6 +39,6 @@ struct TrafficSources {
 
 /// Reads a scenario's `traffic`: one object, or a list of them. Throws InputError.
 TrafficSources read_traffic_sources(const JsonValue& json, const Fabric& fabric, std::uint64_t seed,
-                                    Duration round);
+                                    Duration round, const Library& library = {});
 
 }  // namespace fabricscope

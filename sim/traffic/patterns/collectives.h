@@ -25,6 +25,10 @@ Schedule direct_scatter(Ranks ranks, double bytes);
 Schedule hierarchical_scatter(Ranks ranks, double bytes, const Topology& topology);
 Schedule per_dimension_scatter(Ranks ranks, double bytes, const Topology& topology);
 
+/// From parent to child, in two binary trees of which the leaves of one are the other's inner
+/// nodes.
+std::vector<Flow> double_tree_edges(Ranks ranks);
+
 /// Pipelines of chunks. The root is the first rank.
 Schedule chain_broadcast(Ranks ranks, double bytes);
 Schedule tree_broadcast(Ranks ranks, double bytes);

@@ -75,8 +75,9 @@ std::span<const std::string_view> pattern_names() {
 }
 
 std::span<const std::string_view> algorithm_names() {
-  static constexpr std::array<std::string_view, 7> names{
-      "auto", "ring", "tree", "halving-doubling", "hierarchical", "per-dimension", "direct"};
+  static constexpr std::array<std::string_view, 9> names{
+      "auto",          "ring",   "tree",      "halving-doubling", "hierarchical",
+      "per-dimension", "direct", "rail-ring", "rail-tree"};
   return names;
 }
 
@@ -84,6 +85,11 @@ std::string_view name_of(Pattern pattern) { return pattern_names()[static_cast<i
 
 std::string_view name_of(Algorithm algorithm) {
   return algorithm_names()[static_cast<int>(algorithm)];
+}
+
+std::string_view name_of(Protocol protocol) {
+  static constexpr std::array<std::string_view, 3> names{"LL", "LL128", "Simple"};
+  return names.at(static_cast<std::size_t>(protocol));
 }
 
 Pattern pattern_named(std::string_view name) {

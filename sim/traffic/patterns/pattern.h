@@ -32,14 +32,21 @@ enum class Algorithm {
   halving_doubling,
   hierarchical,
   per_dimension,
-  direct
+  direct,
+  /// NCCL's channels, which are its `ring` and `tree`, with hosts that cost nothing.
+  rail_ring,
+  rail_tree
 };
+
+/// NCCL's, from the least latency to the highest rate.
+enum class Protocol { ll, ll128, simple };
 
 /// In the order of the enumerations.
 std::span<const std::string_view> pattern_names();
 std::span<const std::string_view> algorithm_names();
 std::string_view name_of(Pattern pattern);
 std::string_view name_of(Algorithm algorithm);
+std::string_view name_of(Protocol protocol);
 /// These throw InputError with the nearest valid name.
 Pattern pattern_named(std::string_view name);
 Algorithm algorithm_named(std::string_view name);
@@ -61,10 +68,12 @@ struct Operation {
   /// Whether send-next and send-previous join the last rank and the first.
   bool wraps = true;
   std::uint64_t seed = 1;
+  /// Set by a library that has protocols.
+  std::optional<Protocol> protocol;
 };
 
 /// The steps of an operation among these endpoints, in rank order. A collective needs a definite
-/// algorithm. Throws InputError where that does not fit the pattern or the ranks.
+/// algorithm, up to `direct`. Throws InputError where that does not fit the pattern or the ranks.
 Schedule schedule_of(const Operation& operation, std::span<const NodeId> ranks,
                      const Topology& topology);
 

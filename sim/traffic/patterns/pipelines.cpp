@@ -65,6 +65,14 @@ std::pair<NodeId, NodeId> add_double_tree(Ranks members, std::size_t depth, Stag
 
 }  // namespace
 
+std::vector<Flow> double_tree_edges(Ranks ranks) {
+  Stages stages;
+  add_double_tree(ranks, 0, stages);
+  std::vector<Flow> edges;
+  for (const auto& stage : stages) edges.insert(edges.end(), stage.begin(), stage.end());
+  return edges;
+}
+
 Schedule chain_broadcast(Ranks ranks, double bytes) {
   Stages stages;
   for (std::size_t i = 1; i < ranks.size(); ++i) stages.push_back({{ranks[i - 1], ranks[i]}});

@@ -49,6 +49,36 @@ std::uint64_t Schedule::flow_count() const {
   return count;
 }
 
+std::vector<std::uint32_t> group_numbers(std::span<const std::vector<NodeId>> groups) {
+  std::vector<std::uint32_t> numbers;
+  for (std::uint32_t group = 0; group < groups.size(); ++group) {
+    for (const NodeId rank : groups[group]) {
+      if (rank >= numbers.size()) numbers.resize(rank + 1, in_no_group);
+      numbers[rank] = group;
+    }
+  }
+  return numbers;
+}
+
+std::vector<Schedule> split_by_group(const Schedule& schedule,
+                                     std::span<const std::vector<NodeId>> groups) {
+  const std::vector<std::uint32_t> numbers = group_numbers(groups);
+  std::vector<Schedule> parts(groups.size(), {.cost = schedule.cost});
+  // For each step, the groups that have a part in it, and its index in theirs.
+  std::vector<std::map<std::uint32_t, std::uint32_t>> places(schedule.steps.size());
+  for (std::size_t step = 0; step < places.size(); ++step) {
+    for (const Flow& flow : schedule.steps[step]) {
+      auto& steps = parts[numbers[flow.src]].steps;
+      if (places[step].try_emplace(numbers[flow.src], steps.size()).second) steps.emplace_back();
+      steps.back().push_back(flow);
+    }
+  }
+  for (const Schedule::Run& run : schedule.runs)
+    for (const auto& [group, step] : places[run.step])
+      parts[group].runs.push_back({step, run.repeat_count});
+  return parts;
+}
+
 Schedule in_lockstep(std::vector<Schedule> parts) {
   if (parts.size() == 1) return std::move(parts.front());
   for (Schedule& part : parts) std::ranges::reverse(part.runs);

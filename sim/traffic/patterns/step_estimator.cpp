@@ -17,9 +17,17 @@ void StepEstimator::set_failed(std::span<const LinkId> links) {
   finder_.set_marks(marks);
 }
 
-void StepEstimator::add(std::vector<Flow> flows) {
-  if (!std::ranges::is_sorted(flows, {}, &Flow::dst))
-    std::ranges::stable_sort(flows, {}, &Flow::dst);
+double StepEstimator::latency_ns(const Flow& flow) {
+  return finder_.find(flow.src, flow.dst, flow.sport, route_) ? timing_.of(route_, 1).tail_ns : 0;
+}
+
+void StepEstimator::add(std::span<const Flow> flows) {
+  std::vector<Flow> sorted;
+  if (!std::ranges::is_sorted(flows, {}, &Flow::dst)) {
+    sorted.assign(flows.begin(), flows.end());
+    std::ranges::stable_sort(sorted, {}, &Flow::dst);
+    flows = sorted;
+  }
   for (const Flow& flow : flows) {
     if (!finder_.find(flow.src, flow.dst, flow.sport, route_) || route_.ways.marks != 0) {
       ++estimate_.unroutable_count;

@@ -17,7 +17,9 @@ class StepEstimator {
   /// Flows whose routes cross one of these links then count as unroutable.
   void set_failed(std::span<const LinkId> links);
   /// Fastest where all flows to one destination come in one call.
-  void add(std::vector<Flow> flows);
+  void add(std::span<const Flow> flows);
+  /// The time of one byte on a flow's route; 0 where it has none.
+  double latency_ns(const Flow& flow);
 
   struct Estimate {
     FabricResources::Busiest busiest;

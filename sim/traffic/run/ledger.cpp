@@ -18,6 +18,11 @@ void DurationHistogram::add(Duration duration, std::uint64_t count) {
   count_ += count;
 }
 
+void DurationHistogram::add(const DurationHistogram& other, std::uint64_t count) {
+  for (const Bin& bin : other.bins_)
+    if (bin.count > 0) add(bin.longest, bin.count * count);
+}
+
 std::optional<Duration> DurationHistogram::percentile(double fraction) const {
   const std::uint64_t wanted = nearest_rank(count_, fraction);
   std::uint64_t seen = 0;

@@ -27,6 +27,7 @@ namespace traffic {
 class DurationHistogram {
  public:
   void add(Duration duration, std::uint64_t count);
+  void add(const DurationHistogram& other, std::uint64_t count);
   /// The longest duration in the bin that holds this fraction of all; nothing where there are none.
   std::optional<Duration> percentile(double fraction) const;
 

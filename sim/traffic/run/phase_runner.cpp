@@ -13,20 +13,29 @@ constexpr std::size_t least_streak = 16;
 
 }  // namespace
 
-PhaseRunner::PhaseRunner(Stage& stage, const Phase& phase, std::uint32_t index,
-                         std::int64_t& active_count, std::function<void()> on_end)
+PhaseRunner::PhaseRunner(Stage& stage, const Phase& phase, const Schedule& schedule,
+                         std::uint32_t index, std::int64_t& active_count,
+                         std::function<void()> on_end)
     : stage_(stage),
+      schedule_(schedule),
       phase_(phase),
+      runs_(schedule.runs),
       index_(index),
       active_count_(active_count),
       on_end_(std::move(on_end)),
-      last_runs_(phase.schedule.steps.size()) {
-  for (std::size_t run = 0; run < phase.schedule.runs.size(); ++run)
-    last_runs_[phase.schedule.runs[run].step] = run;
+      last_runs_(schedule.steps.size()) {
+  if (runs_.size() == 1) runs_.front().repeat_count *= phase.repeat_count;
+  for (std::uint32_t i = 1; i < phase.repeat_count && schedule.runs.size() > 1; ++i)
+    runs_.insert(runs_.end(), schedule.runs.begin(), schedule.runs.end());
+  for (std::size_t run = 0; run < runs_.size(); ++run) last_runs_[runs_[run].step] = run;
+}
+
+void PhaseRunner::time_groups() {
+  group_numbers_ = group_numbers(phase_.exchange->groups);
+  group_times_.resize(phase_.exchange->groups.size());
 }
 
 void PhaseRunner::begin() {
-  outcome_.ready = stage_.world.now();
   ++active_count_;
   stage_.entries.at(later_by(stage_.world.now(), phase_.compute), [this] {
     --active_count_;
@@ -49,15 +58,14 @@ void PhaseRunner::start_communication() {
 }
 
 std::uint64_t PhaseRunner::repeats_left() const {
-  const auto& runs = phase_.schedule.runs;
-  return run_ < runs.size() ? runs[run_].repeat_count - done_in_run_ : 0;
+  return run_ < runs_.size() ? runs_[run_].repeat_count - done_in_run_ : 0;
 }
 
 std::uint64_t PhaseRunner::change_mark() const { return stage_.change_count() + stage_.turn_count; }
 
 void PhaseRunner::next_step() {
   if (repeats_left() == 0) return end_phase();
-  const std::uint32_t step = phase_.schedule.runs[run_].step;
+  const std::uint32_t step = runs_[run_].step;
   const StepRecord& record = records_[step];
   if (planned_skip_count_ > 0)
     return skip(record, std::exchange(planned_skip_count_, 0), planned_length_);
@@ -72,16 +80,22 @@ void PhaseRunner::next_step() {
 }
 
 void PhaseRunner::simulate_step(std::uint32_t step) {
-  const std::vector<Flow>& flows = phase_.schedule.steps[step];
   record_ = &records_[step];
   record_->load.clear();
   record_->durations.clear();
-  record_->length = Duration(1);
-  record_->bound = {};
+  record_->group_lengths.assign(group_times_.size(), {});
+  record_->length = std::max(schedule_.cost.wait + schedule_.cost.least, Duration(1));
+  record_->bound = schedule_.cost.least;
   const bool comes_again = repeats_left() > 1 || last_runs_[step] > run_;
   record_->stretch = comes_again && stage_.running.size() == 1 ? stage_.record_steps() : nullptr;
   record_->change_count = stage_.change_count();
   step_start_ = stage_.world.now();
+  if (schedule_.cost.wait == Duration::zero()) return send_step();
+  wake_at(step_start_ + schedule_.cost.wait, &PhaseRunner::send_step);
+}
+
+void PhaseRunner::send_step() {
+  const std::vector<Flow>& flows = schedule_.steps[runs_[run_].step];
   unsent_count_ = flows.size();
   active_count_ += std::ssize(flows);
   stage_.ledger.simulated_count += flows.size();
@@ -90,7 +104,7 @@ void PhaseRunner::simulate_step(std::uint32_t step) {
   std::vector<Flow> tagged = flows;
   for (Flow& flow : tagged) {
     flow.tag = static_cast<std::uint32_t>(stage_.ledger.records.size());
-    stage_.ledger.records.push_back({flow, index_, step_start_});
+    stage_.ledger.records.push_back({flow, index_, stage_.world.now()});
   }
   stage_.world.send(tagged, *this);
 }
@@ -100,7 +114,11 @@ void PhaseRunner::carried(std::span<const Share> shares, double bytes) {
 }
 
 void PhaseRunner::sent(const Flow& flow, Duration arrival, Duration alone) {
-  record_->durations.push_back(arrival - step_start_);
+  record_->durations.push_back(arrival - step_start_ - schedule_.cost.wait);
+  if (!group_times_.empty()) {
+    Duration& length = record_->group_lengths[group_numbers_[flow.src]];
+    length = std::max({length, arrival - step_start_, schedule_.cost.wait + schedule_.cost.least});
+  }
   record_->length = std::max(record_->length, arrival - step_start_);
   record_->bound = std::max(record_->bound, alone);
   if (stage_.ledger.keeps_records) {
@@ -112,7 +130,8 @@ void PhaseRunner::sent(const Flow& flow, Duration arrival, Duration alone) {
 }
 
 void PhaseRunner::end_step() {
-  record_->bound = std::max(record_->bound, stage_.world.least_time(record_->load.wire_bytes));
+  record_->bound = schedule_.cost.wait +
+                   std::max(record_->bound, stage_.world.least_time(record_->load.wire_bytes));
   const bool is_unlike =
       record_->stretch && record_->stretch->likeness() != Stretch::Likeness::exact;
   if (is_unlike || (record_->stretch && !record_->stretch->close())) record_->stretch.reset();
@@ -133,6 +152,8 @@ void PhaseRunner::book(const StepRecord& record, std::uint64_t count) {
   for (const Duration duration : record.durations) stage_.ledger.durations.add(duration, count);
   stage_.ledger.finished_count += record.durations.size() * count;
   outcome_.bound += record.bound * static_cast<std::int64_t>(count);
+  for (std::size_t group = 0; group < group_times_.size(); ++group)
+    group_times_[group] += record.group_lengths[group] * static_cast<std::int64_t>(count);
 }
 
 void PhaseRunner::skip(const StepRecord& record, std::uint64_t count, Duration length) {
@@ -146,7 +167,7 @@ void PhaseRunner::skip(const StepRecord& record, std::uint64_t count, Duration l
 void PhaseRunner::advance_run(std::uint64_t count) {
   done_in_run_ += count;
   if (repeats_left() > 0) return;
-  const std::uint32_t step = phase_.schedule.runs[run_].step;
+  const std::uint32_t step = runs_[run_].step;
   if (last_runs_[step] == run_) records_.erase(step);
   ++run_;
   done_in_run_ = 0;
@@ -205,6 +226,7 @@ void PhaseRunner::close_books() {
 void PhaseRunner::end_phase() {
   close_books();
   outcome_.finish = stage_.world.now();
+  outcome_.time = stage_.world.now() - outcome_.start.value();
   streak_ = {};
   std::erase(stage_.running, this);
   ++stage_.turn_count;

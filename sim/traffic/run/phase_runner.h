@@ -3,29 +3,22 @@
 #include <functional>
 #include <map>
 
-#include "sim/traffic/program.h"
+#include "sim/traffic/run/group_order.h"
 #include "sim/traffic/run/stage.h"
 
-namespace fabricscope {
+namespace fabricscope::traffic {
 
-struct PhaseOutcome {
-  /// When its waits were over, when its flows began, and when the last arrived.
-  std::optional<Duration> ready;
-  std::optional<Duration> start;
-  std::optional<Duration> finish;
-  /// The least time for its steps, each by its busiest link or its slowest lone flow.
-  Duration bound{};
-  std::optional<ArcId> bottleneck;
-};
-
-namespace traffic {
-
-/// Takes one phase through its steps.
+/// Takes one group of a phase, or all of them in lockstep, through their steps.
 class PhaseRunner final : public FlowWatcher {
  public:
-  /// It counts its timers and its moving flows in `active_count`.
-  PhaseRunner(Stage& stage, const Phase& phase, std::uint32_t index, std::int64_t& active_count,
-              std::function<void()> on_end);
+  /// `schedule` is the phase's or a part of it. It counts its timers and its moving flows in
+  /// `active_count`.
+  PhaseRunner(Stage& stage, const Phase& phase, const Schedule& schedule, std::uint32_t index,
+              std::int64_t& active_count, std::function<void()> on_end);
+
+  /// Makes it sum the time that each of the phase's groups needs for its own steps.
+  void time_groups();
+  const std::vector<Duration>& group_times() const { return group_times_; }
 
   /// Computes, and then communicates.
   void begin();
@@ -38,6 +31,8 @@ class PhaseRunner final : public FlowWatcher {
   struct StepRecord {
     ResourceLoad load;
     std::vector<Duration> durations;
+    /// Empty unless groups are timed.
+    std::vector<Duration> group_lengths;
     Duration length{};
     Duration bound{};
     /// Null unless the step had the network to itself, and the model lets it stand for repeats.
@@ -62,6 +57,7 @@ class PhaseRunner final : public FlowWatcher {
   void start_communication();
   void next_step();
   void simulate_step(std::uint32_t step);
+  void send_step();
   void end_step();
   void end_phase();
   void book(const StepRecord& record, std::uint64_t count);
@@ -74,12 +70,17 @@ class PhaseRunner final : public FlowWatcher {
   void plan_joint_skip();
 
   Stage& stage_;
+  const Schedule& schedule_;
   const Phase& phase_;
+  /// Those of the schedule, as often as the phase repeats it.
+  std::vector<Schedule::Run> runs_;
   std::uint32_t index_;
   std::int64_t& active_count_;
   std::function<void()> on_end_;
   PhaseOutcome outcome_;
   ResourceLoad load_;
+  std::vector<std::uint32_t> group_numbers_;
+  std::vector<Duration> group_times_;
 
   std::size_t run_ = 0;
   std::uint64_t done_in_run_ = 0;
@@ -97,5 +98,4 @@ class PhaseRunner final : public FlowWatcher {
   Duration planned_length_{};
 };
 
-}  // namespace traffic
-}  // namespace fabricscope
+}  // namespace fabricscope::traffic
