@@ -55,7 +55,7 @@ class Buffers {
   }
   /// Of a node's shared buffer.
   std::uint64_t used_bytes(NodeId node) const { return used_bytes_[node]; }
-  void prefetch(ArcId arc) const { prefetch_item(inlets_, arc); }
+  [[gnu::always_inline]] void prefetch(ArcId arc) const { prefetch_item(inlets_, arc); }
   std::size_t size_bytes() const { return inlets_.size() * sizeof(Inlet); }
 
  private:

@@ -117,7 +117,7 @@ void Calendar::open(std::uint64_t number) {
       (bucket.chunk_count - 1) * chunk_size + (bucket.end - 1) % chunk_size + 1;
   if (open_.size() <= count + lookahead) open_.resize(count + lookahead + 1);
   Event* const sorted = open_.data();
-  const int bits = std::min(shift_, static_cast<int>(std::bit_width(count)));
+  const int bits = std::min(shift_, static_cast<int>(std::bit_width(count)) + 1);
   if (count < least_counted_size) {
     for_each(bucket, count, [next = sorted](const Event& event) mutable { *next++ = event; });
   } else {

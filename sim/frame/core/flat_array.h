@@ -28,9 +28,11 @@ template <typename T>
 using FlatArray = std::vector<T, FlatAllocator<T>>;
 
 /// Asks the processor to fetch an element, or the part of it this far in. Any index will do: the
-/// address is only a hint, and is never read.
+/// address is only a hint, and is never read. GCC 12 deletes calls of a function that does nothing
+/// else, so this and those that wrap it must be inlined.
 template <typename T>
-void prefetch_item(const FlatArray<T>& items, std::uint32_t index, std::size_t offset = 0) {
+[[gnu::always_inline]] inline void prefetch_item(const FlatArray<T>& items, std::uint32_t index,
+                                                 std::size_t offset = 0) {
   const auto address = reinterpret_cast<std::uintptr_t>(items.data()) + index * sizeof(T) + offset;
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 }

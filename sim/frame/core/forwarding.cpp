@@ -27,8 +27,8 @@ void Network::offer(const Frame& frame, Hop hop) {
   if (port.climbs && frame.arc != none && ports_[opposite(frame.arc)].climbs && lane < last_lane)
     ++lane;
   const bool is_idle =
-      (Time{port.free_at > now_} | port.waiting | port.paused | Time{port.is_special}) == 0;
-  is_idle ? transmit(frame, hop, lane, now_) : enqueue(frame, hop, lane);
+      (Time{port.free_at > now_ + lead_} | port.waiting | port.paused | Time{port.is_special}) == 0;
+  is_idle ? transmit(frame, hop, lane) : enqueue(frame, hop, lane);
 }
 
 void Network::enqueue(const Frame& frame, Hop hop, Lane lane) {
@@ -59,7 +59,7 @@ void Network::enqueue(const Frame& frame, Hop hop, Lane lane) {
 /// queue: it follows whatever the port has begun.
 void Network::forward_control(const Frame& frame) {
   const Hop hop = ways_->pick(frame.step, std::uint64_t{frame.owner} << 32 | frame.number);
-  if (hop.arc != none) transmit(frame, hop, 0, std::max(now_, ports_[hop.arc].free_at));
+  if (hop.arc != none) transmit(frame, hop, 0);
 }
 
 void Network::wake(ArcId arc, Time time) {
@@ -72,7 +72,7 @@ void Network::wake(ArcId arc, Time time) {
 void Network::serve(ArcId arc) {
   Port& port = ports_[arc];
   while (const std::uint32_t ready = port.waiting & ~port.paused) {
-    if (port.free_at > now_) return wake(arc, port.free_at);
+    if (port.free_at > now_ + lead_) return wake(arc, port.free_at);
     if (port.is_special)
       if (const Time end = storm_end(arc); end > now_) return wake(arc, end);
     const std::uint32_t lanes = ready & ~own_bit;
@@ -110,7 +110,7 @@ void Network::dequeue(ArcId arc, Lane lane) {
       ++logs_[arc].marked_count;
     }
   }
-  transmit(frame, {arc, frame.step}, lane, now_);
+  transmit(frame, {arc, frame.step}, lane);
 }
 
 /// A PFC frame waits for the one frame that its port has begun, and is never lost. Each toggles the

@@ -54,7 +54,7 @@ class FrameQueues {
       visit(cells_[cell].frame);
   }
 
-  void prefetch(std::uint32_t cell) const { prefetch_item(cells_, cell); }
+  [[gnu::always_inline]] void prefetch(std::uint32_t cell) const { prefetch_item(cells_, cell); }
   /// What a queue's first frame came over; anything where it is empty.
   ArcId first_arc(const Queue& queue) const { return cells_[or_first(queue.first)].frame.arc; }
   std::size_t size_bytes() const { return cells_.size() * sizeof(Cell); }

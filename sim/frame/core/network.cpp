@@ -61,6 +61,8 @@ Network::Network(FabricState& state, Ways& ways)
     const NodeId head = topology.head(arc);
     ports_[arc].climbs = topology.is_endpoint(tail) && (!topology.is_endpoint(head) || head > tail);
     follow(arc);
+    lead_ = std::min(lead_,
+                     ports_[arc].time_for(std::min(4 * control_wire_bytes_, full_wire_bytes_ / 8)));
   }
 }
 
@@ -88,7 +90,7 @@ void Network::play_frames() {
 /// In a large fabric nearly every event would wait for memory. So what it needs is fetched in
 /// stages, each of which reads what the one before has fetched. The kinds of events come in no
 /// order that a processor could guess, so this chooses between addresses and does not branch.
-inline void Network::prefetch() const {
+[[gnu::always_inline]] inline void Network::prefetch() const {
   const Event* const upcoming = calendar_.upcoming();
   const auto either_index = [](bool is_first, std::uint32_t first, std::uint32_t second) {
     return second ^ ((first ^ second) & -static_cast<std::uint32_t>(is_first));

@@ -130,7 +130,7 @@ class Network {
   void serve(ArcId arc);
   Lane oldest_lane(ArcId arc, std::uint32_t lanes);
   void dequeue(ArcId arc, Lane lane);
-  void transmit(const Frame& frame, Hop hop, Lane lane, Time start);
+  void transmit(const Frame& frame, Hop hop, Lane lane);
   void toggle_sender(ArcId arc, Lane lane);
   void take_toggle(ArcId arc, Lane lane);
 
@@ -183,6 +183,9 @@ class Network {
   std::uint32_t control_wire_bytes_;
   std::uint64_t window_count_;
   std::uint32_t ack_frame_count_;
+  /// A port may choose its next frame this long before it is free, so that waiting for a few ACKs
+  /// to leave costs no event.
+  Time lead_ = no_time;
   /// Queues above this are marked or noted as congested.
   std::uint64_t notable_bytes_;
 
@@ -237,10 +240,9 @@ class Network {
 
 /// The copy is made first and changed in place: a processor is slow to read back a struct that has
 /// just been written in parts.
-[[gnu::always_inline]] inline void Network::transmit(const Frame& frame, Hop hop, Lane lane,
-                                                     Time start) {
+[[gnu::always_inline]] inline void Network::transmit(const Frame& frame, Hop hop, Lane lane) {
   Port& port = ports_[hop.arc];
-  port.free_at = start + port.time_for(frame.wire_bytes);
+  port.free_at = std::max(now_, port.free_at) + port.time_for(frame.wire_bytes);
   port.sent_bytes += frame.wire_bytes;
   ++hop_count_;
   const Time arrival = port.free_at + port.delay + (switch_latency_ & -Time{hop.next != arrived});

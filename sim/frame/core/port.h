@@ -16,8 +16,8 @@ struct alignas(64) Port {
   /// MAC, SerDes and wire, with what faults add.
   Time delay = 0;
   double ps_per_byte = 0;
-  std::uint64_t queued_bytes = 0;
   std::uint64_t sent_bytes = 0;
+  std::uint64_t queued_bytes = 0;
   FrameQueues::Queue first_lane;
   /// A bit for each lane that has frames, and for each that is paused.
   std::uint32_t waiting = 0;

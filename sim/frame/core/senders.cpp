@@ -206,7 +206,7 @@ bool Network::send_next(Strand& strand, Connection& connection) {
        .owner = strand.connection,
        .wire_bytes = number + 1 == connection.end ? connection.last_wire_bytes : full_wire_bytes_,
        .is_resent = is_resent},
-      ways_->through(connection.way.out, slot), 0, now_);
+      ways_->through(connection.way.out, slot), 0);
   return strand.next < connection.end || has_repairs();
 }
 

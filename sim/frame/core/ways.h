@@ -81,7 +81,9 @@ class Ways {
   Hop through(Step step, std::uint32_t slot) {
     return step < fork_bit ? hops_[step] : hop_of(forks_[step - fork_bit].first_slot + slot);
   }
-  void prefetch(Step step) const { prefetch_item(hops_, step < fork_bit ? step : 0); }
+  [[gnu::always_inline]] void prefetch(Step step) const {
+    prefetch_item(hops_, step < fork_bit ? step : 0);
+  }
   /// The arc that comes next, where that is known without choosing, and otherwise none.
   ArcId sure_arc(Step step) const { return hops_[step < fork_bit ? step : nowhere].arc; }
 
