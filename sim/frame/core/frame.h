@@ -26,10 +26,10 @@ using Lane = std::uint8_t;
 /// The first five are frames, and as events they arrive over `arc`.
 enum class Kind : std::uint8_t {
   data,
-  request,
-  reply,
   ack,
   nak,
+  request,
+  reply,
   port_free,
   /// A pause or its end takes hold of `arc` and `lane`.
   pause_toggle,
@@ -41,7 +41,7 @@ struct Frame {
   /// The low bits of a sequence number.
   std::uint32_t number = 0;
   /// Its connection, or its probe packet.
-  std::uint32_t owner = none;
+  std::uint32_t owner = 0;
   Step step = 0;
   /// What it last crossed; none while it is at its sender.
   ArcId arc = none;

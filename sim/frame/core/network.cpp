@@ -79,7 +79,7 @@ void Network::play_until(Time limit) {
 }
 
 void Network::play_frames() {
-  const bool is_large = ports_.size() >= least_prefetched_port_count;
+  const bool is_large = ports_.size() >= least_prefetched_port_count && !strands_.empty();
   while (const Event* event = calendar_.take(stop_at_)) {
     if (is_large) prefetch();
     now_ = event->time;
@@ -92,27 +92,36 @@ void Network::play_frames() {
 /// order that a processor could guess, so this chooses between addresses and does not branch.
 [[gnu::always_inline]] inline void Network::prefetch() const {
   const Event* const upcoming = calendar_.upcoming();
-  const auto either_index = [](bool is_first, std::uint32_t first, std::uint32_t second) {
-    return second ^ ((first ^ second) & -static_cast<std::uint32_t>(is_first));
+  const auto if_or_first = [](bool holds, std::uint32_t index) {
+    return index & -static_cast<std::uint32_t>(holds);
+  };
+  const auto port_of = [&](const Frame& frame) {
+    return if_or_first(frame.kind >= Kind::port_free, or_first(frame.arc));
+  };
+  const auto connection_of = [&](const Frame& frame) {
+    return if_or_first((frame.step == arrived) & (frame.kind <= Kind::nak), frame.owner);
   };
   const Frame& first = upcoming[3 * prefetch_stage].frame;
   ways_->prefetch(first.step);
-  prefetch_item(ports_, either_index(first.kind == Kind::port_free, first.arc, 0));
-  const ConnectionId owner =
-      either_index(first.step == arrived && first.owner != none, first.owner, 0);
-  prefetch_item(connections_, owner);
-  prefetch_item(connections_, owner, 64);
+  prefetch_item(ports_, port_of(first));
+  prefetch_item(connections_, connection_of(first));
+  prefetch_item(connections_, connection_of(first), 64);
 
+  // A frame that has arrived is answered by the port that it came to.
   const Frame& second = upcoming[2 * prefetch_stage].frame;
-  prefetch_item(ports_, or_first(ways_->sure_arc(second.step)));
-  buffers_.prefetch(either_index(second.kind == Kind::data, second.arc, 0));
-  const Port& woken = ports_[either_index(second.kind == Kind::port_free, second.arc, 0)];
+  const ArcId arc = or_first(second.arc);
+  prefetch_item(ports_, or_first(ways_->sure_arc(second.step)) +
+                            if_or_first(second.step == arrived, opposite(arc)));
+  buffers_.prefetch(if_or_first(second.kind == Kind::data, arc));
+  const Port& woken = ports_[port_of(second)];
   queues_.prefetch(or_first(woken.first_lane.first));
   prefetch_item(strands_, or_first(woken.last_strand));
 
-  const Frame& third = upcoming[prefetch_stage].frame;
-  const Port& served = ports_[either_index(third.kind == Kind::port_free, third.arc, 0)];
+  const Port& served = ports_[port_of(upcoming[prefetch_stage].frame)];
   buffers_.prefetch(or_first(queues_.first_arc(served.first_lane)));
+  const ConnectionId sender = or_first(strands_[or_first(served.last_strand)].connection);
+  prefetch_item(connections_, sender);
+  prefetch_item(connections_, sender, 64);
 }
 
 inline void Network::handle(const Frame& frame) {
