@@ -14,7 +14,7 @@ namespace fabricscope::frames {
 class Calendar {
  public:
   static constexpr std::uint32_t bucket_count = 4096;
-  static constexpr std::size_t lookahead = 24;
+  static constexpr std::size_t lookahead = 32;
 
   explicit Calendar(Time least_bucket_width);
 

@@ -13,7 +13,7 @@ constexpr std::uint32_t ack_payload_bytes = 4;
 constexpr std::uint64_t congested_frame_count = 16;
 constexpr int buckets_per_frame = 32;
 /// The events between two stages of fetching, which pays where ports outgrow the nearest caches.
-constexpr std::size_t prefetch_stage = Calendar::lookahead / 3;
+constexpr std::size_t prefetch_stage = Calendar::lookahead / 4;
 constexpr std::size_t least_prefetched_port_count = 4096;
 
 /// Buckets are wide enough for most hops to fall within the wheel. In a large fabric they are a
@@ -101,8 +101,9 @@ void Network::play_frames() {
   const auto connection_of = [&](const Frame& frame) {
     return if_or_first((frame.step == arrived) & (frame.kind <= Kind::nak), frame.owner);
   };
+  ways_->prefetch_fork(upcoming[4 * prefetch_stage].frame.step);
   const Frame& first = upcoming[3 * prefetch_stage].frame;
-  ways_->prefetch(first.step);
+  ways_->prefetch_slot(first.step);
   prefetch_item(ports_, port_of(first));
   prefetch_item(connections_, connection_of(first));
   prefetch_item(connections_, connection_of(first), 64);
@@ -110,7 +111,7 @@ void Network::play_frames() {
   // A frame that has arrived is answered by the port that it came to.
   const Frame& second = upcoming[2 * prefetch_stage].frame;
   const ArcId arc = or_first(second.arc);
-  prefetch_item(ports_, or_first(ways_->sure_arc(second.step)) +
+  prefetch_item(ports_, or_first(ways_->likely_arc(second.step)) +
                             if_or_first(second.step == arrived, opposite(arc)));
   buffers_.prefetch(if_or_first(second.kind == Kind::data, arc));
   const Port& woken = ports_[port_of(second)];

@@ -94,7 +94,8 @@ void Ways::compile(Way& way) {
 Step Ways::step_of(std::span<const ArcId> path, Step old) {
   if (path.empty()) return nowhere;
   Step step = old;
-  for (const ArcId arc : path) step = sure_arc(step) == arc ? hops_[step].next : nowhere;
+  for (const ArcId arc : path)
+    step = step < fork_bit && hops_[step].arc == arc ? hops_[step].next : nowhere;
   if (step == arrived) return old;
 
   const auto first = static_cast<Step>(hops_.size());

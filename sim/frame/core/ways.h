@@ -81,11 +81,15 @@ class Ways {
   Hop through(Step step, std::uint32_t slot) {
     return step < fork_bit ? hops_[step] : hop_of(forks_[step - fork_bit].first_slot + slot);
   }
-  [[gnu::always_inline]] void prefetch(Step step) const {
-    prefetch_item(hops_, step < fork_bit ? step : 0);
+  /// For fetching ahead, in this order: a step's fork, the slot whose turn it is, and that slot's
+  /// arc.
+  [[gnu::always_inline]] void prefetch_fork(Step step) const {
+    prefetch_item(forks_, step < fork_bit ? 0 : step - fork_bit);
   }
-  /// The arc that comes next, where that is known without choosing, and otherwise none.
-  ArcId sure_arc(Step step) const { return hops_[step < fork_bit ? step : nowhere].arc; }
+  [[gnu::always_inline]] void prefetch_slot(Step step) const {
+    prefetch_item(hops_, likely_slot(step));
+  }
+  ArcId likely_arc(Step step) const { return hops_[likely_slot(step)].arc; }
 
   sharing::RouteFinder& finder() { return finder_; }
 
@@ -112,6 +116,11 @@ class Ways {
     std::uint32_t version = 0;
   };
 
+  std::uint32_t likely_slot(Step step) const {
+    if (step < fork_bit) return step;
+    const Fork& fork = forks_[step - fork_bit];
+    return fork.first_slot + or_first(fork.turn);
+  }
   Hop hop_of(std::uint32_t slot) {
     if (hops_[slot].next >= aim_bit) look_up(slot);
     return hops_[slot];

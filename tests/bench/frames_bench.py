@@ -1,0 +1,99 @@
+"""The frame model by itself: skipping, rounds of probes, loss, and the DCQCN paper's testbed.
+
+usage: PYTHONPATH=tests/support python3 tests/bench/frames_bench.py [skipping] [rounds] [loss] [paper]
+"""
+
+import json
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from dcqcn_paper import DCQCN, FAR, NEAR, PFC, RACK_1, RACK_3, PaperFabric
+from measure import PROGRAM, measure
+
+RING = ("--pattern", "all-reduce", "--algorithm", "ring", "--bytes", "1GiB")
+EXAMPLES = Path(__file__).resolve().parents[2] / "scenarios" / "examples"
+# The paper gives what arrives. Of a frame of 1,106 bytes, 1,024 are payload.
+PAYLOAD_SHARE = 1024 / 1106
+
+
+def timed(*args: str | Path) -> tuple[Any, float]:
+    used = measure("traffic", *args, "--json", "--quiet")
+    return json.loads(used.stdout), used.cpu_s
+
+
+def skipping(_: Path) -> None:
+    frames = ("--model", "frame")
+    for placement in ("linear", "random"):
+        ring = (*RING, *frames, "--placement", placement)
+        result, cpu_s = timed("fat-tree:endpoints=1024", *ring)
+        print(f"ring of 1,024, {placement}: {result['completion_ns'] / 1e6:.1f} ms in {cpu_s:.2f} s")
+        (skipped, skipped_s), (played, played_s) = (
+            timed("fat-tree:endpoints=64,radix=16", *ring, "--tolerance", tolerance)
+            for tolerance in ("0.01", "0"))
+        print(f"ring of 64, {placement}: {skipped['completion_ns'] / played['completion_ns'] - 1:+.2%} "
+              f"in {skipped_s:.2f} s against {played_s:.2f} s", flush=True)
+
+
+def rounds(_: Path) -> None:
+    for name in ("demo", "busy-fabric", "pause-storm", "training-job"):
+        costs = (measure("run", EXAMPLES / f"{name}.json", "--set", f"model={model}", "--quiet").cpu_s
+                 for model in ("flow", "frame"))
+        print("{}: {:.1f} s with flows, {:.1f} s with frames".format(name, *costs), flush=True)
+
+
+def loss(folder: Path) -> None:
+    """A timeout of little more than a round trip stands for none."""
+    frame_ns = 4178 * 8 / 400
+    window = (2 * (4 * 190 + 3 * 1000) + 4 * frame_ns) / frame_ns + 1
+    size_bytes = 2 * 10**9
+    for recovery in ("go-back-n", "selective"):
+        for rate in (1e-5, 1e-4, 1e-3, 1e-2):
+            (folder / "faults.json").write_text(json.dumps(
+                [{"kind": "link_loss", "link": "leaf0--spine0", "loss_rate": rate}]))
+            efficiency = (1 - rate) / (1 + (window - 1) * rate * (recovery == "go-back-n"))
+            line = f"{recovery} at {rate:g}: textbook {efficiency:.4f}"
+            for timeout_ms in (0.012, 4295):
+                (folder / "transport.json").write_text(json.dumps(
+                    {"recovery": recovery, "ack_timeout_ms": timeout_ms, "ack_frame_count": 1}))
+                frames, flows = (median(
+                    timed("spine-leaf:leaves=2,spines=1,nics_per_leaf=1", "--pattern", "pair",
+                          "--bytes", str(size_bytes), "--model", model, "--seed", str(seed),
+                          "--faults", folder / "faults.json",
+                          "--transport", folder / "transport.json")[0]["completion_ns"]
+                    for seed in range(1, seed_count + 1))
+                    for model, seed_count in (("frame", 9), ("flow", 1)))
+                line += (f"; timeout {timeout_ms} ms: frames "
+                         f"{size_bytes / 4096 * frame_ns / frames:.4g}, flows {flows / frames - 1:+.1%}")
+            print(line, flush=True)
+
+
+def paper(folder: Path) -> None:
+    """Each seed is another draw of the switches' hashes."""
+    def summary(rates_gbps: list[float]) -> str:
+        rates = sorted(rate * PAYLOAD_SHARE for rate in rates_gbps)
+        quarter = len(rates) // 4
+        return (f"median {median(rates):.1f} Gb/s, quartiles {rates[quarter]:.1f} and "
+                f"{rates[-quarter - 1]:.1f}, from {rates[0]:.1f} to {rates[-1]:.1f}")
+
+    testbed = PaperFabric(PROGRAM, folder)
+    for name, transport, seed_count, span_ms in (("PFC", PFC, 41, 40), ("DCQCN", DCQCN, 9, 100)):
+        seeds = range(1, seed_count + 1)
+        shares = [testbed.shares_gbps(transport, seed, span_ms) for seed in seeds]
+        print(f"{name}, near sender: {summary([share[NEAR] for share in shares])}")
+        print(f"{name}, far senders: {summary([share[far] for share in shares for far in FAR])}")
+        for senders in (RACK_1, RACK_1 + RACK_3):
+            rates = [testbed.victim_gbps(transport, senders, seed, span_ms) for seed in seeds]
+            print(f"{name}, victim of {len(senders)}: {summary(rates)}", flush=True)
+
+
+PARTS: dict[str, Callable[[Path], None]] = {
+    "skipping": skipping, "rounds": rounds, "loss": loss, "paper": paper}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        with tempfile.TemporaryDirectory() as scratch:
+            PARTS[part](Path(scratch))
