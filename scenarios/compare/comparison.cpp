@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "analysis/planning/planner.h"
 #include "model/basics/log.h"
@@ -108,6 +109,16 @@ std::vector<std::string> fairness_warnings(const std::vector<Fabric>& fabrics) {
   return warnings;
 }
 
+/// Each sentence once, with the fabrics that it concerns.
+void add_row_warnings(Comparison& comparison) {
+  std::map<std::string, std::vector<std::string>> names;
+  for (const Comparison::Row& row : comparison.rows)
+    for (const JsonValue& warning : row.values.at("warnings").items())
+      names[warning.string()].push_back(row.values.at("name").string());
+  for (const auto& [warning, fabrics] : names)
+    comparison.warnings.push_back(fmt::format("on {}: {}", join(fabrics, " and "), warning));
+}
+
 }  // namespace
 
 std::string fabric_file_name(std::size_t row) { return fmt::format("fabric{}.json", row); }
@@ -146,6 +157,7 @@ Comparison compare_fabrics(const Study& study, unsigned job_count, bool makes_fa
     comparison.rows.push_back(
         {JsonValue::parse({"row", answer.substr(0, end)}), answer.substr(end + 1)});
   }
+  add_row_warnings(comparison);
   return comparison;
 }
 

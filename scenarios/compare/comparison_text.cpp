@@ -104,6 +104,7 @@ std::string comparison_json(const Study& study, const Comparison& comparison) {
     json.field("all_to_all_bytes", study.all_to_all_bytes);
     json.field("all_reduce_bytes", study.all_reduce_bytes);
     json.field("seed", study.seed);
+    json.field("model", name_of(study.sharing.model));
     json.field("library", study.library.name);
     json.field("qp_count", study.library.qp_count);
     json.field("warnings", comparison.warnings);
@@ -179,8 +180,9 @@ std::string comparison_text(const Study& study, const Comparison& comparison) {
   if (study.workload_file) text += "\nWorkload, simulated\n" + workload_table(comparison);
   if (study.includes(StudyPart::all_to_all) || study.includes(StudyPart::all_reduce) ||
       study.workload_file)
-    text += fmt::format("\nTimes are with the library {} and {} a connection.\n",
-                        study.library.name, count_of(study.library.qp_count, "QP"));
+    text += fmt::format("\nTimes are from the {} model, with the library {} and {} a connection.\n",
+                        name_of(study.sharing.model), study.library.name,
+                        count_of(study.library.qp_count, "QP"));
   std::string notes;
   for (const Comparison::Row& row : comparison.rows)
     for (const JsonValue& note : row.values.at("notes").items())

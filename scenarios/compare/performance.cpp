@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "model/basics/progress.h"
 #include "model/basics/random.h"
@@ -16,16 +17,12 @@
 namespace fabricscope {
 namespace {
 
-/// A larger all-to-all is timed by its busiest link, which needs no memory for its flows.
+/// A larger all-to-all of flows is timed by its busiest link, which needs no memory for its flows.
 constexpr std::size_t most_simulated_endpoints = 256;
 constexpr std::uint64_t smallest_swept_bytes = 1024;
 constexpr std::uint32_t sweep_factor = 32;
 
 using MaybeNumber = std::optional<double>;
-
-MaybeNumber ns_of(const TrafficResult& result) {
-  return result.completion ? MaybeNumber(to_ns(*result.completion)) : std::nullopt;
-}
 
 MaybeNumber ratio_of(MaybeNumber above, MaybeNumber below) {
   return above && below > 0.0 ? MaybeNumber(*above / below.value_or(1)) : std::nullopt;
@@ -77,8 +74,7 @@ class PerformanceWriter {
   std::vector<double> write_all_to_all() {
     const auto time_ns = [&](std::uint64_t seed, std::span<const LinkId> failed) {
       if (!simulates_all_to_all()) return busiest_link_ns(seed, failed);
-      return ns_of(
-          simulate(program_of(Pattern::all_to_all, study_.all_to_all_bytes), seed, failed));
+      return time_of(program_of(Pattern::all_to_all, study_.all_to_all_bytes), seed, failed);
     };
     const bool is_run = study_.includes(StudyPart::all_to_all);
     const auto bits = static_cast<double>((rank_count_ - 1) * study_.all_to_all_bytes) * 8;
@@ -97,7 +93,7 @@ class PerformanceWriter {
     const double bits = static_cast<double>(study_.all_reduce_bytes) * 16 * (count - 1) / count;
     write_bandwidth("all_reduce", is_run, bits,
                     [&](std::uint64_t seed, std::span<const LinkId> failed) {
-                      return ns_of(simulate(program, seed, failed));
+                      return time_of(program, seed, failed);
                     });
     if (!is_run) return;
     json_.field("all_reduce_algorithm", TrafficReport{topology_, program, {}, true}.algorithm());
@@ -119,8 +115,14 @@ class PerformanceWriter {
     if (!result.completion) notes_.push_back("workload: " + unfinished_summary(report));
   }
 
+  void write_warnings() {
+    json_.field("warnings", std::vector<std::string>(warnings_.begin(), warnings_.end()));
+  }
+
  private:
-  bool simulates_all_to_all() const { return rank_count_ <= most_simulated_endpoints; }
+  bool simulates_all_to_all() const {
+    return rank_count_ <= most_simulated_endpoints || study_.sharing.model == ModelKind::frame;
+  }
 
   TrafficProgram program_of(Pattern pattern, std::uint64_t size_bytes) {
     TrafficRequest request{.pattern = pattern, .size_bytes = size_bytes, .seed = study_.seed};
@@ -134,6 +136,16 @@ class PerformanceWriter {
     for (const LinkId link : failed)
       options.faults.push_back({.kind = &fault_kind("link_down"), .link = link});
     return simulate_traffic(fabric_, program, options);
+  }
+
+  /// Keeps the warnings of the healthy fabric's first seed, and of any run that does not finish.
+  MaybeNumber time_of(const TrafficProgram& program, std::uint64_t seed,
+                      std::span<const LinkId> failed) {
+    const TrafficResult result = simulate(program, seed, failed);
+    if ((seed == study_.seed && failed.empty()) || !result.completion)
+      for (const std::string& warning : result.warnings)
+        if (!scheduler_.warnings().contains(warning)) warnings_.insert(warning);
+    return result.completion ? MaybeNumber(to_ns(*result.completion)) : std::nullopt;
   }
 
   MaybeNumber busiest_link_ns(std::uint64_t seed, std::span<const LinkId> failed) {
@@ -189,7 +201,9 @@ class PerformanceWriter {
     std::string name = key;
     std::ranges::replace(name, '_', '-');
     if (is_run && !first)
-      notes_.push_back(name + " cannot finish: some endpoints have no route to each other");
+      notes_.push_back(
+          name + " cannot finish: " +
+          (warnings_.empty() ? "some endpoints have no route to each other" : "see the warnings"));
     if (tries_failures && !degraded)
       notes_.push_back(fmt::format("{} loses traffic with {}: the routes cannot go around them all",
                                    name, count_of(failed_.size(), "failed link")));
@@ -218,6 +232,7 @@ class PerformanceWriter {
   std::uint32_t seed_count_;
   std::vector<LinkId> failed_;
   std::vector<double> utilization_;
+  std::set<std::string> warnings_;
 };
 
 }  // namespace
@@ -229,6 +244,7 @@ std::vector<double> write_performance(JsonWriter& json, const Fabric& fabric, co
   if (study.workload_file) writer.write_workload(*study.workload_file);
   std::vector<double> utilization = writer.write_all_to_all();
   writer.write_all_reduce();
+  writer.write_warnings();
   return utilization;
 }
 

@@ -9,6 +9,7 @@
 #include "scenarios/score/score_file.h"
 #include "sim/backend/sim_backend.h"
 #include "sim/faults/congestion.h"
+#include "sim/traffic/frame_forecast.h"
 
 namespace fabricscope {
 namespace {
@@ -165,6 +166,21 @@ void add_job_costs(const Scenario& scenario, const Script& script, const JobHist
   }
 }
 
+/// With skipping, each change of the faults costs about an iteration of each job.
+void announce_cost(const Scenario& scenario, const Script& script, std::uint32_t round_count) {
+  const SharingOptions& options = scenario.simulator.sharing;
+  if (options.model != ModelKind::frame || !scenario.traffic) return;
+  double hop_count = 0;
+  if (options.is_exact())
+    hop_count =
+        forecast_hop_count(scenario.fabric, scenario.simulator.round_interval * round_count);
+  else
+    for (const Job& job : script.traffic.jobs)
+      hop_count += forecast_hop_count(scenario.fabric, job.program, options) *
+                   static_cast<double>(2 + script.faults.size());
+  announce_long_play(hop_count, options);
+}
+
 }  // namespace
 
 void check_run_size(const Scenario& scenario, const Plan& plan, bool is_recorded) {
@@ -213,6 +229,7 @@ SimulatedRun simulate(const Scenario& scenario, const Plan& plan, RunFiles* file
   if (scenario.traffic)
     script.traffic = read_traffic_sources(*scenario.traffic, scenario.fabric, options.seed,
                                           options.round_interval, scenario.library);
+  announce_cost(scenario, script, planned_round_count(plan, scenario.monitor));
   SimulatedRun run;
   TruthKeeper truth(*scenario.fabric.topology);
   add_job_costs(scenario, script, run_rounds(scenario, plan, script, truth, files, run), run);

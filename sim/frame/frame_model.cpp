@@ -99,7 +99,8 @@ class FrameModel final : public NetworkModel, private EngineModel {
     return time == never ? no_time : (time - skipped_).count();
   }
 
-  ConnectionId begin(const Order& order) {
+  ConnectionId begin(Order order) {
+    order.repeated = reel_.repeated().count();
     reel_.note(order);
     has_had_traffic_ = true;
     stride_ = first_stride;

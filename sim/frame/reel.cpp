@@ -76,6 +76,7 @@ class Reel::Recording final : public Stretch {
     if (end <= reel_.loop_end_) return;
     reel_.catch_up_();
     reel_.cut();
+    reel_.repeated_ = reel_.repeated() + (end - reel_.engine_.now());
     reel_.loop_ = {.loop = tape_};
     reel_.loop_start_ = reel_.engine_.now();
     reel_.loop_end_ = end;

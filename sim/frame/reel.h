@@ -46,6 +46,8 @@ class Reel {
   std::unique_ptr<Stretch> record();
   /// When the repeat that is on ends; in the past where there is none.
   Duration loop_end() const { return loop_end_; }
+  /// The time in repeats so far.
+  Duration repeated() const { return repeated_ - std::max(loop_end_ - engine_.now(), Duration()); }
 
   /// To call before a message starts, and before frames are played or skipped.
   void note(const Order& order);
@@ -96,6 +98,8 @@ class Reel {
   Footage<Scene> loop_;
   Duration loop_start_{};
   Duration loop_end_{};
+  /// Up to the end of that loop.
+  Duration repeated_{};
 };
 
 }  // namespace fabricscope::frames

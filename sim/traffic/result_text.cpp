@@ -266,7 +266,7 @@ void write_traffic_members(JsonWriter& json, const TrafficReport& report) {
   json.field("flow_p99_ns", result.p99);
   json.field("flow_max_ns", result.longest);
   json.field("bundled", result.has_blurred_flow_times);
-  json.field("model", model_kind_names.at(static_cast<std::size_t>(result.model)));
+  json.field("model", name_of(result.model));
   json.field("transport", result.transport);
   if (result.frames) write_frame_members(json, *result.frames);
   json.field("warnings", result.warnings);

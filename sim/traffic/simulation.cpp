@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "model/basics/error.h"
+#include "sim/traffic/frame_forecast.h"
 #include "sim/traffic/library/scheduler.h"
 #include "sim/traffic/run/composition.h"
 #include "sim/traffic/run/program_runner.h"
@@ -170,6 +171,9 @@ std::optional<TrafficResult> simulate_in_new_world(const Fabric& fabric,
 
 TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& program,
                                const TrafficOptions& options) {
+  SharingOptions played = options.sharing;
+  if (!options.tracing.links.empty()) played.tolerance = 0;
+  announce_long_play(forecast_hop_count(fabric, program, played), played);
   if (auto result = simulate_in_new_world(fabric, program, options, true))
     return *std::move(result);
   return simulate_in_new_world(fabric, program, options, false).value();

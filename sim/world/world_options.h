@@ -14,6 +14,9 @@ namespace fabricscope {
 
 enum class ModelKind { flow, frame };
 inline constexpr std::array<std::string_view, 2> model_kind_names{"flow", "frame"};
+constexpr std::string_view name_of(ModelKind model) {
+  return model_kind_names.at(static_cast<std::size_t>(model));
+}
 enum class SharingKind { fast, simgrid };
 inline constexpr std::array<std::string_view, 2> sharing_kind_names{"fast", "simgrid"};
 inline constexpr double max_tolerance = 0.5;

@@ -1,12 +1,15 @@
 """The frame model by itself: skipping, rounds of probes, loss, and the DCQCN paper's testbed.
 
-usage: PYTHONPATH=tests/support python3 tests/bench/frames_bench.py [skipping] [rounds] [loss] [paper]
+usage: PYTHONPATH=tests/support python3 tests/bench/frames_bench.py [PART...]
+
+The parts are skipping, rounds, loss and paper.
 """
 
 import json
 import sys
 import tempfile
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -26,16 +29,17 @@ def timed(*args: str | Path) -> tuple[Any, float]:
 
 
 def skipping(_: Path) -> None:
-    frames = ("--model", "frame")
-    for placement in ("linear", "random"):
-        ring = (*RING, *frames, "--placement", placement)
-        result, cpu_s = timed("fat-tree:endpoints=1024", *ring)
-        print(f"ring of 1,024, {placement}: {result['completion_ns'] / 1e6:.1f} ms in {cpu_s:.2f} s")
-        (skipped, skipped_s), (played, played_s) = (
-            timed("fat-tree:endpoints=64,radix=16", *ring, "--tolerance", tolerance)
-            for tolerance in ("0.01", "0"))
-        print(f"ring of 64, {placement}: {skipped['completion_ns'] / played['completion_ns'] - 1:+.2%} "
-              f"in {skipped_s:.2f} s against {played_s:.2f} s", flush=True)
+    for placement, seed_count in (("linear", 1), ("random", 5)):
+        for seed in range(1, seed_count + 1):
+            ring = (*RING, "--model", "frame", "--placement", placement, "--seed", str(seed))
+            large, large_s = timed("fat-tree:endpoints=1024", *ring)
+            (skipped, skipped_s), (played, played_s) = (
+                timed("fat-tree:endpoints=64,radix=16", *ring, "--tolerance", tolerance)
+                for tolerance in ("0.01", "0"))
+            error = skipped["completion_ns"] / played["completion_ns"] - 1
+            print(f"{placement} ring, seed {seed}: 1,024 ranks {large['completion_ns'] / 1e6:.1f} ms "
+                  f"in {large_s:.2f} s; 64 ranks {error:+.2%} in {skipped_s:.2f} s against "
+                  f"{played_s:.2f} s", flush=True)
 
 
 def rounds(_: Path) -> None:
@@ -50,25 +54,26 @@ def loss(folder: Path) -> None:
     frame_ns = 4178 * 8 / 400
     window = (2 * (4 * 190 + 3 * 1000) + 4 * frame_ns) / frame_ns + 1
     size_bytes = 2 * 10**9
-    for recovery in ("go-back-n", "selective"):
-        for rate in (1e-5, 1e-4, 1e-3, 1e-2):
-            (folder / "faults.json").write_text(json.dumps(
-                [{"kind": "link_loss", "link": "leaf0--spine0", "loss_rate": rate}]))
-            efficiency = (1 - rate) / (1 + (window - 1) * rate * (recovery == "go-back-n"))
-            line = f"{recovery} at {rate:g}: textbook {efficiency:.4f}"
-            for timeout_ms in (0.012, 4295):
-                (folder / "transport.json").write_text(json.dumps(
-                    {"recovery": recovery, "ack_timeout_ms": timeout_ms, "ack_frame_count": 1}))
-                frames, flows = (median(
-                    timed("spine-leaf:leaves=2,spines=1,nics_per_leaf=1", "--pattern", "pair",
+
+    def time_ms(model: str, seed: int) -> float:
+        result, _ = timed("spine-leaf:leaves=2,spines=1,nics_per_leaf=1", "--pattern", "pair",
                           "--bytes", str(size_bytes), "--model", model, "--seed", str(seed),
-                          "--faults", folder / "faults.json",
-                          "--transport", folder / "transport.json")[0]["completion_ns"]
-                    for seed in range(1, seed_count + 1))
-                    for model, seed_count in (("frame", 9), ("flow", 1)))
-                line += (f"; timeout {timeout_ms} ms: frames "
-                         f"{size_bytes / 4096 * frame_ns / frames:.4g}, flows {flows / frames - 1:+.1%}")
-            print(line, flush=True)
+                          "--seed-count", "1", "--faults", folder / "faults.json",
+                          "--transport", folder / "transport.json")
+        return float(result["completion_ns"]) / 1e6
+
+    for recovery, rate in product(("go-back-n", "selective"), (1e-5, 1e-4, 1e-3, 1e-2)):
+        (folder / "faults.json").write_text(json.dumps(
+            [{"kind": "link_loss", "link": "leaf0--spine0", "loss_rate": rate}]))
+        efficiency = (1 - rate) / (1 + (window - 1) * rate * (recovery == "go-back-n"))
+        line = f"{recovery} at {rate:g}: textbook {size_bytes / 4096e6 * frame_ns / efficiency:.2f} ms"
+        for timeout_ms in (0.012, 4295):
+            (folder / "transport.json").write_text(json.dumps(
+                {"recovery": recovery, "ack_timeout_ms": timeout_ms, "ack_frame_count": 1}))
+            frames = [time_ms("frame", seed) for seed in range(1, 26)]
+            line += (f"; timeout {timeout_ms} ms: frames {median(frames):.2f} ({min(frames):.2f} to "
+                     f"{max(frames):.2f}), flows {time_ms('flow', 1):.2f}")
+        print(line, flush=True)
 
 
 def paper(folder: Path) -> None:

@@ -1,7 +1,9 @@
 """`--model frame`: against ns-3, the DCQCN paper and textbooks, and its files and refusals."""
 
 import json
+import re
 import statistics
+import subprocess
 
 import pytest
 from dcqcn_paper import DCQCN, FAR, NEAR, PFC, RACK_1, RACK_3, PaperFabric
@@ -206,6 +208,51 @@ def test_the_same_seed_gives_the_same_bytes_and_another_does_not(cli):
                        "--seed", seed).stdout
 
     assert output(1) == output(1) != output(2)
+
+
+def test_a_long_run_says_so_before_it_starts(cli):
+    with subprocess.Popen([cli.program, "traffic", SWITCH, "--pattern", "incast", "--bytes", "50TB",
+                           *FRAMES, "--tolerance", "0"], stderr=subprocess.PIPE, text=True) as run:
+        first_line = run.stderr.readline()
+        run.kill()
+    # Seven flows of 12 billion frames over two links, at ten million hops a second.
+    assert re.search("playing these frames may take [45] hours", first_line)
+
+
+def test_compare_plays_frames_and_with_flows_says_where_it_should(cli):
+    fabrics = ("compare", "spine-leaf:leaves=2,spines=1,nics_per_leaf=4", SWITCH,
+               "--skip", "failures", "--skip", "plan", "--all-reduce-bytes", "8MB")
+    flows, frames = cli.json(*fabrics), cli.json(*fabrics, *FRAMES)
+    assert (flows["model"], frames["model"]) == ("flow", "frame")
+    [warning] = flows["warnings"]
+    assert "leaves=2" in warning and SWITCH not in warning and "frame model" in warning
+    assert frames["fabrics"][0]["all_to_all_ns"] > 1.05 * flows["fabrics"][0]["all_to_all_ns"]
+    assert frames["fabrics"][1]["all_to_all_ns"] == about(flows["fabrics"][1]["all_to_all_ns"], 0.03)
+
+
+def test_a_scenario_in_frames_times_its_job_as_traffic_does_and_names_its_faults(cli):
+    half = {"kind": "link_degrade", "link": "nic1--leaf0", "rate_fraction": 0.5}
+    job = {"pattern": "send-next", "bytes": "50MB", "rank_count": 4}
+    cli.write("s.json", {
+        "fabric": TWO_LEAVES, "model": "frame", "transport": {"preset": "roce-pfc"}, "rounds": 8,
+        "traffic": job, "faults": [{**half, "from_round": 4}, {
+            "kind": "link_loss", "link": "nic9--leaf1", "loss_rate": 0.05, "from_round": 4}]})
+    result = cli.json("run", "s.json")
+    assert result["jobs"][0]["slowdown"] == about(2, 0.02)
+    assert ("loss", ["nic9--leaf1"]) in [(found["kind"], found.get("links"))
+                                         for found in result["findings"]]
+    assert cli.json("run", "s.json") == result
+    assert cli.json("campaign", "s.json", "--trials", 1)["trial_count"] == 1
+
+
+def test_the_monitor_names_the_source_of_spreading_pauses(cli, root):
+    result = cli.json("run", root / "scenarios/examples/pause-storm.json", "-o", "out")
+    assert [found["links"] for found in result["findings"] if found["kind"] == "pfc"] == [
+        ["nic0--leaf0"]]
+    assert result["score"]["false_blames"] == []
+    paused = {row["endpoint"] for row in cli.read_rows("out/counters.csv")
+              if int(row["pause_received_count"]) > 0}
+    assert paused - {"nic0"}
 
 
 def test_the_flow_model_says_when_it_needs_frames(cli):

@@ -88,6 +88,8 @@ struct alignas(64) Connection {
   /// Of the timer that is set for it.
   Time timer_at = no_time;
   Time cnp_allowed_at = 0;
+  /// That of its last order.
+  Time repeated = 0;
   double most_gbps = INFINITY;
   Dcqcn dcqcn;
   /// Its owner's name for the message.

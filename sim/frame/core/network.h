@@ -34,6 +34,9 @@ struct Order {
   /// Absent: it never ends.
   std::optional<std::uint64_t> size_bytes;
   double most_gbps = INFINITY;
+  /// All the time so far in which traffic was repeated and not played. A connection would have been
+  /// busy then, so its rate does not recover in it.
+  Time repeated = 0;
 };
 
 /// The ports, buffers and NICs of a fabric, and every frame in them. It is all flat arrays, so a

@@ -25,6 +25,9 @@ ConnectionId Network::start(const Order& order) {
   connection.end = order.size_bytes ? begin + frame_count : Connection::endless;
   connection.last_wire_bytes = static_cast<std::uint32_t>(
       wire_bytes_of({.size_bytes = size_bytes - (frame_count - 1) * physics.mtu_bytes}, physics));
+  const Time repeated = order.repeated - std::exchange(connection.repeated, order.repeated);
+  if (connection.dcqcn.is_engaged())
+    connection.dcqcn.age(-std::clamp<Time>(repeated, 0, now_ - connection.delivered_at));
   connection.message = order.message;
   connection.most_gbps = order.most_gbps;
   connection.is_paced = connection.is_paced || std::isfinite(order.most_gbps);

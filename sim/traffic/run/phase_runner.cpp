@@ -10,6 +10,9 @@ namespace {
 /// Phases side by side, and one whose steps differ by chance, are watched for this many steps each
 /// before their pace is trusted.
 constexpr std::size_t least_streak = 16;
+/// Under rate control the pace also drifts, so it is watched for this many steps or this long.
+constexpr std::size_t least_chance_streak = 64;
+constexpr Duration least_chance_span = std::chrono::milliseconds(250);
 
 }  // namespace
 
@@ -144,7 +147,11 @@ void PhaseRunner::end_step() {
 void PhaseRunner::extend_streak() {
   if (streak_.mark != change_mark()) streak_ = {change_mark(), {}, stage_.record_steps()};
   streak_.ends.push_back(stage_.world.now());
-  if (streak_.stretch && streak_.stretch->likeness() != Stretch::Likeness::none) plan_joint_skip();
+  const auto likeness = streak_.stretch ? streak_.stretch->likeness() : Stretch::Likeness::none;
+  const bool is_long = streak_.ends.size() >= least_chance_streak ||
+                       streak_.ends.back() - streak_.ends.front() >= least_chance_span;
+  if (likeness == Stretch::Likeness::exact || (likeness == Stretch::Likeness::typical && is_long))
+    plan_joint_skip();
 }
 
 void PhaseRunner::book(const StepRecord& record, std::uint64_t count) {
