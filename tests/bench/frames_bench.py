@@ -37,14 +37,15 @@ def skipping(_: Path) -> None:
                 timed("fat-tree:endpoints=64,radix=16", *ring, "--tolerance", tolerance)
                 for tolerance in ("0.01", "0"))
             error = skipped["completion_ns"] / played["completion_ns"] - 1
-            print(f"{placement} ring, seed {seed}: 1,024 ranks {large['completion_ns'] / 1e6:.1f} ms "
-                  f"in {large_s:.2f} s; 64 ranks {error:+.2%} in {skipped_s:.2f} s against "
-                  f"{played_s:.2f} s", flush=True)
+            print(f"{placement} ring, seed {seed}: 1,024 ranks in {large_s:.2f} s, to "
+                  f"{large['completion_ns'] / 1e6:.1f} ms; 64 ranks {error:+.2%} in "
+                  f"{skipped_s:.2f} s against {played_s:.2f} s", flush=True)
 
 
 def rounds(_: Path) -> None:
     for name in ("demo", "busy-fabric", "pause-storm", "training-job"):
-        costs = (measure("run", EXAMPLES / f"{name}.json", "--set", f"model={model}", "--quiet").cpu_s
+        path = EXAMPLES / f"{name}.json"
+        costs = (measure("run", path, "--set", f"model={model}", "--quiet").cpu_s
                  for model in ("flow", "frame"))
         print("{}: {:.1f} s with flows, {:.1f} s with frames".format(name, *costs), flush=True)
 
@@ -66,13 +67,14 @@ def loss(folder: Path) -> None:
         (folder / "faults.json").write_text(json.dumps(
             [{"kind": "link_loss", "link": "leaf0--spine0", "loss_rate": rate}]))
         efficiency = (1 - rate) / (1 + (window - 1) * rate * (recovery == "go-back-n"))
-        line = f"{recovery} at {rate:g}: textbook {size_bytes / 4096e6 * frame_ns / efficiency:.2f} ms"
+        textbook_ms = size_bytes / 4096e6 * frame_ns / efficiency
+        line = f"{recovery} at {rate:g}: textbook {textbook_ms:.2f} ms"
         for timeout_ms in (0.012, 4295):
             (folder / "transport.json").write_text(json.dumps(
                 {"recovery": recovery, "ack_timeout_ms": timeout_ms, "ack_frame_count": 1}))
             frames = [time_ms("frame", seed) for seed in range(1, 26)]
-            line += (f"; timeout {timeout_ms} ms: frames {median(frames):.2f} ({min(frames):.2f} to "
-                     f"{max(frames):.2f}), flows {time_ms('flow', 1):.2f}")
+            line += (f"; timeout {timeout_ms} ms: frames {median(frames):.2f} "
+                     f"({min(frames):.2f} to {max(frames):.2f}), flows {time_ms('flow', 1):.2f}")
         print(line, flush=True)
 
 

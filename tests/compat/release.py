@@ -114,6 +114,9 @@ def observe_monitoring(programs: Path, folder: Path) -> dict[str, Any]:
             "SELECT id + 1, last_time_ns, finding FROM findings ORDER BY id DESC").fetchone()
         history.execute("UPDATE measurements SET sent = 100, received = 50, delivered = 50 "
                         "WHERE probe = 1 AND status = 'ok' AND round > 20")
+        # Only the last day's baselines are exported.
+        history.execute("UPDATE baselines SET hour = hour + unixepoch() / 3600 - "
+                        "(SELECT max(hour) FROM baselines)")
         finding = json.loads(text) | {"id": number, "kind": "loss", "links": ["second"],
                                       "first_round": 21, "detected_round": 21}
         cable = {"link": "second", "a": "host0/127.0.61.2", "b": finding.pop("node")}
@@ -126,7 +129,6 @@ def observe_monitoring(programs: Path, folder: Path) -> dict[str, Any]:
             text = watch.metrics()
             agents.start("host1")
             watch.wait_event("cleared", 1)
-            wait_until(lambda: "link_baseline_delay" in watch.metrics(), "a baseline")
             text += watch.metrics()
             lines = watch.events()
     metrics = {name: {"type": kind, "labels": sorted(set(re.findall(

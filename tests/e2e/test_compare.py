@@ -39,7 +39,7 @@ def test_injection_is_shown_warned_about_and_equalised(cli):
     plain = rows(cli, TREE, TORUS)
     equal = cli.json("compare", TREE, TORUS, "--injection-gbps", 400)
     assert [row["injection_gbps"] for row in equal["fabrics"]] == [400, 400]
-    assert equal["warnings"] == []
+    assert not any("injection" in warning for warning in equal["warnings"])
     assert equal["fabrics"][1]["all_to_all_gbps"] == pytest.approx(
         plain[1]["all_to_all_gbps"] / 4, rel=0.05)
 

@@ -122,7 +122,8 @@ def test_a_nic_that_takes_reordering_for_loss_pays_for_spraying(cli):
     cli.write("far.json", [{"kind": "link_delay", "link": "leaf0--spine0", "extra_delay_ns": 300}])
     patient, strict = (
         pattern(cli, fabric, "pair", "400KB", "--dst", "nic2", *FRAMES, "--faults", "far.json",
-                "--transport", cli.write("t.json", {"reordering": takes})) for takes in (True, False))
+                "--transport", cli.write("t.json", {"reordering": takes}))
+        for takes in (True, False))
     assert patient["retransmitted_count"] == strict["dropped_count"] == 0
     assert strict["completion_ns"] > 5 * patient["completion_ns"]
 
@@ -197,15 +198,16 @@ def test_a_traced_link_shows_its_queue_its_pauses_and_its_rates(cli):
     # Seven inputs hold 7/15 of the buffer, and each gets a seventh of the link.
     assert int(into[9]["queue_bytes"]) == about(2**25 * 7 / 15, 0.06)
     assert float(into[9]["sent_gbps"]) == about(400)
-    assert statistics.mean(float(row["paused_fraction"]) for row in sender[5:15]) == about(6 / 7, 0.02)
+    paused = [float(row["paused_fraction"]) for row in sender[5:15]]
+    assert statistics.mean(paused) == about(6 / 7, 0.02)
     assert sum(int(row["ecn_marked_count"]) for row in into) == result["ecn_marked_count"]
     assert sum(int(row["pause_count"]) for row in sender) == about(result["pause_count"] / 7, 0.1)
 
 
 def test_the_same_seed_gives_the_same_bytes_and_another_does_not(cli):
     def output(seed):
-        return cli.run("traffic", SWITCH, "--pattern", "incast", "--bytes", "5MB", *FRAMES, "--json",
-                       "--seed", seed).stdout
+        return cli.run("traffic", SWITCH, "--pattern", "incast", "--bytes", "5MB", *FRAMES,
+                       "--json", "--seed", seed).stdout
 
     assert output(1) == output(1) != output(2)
 
@@ -226,8 +228,9 @@ def test_compare_plays_frames_and_with_flows_says_where_it_should(cli):
     assert (flows["model"], frames["model"]) == ("flow", "frame")
     [warning] = flows["warnings"]
     assert "leaves=2" in warning and SWITCH not in warning and "frame model" in warning
-    assert frames["fabrics"][0]["all_to_all_ns"] > 1.05 * flows["fabrics"][0]["all_to_all_ns"]
-    assert frames["fabrics"][1]["all_to_all_ns"] == about(flows["fabrics"][1]["all_to_all_ns"], 0.03)
+    tapered, whole = (played["all_to_all_ns"] / fluid["all_to_all_ns"]
+                      for played, fluid in zip(frames["fabrics"], flows["fabrics"]))
+    assert tapered > 1.05 and whole == about(1, 0.03)
 
 
 def test_a_scenario_in_frames_times_its_job_as_traffic_does_and_names_its_faults(cli):
@@ -286,4 +289,5 @@ def test_a_bad_transport_file_is_refused_with_its_key(cli, keys, message):
     ("--model frame --trace-link nic0--leaf0", "--trace-out"),
     ("--model frame --trace-link nic0--leaf9 --trace-out t.csv", "nic0--leaf9")])
 def test_settings_that_do_not_go_together_are_refused(cli, flags, message):
-    assert message in cli.error("traffic", SWITCH, "--pattern", "pair", "--bytes", 1, *flags.split())
+    assert message in cli.error("traffic", SWITCH, "--pattern", "pair", "--bytes", 1,
+                                *flags.split())
