@@ -5,13 +5,14 @@ usage: PYTHONPATH=tests/support python3 tests/bench/frames_bench.py [PART...]
 The parts are skipping, rounds, loss and paper.
 """
 
+import csv
 import json
 import sys
 import tempfile
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 from dcqcn_paper import DCQCN, FAR, NEAR, PFC, RACK_1, RACK_3, PaperFabric
@@ -87,14 +88,31 @@ def paper(folder: Path) -> None:
                 f"{rates[-quarter - 1]:.1f}, from {rates[0]:.1f} to {rates[-1]:.1f}")
 
     testbed = PaperFabric(PROGRAM, folder)
-    for name, transport, seed_count, span_ms in (("PFC", PFC, 41, 40), ("DCQCN", DCQCN, 9, 100)):
-        seeds = range(1, seed_count + 1)
-        shares = [testbed.shares_gbps(transport, seed, span_ms) for seed in seeds]
+    for name, transport, span_ms in (("PFC", PFC, 40), ("DCQCN", DCQCN, 100)):
+        shares = [testbed.shares_gbps(transport, seed, span_ms) for seed in range(1, 12)]
         print(f"{name}, near sender: {summary([share[NEAR] for share in shares])}")
         print(f"{name}, far senders: {summary([share[far] for share in shares for far in FAR])}")
+    for name, transport, seed_count, span_ms, hashes_alike in (
+            ("PFC", PFC, 101, 40, False), ("PFC, hashing alike", PFC, 101, 30, True),
+            ("DCQCN", DCQCN, 11, 100, False)):
+        testbed = PaperFabric(PROGRAM, folder, hashes_alike)
         for senders in (RACK_1, RACK_1 + RACK_3):
-            rates = [testbed.victim_gbps(transport, senders, seed, span_ms) for seed in seeds]
+            rates = [testbed.victim_gbps(transport, senders, seed, span_ms)
+                     for seed in range(1, seed_count + 1)]
             print(f"{name}, victim of {len(senders)}: {summary(rates)}", flush=True)
+
+    (folder / "transport.json").write_text(json.dumps(DCQCN))
+    for count in (2, 8, 19):
+        timed(f"spine-leaf:leaves=1,spines=0,nics_per_leaf={count + 1},rate_gbps=40,mtu_bytes=1024",
+              "--pattern", "incast", "--bytes", str(10**9 // count), "--model", "frame",
+              "--transport", folder / "transport.json", "--trace-link", "nic0--leaf0",
+              "--trace-out", folder / "trace.csv")
+        with (folder / "trace.csv").open() as table:
+            rows = [row for row in csv.DictReader(table)
+                    if row["to"] == "nic0" and 1e8 < float(row["time_ns"]) < 1.6e8]
+        queues_kb = [int(row["queue_bytes"]) / 1e3 for row in rows]
+        print(f"DCQCN, {count}:1: {mean(float(row['sent_gbps']) for row in rows):.1f} Gb/s on the "
+              f"wire, queue {mean(queues_kb):.0f} KB on average and at most {max(queues_kb):.0f}")
 
 
 PARTS: dict[str, Callable[[Path], None]] = {
