@@ -20,8 +20,6 @@ from measure import PROGRAM, measure
 
 RING = ("--pattern", "all-reduce", "--algorithm", "ring", "--bytes", "1GiB")
 EXAMPLES = Path(__file__).resolve().parents[2] / "scenarios" / "examples"
-# The paper gives what arrives. Of a frame of 1,106 bytes, 1,024 are payload.
-PAYLOAD_SHARE = 1024 / 1106
 
 
 def timed(*args: str | Path) -> tuple[Any, float]:
@@ -82,22 +80,22 @@ def loss(folder: Path) -> None:
 def paper(folder: Path) -> None:
     """Each seed is another draw of the switches' hashes."""
     def summary(rates_gbps: list[float]) -> str:
-        rates = sorted(rate * PAYLOAD_SHARE for rate in rates_gbps)
+        rates = sorted(rates_gbps)
         quarter = len(rates) // 4
         return (f"median {median(rates):.1f} Gb/s, quartiles {rates[quarter]:.1f} and "
                 f"{rates[-quarter - 1]:.1f}, from {rates[0]:.1f} to {rates[-1]:.1f}")
 
-    testbed = PaperFabric(PROGRAM, folder)
-    for name, transport, span_ms in (("PFC", PFC, 40), ("DCQCN", DCQCN, 100)):
-        shares = [testbed.shares_gbps(transport, seed, span_ms) for seed in range(1, 12)]
+    # The buffers take tens of milliseconds to fill. Without marks the size of a frame does not
+    # matter, and large ones are played sooner.
+    for name, transport, seed_count, mtu_bytes, hashes_alike in (
+            ("PFC", PFC, 101, 4096, False), ("PFC, hashing alike", PFC, 101, 4096, True),
+            ("DCQCN", DCQCN, 11, 1024, False)):
+        testbed = PaperFabric(PROGRAM, folder, hashes_alike, mtu_bytes)
+        shares = [testbed.shares_gbps(transport, seed, 100) for seed in range(1, 12)]
         print(f"{name}, near sender: {summary([share[NEAR] for share in shares])}")
         print(f"{name}, far senders: {summary([share[far] for share in shares for far in FAR])}")
-    for name, transport, seed_count, span_ms, hashes_alike in (
-            ("PFC", PFC, 101, 40, False), ("PFC, hashing alike", PFC, 101, 30, True),
-            ("DCQCN", DCQCN, 11, 100, False)):
-        testbed = PaperFabric(PROGRAM, folder, hashes_alike)
         for senders in (RACK_1, RACK_1 + RACK_3):
-            rates = [testbed.victim_gbps(transport, senders, seed, span_ms)
+            rates = [testbed.victim_gbps(transport, senders, seed, 100)
                      for seed in range(1, seed_count + 1)]
             print(f"{name}, victim of {len(senders)}: {summary(rates)}", flush=True)
 

@@ -45,12 +45,11 @@ def test_pfc_alone_favours_the_near_sender_and_dcqcn_does_not(cli):
 
 
 def test_pauses_reach_a_victim_that_shares_no_full_link_and_dcqcn_frees_it(cli):
-    testbed = PaperFabric(cli.program, cli.folder)
-
-    alone, with_more = (statistics.median(testbed.victim_gbps(PFC, senders, seed)
+    testbed = PaperFabric(cli.program, cli.folder, mtu_bytes=4096)
+    alone, with_more = (statistics.median(testbed.victim_gbps(PFC, senders, seed, span_ms=100)
                                           for seed in (1, 2, 3))
                         for senders in (RACK_1, RACK_1 + RACK_3))
-    assert with_more < alone < 20
+    assert with_more < alone == about(10, 0.25)
     freed, with_more = (testbed.victim_gbps(DCQCN, senders, 1, span_ms=60)
                         for senders in (RACK_1, RACK_1 + RACK_3))
     assert with_more > 0.95 * freed > alone

@@ -23,7 +23,8 @@ NEAR = "h41"
 class PaperFabric:
     """Four racks under two pairs of leaves and two spines, at 40 Gb/s with ECMP."""
 
-    def __init__(self, program: Path, folder: Path, hashes_alike: bool = False) -> None:
+    def __init__(self, program: Path, folder: Path, hashes_alike: bool = False,
+                 mtu_bytes: int = 1024) -> None:
         """Where all switches hash alike, a leaf sends on to one spine only."""
         self.program, self.folder = program, folder
         hosts = [f"h{rack}{number}" for rack in range(1, 5) for number in range(1, 6)]
@@ -33,7 +34,7 @@ class PaperFabric:
         cables += [(f"l{leaf}", f"s{spine}") for leaf in range(1, 5) for spine in (1, 2)
                    if not hashes_alike or leaf % 2 == spine % 2]
         (folder / "testbed.json").write_text(json.dumps({
-            "physics": {"mtu_bytes": 1024},
+            "physics": {"mtu_bytes": mtu_bytes},
             "nodes": [{"name": name, "kind": "endpoint" if name in hosts else "switch"}
                       for name in sorted({end for cable in cables for end in cable})],
             "links": [{"a": a, "b": b, "rate_gbps": 40} for a, b in cables]}))
