@@ -4,7 +4,7 @@
 
 #include "cli/shared/fabric_option.h"
 #include "cli/shared/library_option.h"
-#include "cli/shared/sharing_option.h"
+#include "cli/shared/network_flags.h"
 #include "model/basics/log.h"
 #include "model/basics/text.h"
 #include "scenarios/calibrate/calibration_text.h"

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "cli/shared/library_option.h"
+#include "cli/shared/network_flags.h"
 #include "cli/shared/report_output.h"
-#include "cli/shared/sharing_option.h"
 #include "model/basics/log.h"
 #include "model/io/run_id.h"
 #include "scenarios/compare/comparison_text.h"
@@ -27,7 +27,7 @@ struct CompareArguments {
   std::optional<std::uint64_t> seed;
   std::optional<double> failed_fraction;
   std::vector<std::string> skipped;
-  SharingFlags sharing;
+  NetworkFlags network;
   std::optional<unsigned> job_count;
   std::optional<std::string> directory;
   std::optional<std::string> csv_file;
@@ -63,7 +63,7 @@ Study requested_study(const CompareArguments& arguments) {
   const auto parts = study_part_names();
   for (const std::string& part : arguments.skipped)
     study.skipped.insert(static_cast<StudyPart>(std::ranges::find(parts, part) - parts.begin()));
-  study.sharing = arguments.sharing.options();
+  study.network = arguments.network.options();
   study.is_detailed = arguments.json || arguments.directory;
   return study;
 }
@@ -151,7 +151,7 @@ void add_compare_command(Command& root) {
   const auto parts = study_part_names();
   command.texts("--skip", arguments.skipped, "Leave a part out; repeatable")
       .choices({parts.begin(), parts.end()});
-  arguments.sharing.add_to(command);
+  arguments.network.add_to(command);
   command.integer("-j,--jobs", arguments.job_count, 1, 1024,
                   "Fabrics to measure at once (default: all cores)");
   command

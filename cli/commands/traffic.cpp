@@ -1,6 +1,6 @@
 #include "cli/shared/fabric_option.h"
 #include "cli/shared/library_option.h"
-#include "cli/shared/sharing_option.h"
+#include "cli/shared/network_flags.h"
 #include "model/basics/log.h"
 #include "model/basics/sort_unique.h"
 #include "model/basics/text.h"
@@ -26,12 +26,12 @@ struct TrafficArguments {
   std::vector<std::string> traced_links;
   std::optional<std::string> trace_out;
   double trace_interval_us = to_ns(LinkTracing().interval) / 1e3;
-  SharingFlags sharing;
+  NetworkFlags network;
   bool json = false;
 };
 
 TrafficOptions traffic_options(const TrafficArguments& arguments, const Topology& topology) {
-  TrafficOptions options{arguments.sharing.options(), arguments.request.seed};
+  TrafficOptions options{arguments.network.options(), arguments.request.seed};
   if (arguments.faults_file)
     options.faults = read_timed_faults(JsonValue::read(*arguments.faults_file), topology);
   for (const std::string& name : arguments.failed)
@@ -41,7 +41,7 @@ TrafficOptions traffic_options(const TrafficArguments& arguments, const Topology
     options.tracing.links.push_back(topology.link_named(name));
   sort_unique(options.tracing.links);
   options.tracing.interval = from_ns(arguments.trace_interval_us * 1e3);
-  if (arguments.trace_out && options.sharing.model != ModelKind::frame)
+  if (arguments.trace_out && options.network.model != ModelKind::frame)
     throw InputError("--trace-link follows a queue, which only frames have; add --model frame");
   if (arguments.trace_out) check_writable_file(*arguments.trace_out);
   return options;
@@ -177,7 +177,7 @@ void add_traffic_command(Command& root) {
       .shown_as("FILE")
       .excludes(sweep);
   add_trace_options(command, arguments, sweep);
-  arguments.sharing.add_to(command);
+  arguments.network.add_to(command);
   command.json_flag(arguments.json);
   command.action([&arguments] { return run_traffic(arguments); });
 }

@@ -104,7 +104,7 @@ std::string comparison_json(const Study& study, const Comparison& comparison) {
     json.field("all_to_all_bytes", study.all_to_all_bytes);
     json.field("all_reduce_bytes", study.all_reduce_bytes);
     json.field("seed", study.seed);
-    json.field("model", name_of(study.sharing.model));
+    json.field("model", name_of(study.network.model));
     json.field("library", study.library.name);
     json.field("qp_count", study.library.qp_count);
     json.field("warnings", comparison.warnings);
@@ -181,7 +181,7 @@ std::string comparison_text(const Study& study, const Comparison& comparison) {
   if (study.includes(StudyPart::all_to_all) || study.includes(StudyPart::all_reduce) ||
       study.workload_file)
     text += fmt::format("\nTimes are from the {} model, with the library {} and {} a connection.\n",
-                        name_of(study.sharing.model), study.library.name,
+                        name_of(study.network.model), study.library.name,
                         count_of(study.library.qp_count, "QP"));
   std::string notes;
   for (const Comparison::Row& row : comparison.rows)

@@ -121,7 +121,7 @@ class PerformanceWriter {
 
  private:
   bool simulates_all_to_all() const {
-    return rank_count_ <= most_simulated_endpoints || study_.sharing.model == ModelKind::frame;
+    return rank_count_ <= most_simulated_endpoints || study_.network.model == ModelKind::frame;
   }
 
   TrafficProgram program_of(Pattern pattern, std::uint64_t size_bytes) {
@@ -132,7 +132,7 @@ class PerformanceWriter {
 
   TrafficResult simulate(const TrafficProgram& program, std::uint64_t seed,
                          std::span<const LinkId> failed) const {
-    TrafficOptions options{study_.sharing, seed};
+    TrafficOptions options{study_.network, seed};
     for (const LinkId link : failed)
       options.faults.push_back({.kind = &fault_kind("link_down"), .link = link});
     return simulate_traffic(fabric_, program, options);

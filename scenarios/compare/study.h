@@ -47,7 +47,7 @@ struct Study {
   /// The share of links that fail, and at least one.
   double failed_fraction = 0.01;
   std::set<StudyPart> skipped;
-  SharingOptions sharing;
+  NetworkOptions network;
   /// Whether to time all-reduce over a range of sizes, and to keep each link's load.
   bool is_detailed = false;
 

@@ -120,7 +120,7 @@ TracingOptions read_tracing(const JsonValue& json) {
   return tracing;
 }
 
-SharingOptions read_sharing(const JsonValue& json) {
+NetworkOptions read_network(const JsonValue& json) {
   const auto model = json.find("model");
   const auto sharing = json.find("sharing");
   const auto tolerance = json.find("tolerance");
@@ -128,8 +128,8 @@ SharingOptions read_sharing(const JsonValue& json) {
   const auto kind = static_cast<SharingKind>(sharing ? sharing->choice(sharing_kind_names) : 0);
   const auto value = tolerance ? std::optional(tolerance->number(0, max_tolerance)) : std::nullopt;
   const JsonValue culprit = (model_kind == ModelKind::frame ? sharing : tolerance).value_or(json);
-  SharingOptions options =
-      culprit.located([&] { return sharing_options(model_kind, kind, value, ""); });
+  NetworkOptions options =
+      culprit.located([&] { return network_options(model_kind, kind, value, ""); });
   if (const auto transport = json.find("transport"); transport && transport->is_object()) {
     options.transport = read_transport(*transport);
   } else if (transport) {
@@ -143,7 +143,7 @@ SharingOptions read_sharing(const JsonValue& json) {
 void read_simulation(const JsonValue& json, Scenario& scenario) {
   SimOptions& options = scenario.simulator;
   options.round_interval = scenario.monitor.round_interval;
-  options.sharing = read_sharing(json);
+  options.network = read_network(json);
   if (const auto noise = json.find("noise")) options.noise = read_noise(*noise);
   if (const auto rate = json.find("background_loss_rate"))
     options.background_loss_rate = rate->number(0, 1);

@@ -168,7 +168,7 @@ void add_job_costs(const Scenario& scenario, const Script& script, const JobHist
 
 /// With skipping, each change of the faults costs about an iteration of each job.
 void announce_cost(const Scenario& scenario, const Script& script, std::uint32_t round_count) {
-  const SharingOptions& options = scenario.simulator.sharing;
+  const NetworkOptions& options = scenario.simulator.network;
   if (options.model != ModelKind::frame || !scenario.traffic) return;
   double hop_count = 0;
   if (options.is_exact())

@@ -39,7 +39,7 @@ struct SimOptions {
   std::uint64_t seed = 1;
   /// A batch of traces takes 0.01% of it.
   Duration round_interval = default_round;
-  SharingOptions sharing;
+  NetworkOptions network;
   NoiseOptions noise;
   /// Each link direction draws its loss rate uniformly from zero to this.
   double background_loss_rate = 1e-5;
@@ -52,7 +52,7 @@ struct SimOptions {
 
   WorldOptions world() const {
     return {.seed = seed,
-            .sharing = sharing,
+            .network = network,
             .is_watched = true,
             .background_loss_rate = background_loss_rate,
             .jitter = noise.jitter};

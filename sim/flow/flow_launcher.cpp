@@ -60,7 +60,7 @@ void FlowLauncher::launch(std::vector<FlowTable::Index> indices) {
 
 void FlowLauncher::launch_together(std::span<const FlowTable::Index> indices) {
   const auto count = static_cast<double>(indices.size());
-  const SharingOptions& options = state_.options().sharing;
+  const NetworkOptions& options = state_.options().network;
   const auto threshold = static_cast<double>(options.convoy_threshold);
   if (indices.size() >= 16 * sample_size && count * state_.resources().count() > threshold &&
       fixed_path(indices.front()) == nullptr) {
@@ -104,7 +104,7 @@ void FlowLauncher::launch_in_convoys(std::span<const FlowTable::Index> indices, 
     if (state_.faults().picks_flows(arc)) capacities[arc] = 0;
   std::vector<bool> is_in_convoy(indices.size());
   for (const Convoy& convoy :
-       form_convoys(cargo, finder, capacities, state_.options().sharing.tolerance, may_coarsen)) {
+       form_convoys(cargo, finder, capacities, state_.options().network.tolerance, may_coarsen)) {
     has_convoys = true;
     const StreamId stream = add_stream(convoy.shares, table_[indices.front()], convoy.bytes);
     for (const std::uint32_t member : convoy.members) {

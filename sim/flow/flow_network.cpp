@@ -35,7 +35,7 @@ FlowNetwork::FlowNetwork(Engine& engine, const FabricState& state)
 }
 
 std::unique_ptr<Sharing> FlowNetwork::make_sharing() {
-  const SharingOptions& options = state_.options().sharing;
+  const NetworkOptions& options = state_.options().network;
   const auto on_drained = [this](StreamId stream) { finish(stream); };
   return options.kind == SharingKind::fast
              ? make_fast_sharing(engine_, options.tolerance, on_drained)

@@ -26,7 +26,7 @@ class FrameModel final : public NetworkModel, private EngineModel {
   FrameModel(Engine& engine, FabricState& state)
       : engine_(engine),
         state_(state),
-        tolerance_(state.options().tracing.links.empty() ? state.options().sharing.tolerance : 0),
+        tolerance_(state.options().tracing.links.empty() ? state.options().network.tolerance : 0),
         ways_(state),
         network_(state, ways_),
         messages_(state, ways_, network_),

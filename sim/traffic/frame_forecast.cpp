@@ -32,7 +32,7 @@ double mean_path_length(const Fabric& fabric) {
 }  // namespace
 
 double forecast_hop_count(const Fabric& fabric, const TrafficProgram& program,
-                          const SharingOptions& options) {
+                          const NetworkOptions& options) {
   if (options.model != ModelKind::frame) return 0;
   const Physics& physics = fabric.topology->physics();
   // Each message also has an ACK.
@@ -67,7 +67,7 @@ double forecast_hop_count(const Fabric& fabric, Duration span) {
   return gbps / 8 * to_ns(span) / topology.physics().mtu_bytes * mean_path_length(fabric);
 }
 
-void announce_long_play(double hop_count, const SharingOptions& options) {
+void announce_long_play(double hop_count, const NetworkOptions& options) {
   const double seconds = hop_count / frame_hops_per_second;
   if (seconds < long_play_s) return;
   log_warning(fmt::format(

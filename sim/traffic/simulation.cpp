@@ -41,7 +41,7 @@ std::vector<LinkUse> busiest_links(const ResourceLoad& load, const FabricResourc
 /// A bound that is reached may come out above the time, as each step is rounded on its own, and
 /// as skipped frames may be credited a little too fast.
 Duration without_rounding(Duration bound, Duration time, std::uint64_t step_count,
-                          const SharingOptions& options) {
+                          const NetworkOptions& options) {
   const double share = 1e-6 + (options.model == ModelKind::frame ? options.tolerance : 0);
   const auto rounding = Duration(2 * (step_count + 1)) + from_ns(to_ns(time) * share);
   return bound <= time + rounding ? std::min(bound, time) : bound;
@@ -58,7 +58,7 @@ void summarise(const traffic::Ledger& ledger, World& world, TrafficResult& resul
   result.longest = ledger.durations.percentile(1);
   result.busiest = busiest_links(ledger.load, world.state().resources());
   result.has_blurred_flow_times = world.network().has_blurred_flow_times();
-  result.model = world.state().options().sharing.model;
+  result.model = world.state().options().network.model;
   result.transport = world.state().transport().name;
   result.frames = world.network().frame_totals();
   std::ranges::move(world.network().caveats(), std::back_inserter(result.warnings));
@@ -78,7 +78,7 @@ bool gains_from_composing(const TrafficProgram& program) {
 }
 
 void keep_times(const TrafficProgram& program, std::span<const PhaseOutcome> outcomes,
-                std::optional<Duration> completion, Duration bound, const SharingOptions& options,
+                std::optional<Duration> completion, Duration bound, const NetworkOptions& options,
                 TrafficResult& result) {
   result.phases = phase_rows(program, outcomes);
   std::uint64_t step_count = 0;
@@ -98,7 +98,7 @@ bool compose_whole(World& world, const TrafficProgram& program, bool in_lockstep
   if (!whole) return false;
   keep_times(program, whole->outcomes, whole->completion,
              std::max(whole->chain_bound, world.least_time(ledger.load.wire_bytes)),
-             world.state().options().sharing, result);
+             world.state().options().network, result);
   summarise(ledger, world, result);
   if (whole->has_shared_links)
     result.warnings.emplace_back(
@@ -126,14 +126,14 @@ std::optional<TrafficResult> simulate_in_new_world(const Fabric& fabric,
   std::uint64_t step_count = 0;
   for (const Phase& phase : program.phases) step_count += phase.step_count();
   World world(fabric, {.seed = options.seed,
-                       .sharing = options.sharing,
+                       .network = options.network,
                        .horizon = longest_traffic,
                        .step_count = std::max<std::uint64_t>(step_count, 1),
                        .tracing = options.tracing});
   world.inject(options.faults);
   traffic::Ledger ledger{.keeps_records = options.records_flows};
   const bool is_exact =
-      options.sharing.is_exact() || options.records_flows || !options.tracing.links.empty();
+      options.network.is_exact() || options.records_flows || !options.tracing.links.empty();
   const bool is_large = !is_exact && !traffic::fits_group_by_group(program, *fabric.topology);
   result.is_composed = may_compose && is_large && world.agenda().next_change() == never &&
                        gains_from_composing(program);
@@ -152,7 +152,7 @@ std::optional<TrafficResult> simulate_in_new_world(const Fabric& fabric,
     const std::vector<PhaseOutcome> outcomes = runner.close_books();
     keep_times(program, outcomes,
                runner.is_finished() ? std::optional(runner.completion()) : std::nullopt,
-               runner.bound(), options.sharing, result);
+               runner.bound(), options.network, result);
     summarise(ledger, world, result);
   }
   if (const auto idle = std::ranges::find(options.faults, false, &Fault::touches_traffic);
@@ -171,7 +171,7 @@ std::optional<TrafficResult> simulate_in_new_world(const Fabric& fabric,
 
 TrafficResult simulate_traffic(const Fabric& fabric, const TrafficProgram& program,
                                const TrafficOptions& options) {
-  SharingOptions played = options.sharing;
+  NetworkOptions played = options.network;
   if (!options.tracing.links.empty()) played.tolerance = 0;
   announce_long_play(forecast_hop_count(fabric, program, played), played);
   if (auto result = simulate_in_new_world(fabric, program, options, true))
@@ -189,8 +189,8 @@ void try_seeds(const Fabric& fabric, const TrafficProgram& program, TrafficOptio
           "the count of seeds has no effect: this fabric sprays all flows");
     return;
   }
-  const bool is_reference = options.sharing.kind == SharingKind::simgrid;
-  const bool is_cheap = !is_reference && options.sharing.model == ModelKind::flow;
+  const bool is_reference = options.network.kind == SharingKind::simgrid;
+  const bool is_cheap = !is_reference && options.network.model == ModelKind::flow;
   const std::uint64_t count = seed_count.value_or(std::min<std::uint64_t>(
       usual_seed_count, is_cheap ? 1 + most_flows_for_seeds / (result.simulated_count + 1) : 1));
   if (count == 1 && !seed_count && !is_reference)

@@ -12,7 +12,7 @@ namespace fabricscope {
 inline constexpr std::uint64_t max_recorded_flow_count = 5'000'000;
 
 struct TrafficOptions {
-  SharingOptions sharing;
+  NetworkOptions network;
   std::uint64_t seed = 1;
   std::vector<Fault> faults;
   /// Fills TrafficResult::flows, for which every repeated step is simulated.

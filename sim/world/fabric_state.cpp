@@ -7,7 +7,7 @@ FabricState::FabricState(Fabric fabric, const WorldOptions& options)
       healthy_(fabric),
       routed_(fabric),
       router_(std::move(fabric), options.seed),
-      transport_(options.sharing.transport.value_or(usual_transport(topology()))),
+      transport_(options.network.transport.value_or(usual_transport(topology()))),
       faults_(topology(), stream_seed(options.seed, SeedStream::blackholes)),
       background_loss_rates_(topology().arc_count()) {
   Random random(stream_seed(options.seed, SeedStream::background));

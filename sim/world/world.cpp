@@ -26,7 +26,7 @@ World::World(Fabric fabric, const WorldOptions& options)
                 has_new_routes_ = true;
                 note_change();
               }),
-      network_(options.sharing.model == ModelKind::frame ? make_frame_model(engine_, state_)
+      network_(options.network.model == ModelKind::frame ? make_frame_model(engine_, state_)
                                                          : make_flow_model(engine_, state_)) {}
 
 void World::inject(std::span<const Fault> faults) {

@@ -6,10 +6,10 @@
 
 namespace fabricscope {
 
-SharingOptions sharing_options(ModelKind model, SharingKind kind, std::optional<double> tolerance,
+NetworkOptions network_options(ModelKind model, SharingKind kind, std::optional<double> tolerance,
                                std::string_view key_prefix) {
   if (kind == SharingKind::fast)
-    return {.tolerance = tolerance.value_or(SharingOptions().tolerance), .model = model};
+    return {.tolerance = tolerance.value_or(NetworkOptions().tolerance), .model = model};
   if (model == ModelKind::frame)
     throw InputError(fmt::format(
         "{0}sharing is a setting of the flow model; remove it, or {0}model frame", key_prefix));

@@ -22,7 +22,7 @@ inline constexpr std::array<std::string_view, 2> sharing_kind_names{"fast", "sim
 inline constexpr double max_tolerance = 0.5;
 
 /// Which model carries the traffic, and how.
-struct SharingOptions {
+struct NetworkOptions {
   /// How the flow model shares links out.
   SharingKind kind = SharingKind::fast;
   /// The relative error in times that may be traded for speed. 0 is exact.
@@ -39,7 +39,7 @@ struct SharingOptions {
 
 /// As a user asks for them. Throws InputError for a setting that would be ignored, and then puts
 /// `key_prefix` before the names of the settings.
-SharingOptions sharing_options(ModelKind model, SharingKind kind, std::optional<double> tolerance,
+NetworkOptions network_options(ModelKind model, SharingKind kind, std::optional<double> tolerance,
                                std::string_view key_prefix);
 
 /// Each use of a simulation's seed has a stream of its own, so that one never shifts another.
@@ -63,7 +63,7 @@ struct WorldOptions {
   /// The switches hash with this very seed, so that `traffic`, `run` and `topo walk` agree on
   /// paths.
   std::uint64_t seed = 1;
-  SharingOptions sharing;
+  NetworkOptions network;
   /// Whether anyone sends probes or reads counters. If not, a model need not keep track of queues.
   bool is_watched = false;
   /// Each link direction draws its loss rate uniformly from zero to this.

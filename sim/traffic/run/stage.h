@@ -38,8 +38,8 @@ struct Stage {
   }
   /// The relative error that skipping may cost. At 0 only what repeats exactly is skipped.
   double tolerance() const {
-    const SharingOptions& sharing = world.state().options().sharing;
-    return sharing.is_exact() ? 0 : sharing.tolerance;
+    const NetworkOptions& network = world.state().options().network;
+    return network.is_exact() ? 0 : network.tolerance;
   }
 };
 

@@ -24,7 +24,7 @@ struct Showing {
 Showing showing_of(ModelKind model, const std::string& preset, const std::string& spec,
                    const std::vector<std::string>& faults) {
   SimOptions options = quiet;
-  options.sharing = {.model = model, .transport = transport_preset(preset)};
+  options.network = {.model = model, .transport = transport_preset(preset)};
   Rig rig(options, spec);
   rig.spread = 100ms;
   const double idle_ns = median_ns(rig.probe(0, 1));
@@ -106,7 +106,7 @@ TEST(SimQueues, HoldPacketsBeforeAPauseStormWhichSpreadsOnlyAgainstTraffic) {
 TEST(SimQueues, EndWithTheirTraffic) {
   for (const ModelKind model : {ModelKind::flow, ModelKind::frame}) {
     SimOptions options = quiet;
-    options.sharing.model = model;
+    options.network.model = model;
     Rig rig(options);
     rig.inject(R"({"kind": "congestion", "link": "nic1--leaf0", "until_round": 2})");
     rig.backend.wait_until(Instant(1s));

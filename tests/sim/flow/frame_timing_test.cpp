@@ -54,7 +54,7 @@ Fabric with_mixed_links(const Fabric& fabric, Random& random) {
   return make_fabric(Topology(std::move(data)));
 }
 
-void expect_frame_exact(const Fabric& fabric, Random& random, const SharingOptions& options) {
+void expect_frame_exact(const Fabric& fabric, Random& random, const NetworkOptions& options) {
   const auto endpoints = fabric.topology->endpoints();
   const std::uint64_t src = random.below(endpoints.size());
   const std::uint64_t dst = (src + 1 + random.below(endpoints.size() - 1)) % endpoints.size();
@@ -65,7 +65,7 @@ void expect_frame_exact(const Fabric& fabric, Random& random, const SharingOptio
   const TrafficRequest request{
       Pattern::pair, size_bytes, {}, std::to_string(src), std::to_string(dst)};
   const TrafficResult result = simulate_traffic(fabric, build_program(request, scheduler),
-                                                {.sharing = options, .records_flows = true});
+                                                {.network = options, .records_flows = true});
   const FlowRecord& record = result.flows.at(0);
   // Frames round their times up to whole picoseconds.
   const double slack_ns =
@@ -92,11 +92,11 @@ TEST(FrameTiming, APairMatchesAFrameByFrameOracleOnEveryFamily) {
     for (int trial = 0; trial < 20; ++trial) {
       const SharingKind sharing = trial % 4 == 0 ? SharingKind::simgrid : SharingKind::fast;
       // A slow link among fast ones builds a queue, which must neither pause nor mark.
-      const SharingOptions frames{
+      const NetworkOptions frames{
           .tolerance = 0,
           .model = ModelKind::frame,
           .transport = Transport{.buffer_bytes = 1 << 30, .dcqcn = std::nullopt}};
-      for (const SharingOptions& options : {SharingOptions{sharing}, frames}) {
+      for (const NetworkOptions& options : {NetworkOptions{sharing}, frames}) {
         expect_frame_exact(fabric, random, options);
         expect_frame_exact(with_mixed_links(fabric, random), random, options);
       }

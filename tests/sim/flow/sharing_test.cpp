@@ -89,7 +89,7 @@ std::vector<double> textbook_ends_ns(const SharingCase& test) {
   return ends;
 }
 
-std::vector<double> shared_ends_ns(const SharingCase& test, const SharingOptions& options,
+std::vector<double> shared_ends_ns(const SharingCase& test, const NetworkOptions& options,
                                    bool is_weighted) {
   Engine engine;
   std::vector<double> ends(test.streams.size(), -1);

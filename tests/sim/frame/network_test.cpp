@@ -36,7 +36,7 @@ Transport tight_transport(Random& random, bool has_pfc) {
 class Trial {
  public:
   Trial(const std::string& spec, const Transport& transport, std::uint64_t seed)
-      : world_(load_fabric({spec}), {.seed = seed, .sharing = {.transport = transport}}),
+      : world_(load_fabric({spec}), {.seed = seed, .network = {.transport = transport}}),
         random_(seed) {}
 
   const Topology& topology() const { return world_.state().topology(); }

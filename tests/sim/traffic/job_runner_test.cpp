@@ -18,7 +18,7 @@ struct JobsOutcome {
 /// 50 ms of traffic, in the middle of which a link halves its rate.
 JobsOutcome run_jobs(const std::string& json, double tolerance, bool is_interrupted) {
   SimOptions options = quiet;
-  options.sharing.tolerance = tolerance;
+  options.network.tolerance = tolerance;
   Rig rig(options, "spine-leaf:leaves=2,spines=1,nics_per_leaf=4");
   rig.inject(
       R"({"kind": "link_degrade", "link": "nic1--leaf0", "rate_fraction": 0.5, "offset_ms": 25})");

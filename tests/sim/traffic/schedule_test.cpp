@@ -80,9 +80,9 @@ TEST(Convoys, KeepCompletionAndOnASymmetricFabricEveryFlowTime) {
     OperationScheduler scheduler(fabric, 1);
     const TrafficProgram program = build_program({Pattern::all_to_all, 10'000'000}, scheduler);
     const TrafficResult exact =
-        simulate_traffic(fabric, program, {.sharing = {.tolerance = 0}, .records_flows = true});
+        simulate_traffic(fabric, program, {.network = {.tolerance = 0}, .records_flows = true});
     const TrafficResult merged = simulate_traffic(
-        fabric, program, {.sharing = {.convoy_threshold = 0}, .records_flows = true});
+        fabric, program, {.network = {.convoy_threshold = 0}, .records_flows = true});
     ASSERT_TRUE(merged.has_blurred_flow_times && !exact.has_blurred_flow_times);
     for (std::size_t i = 0; i < exact.flows.size(); ++i)
       ASSERT_NEAR(to_ns(merged.flows[i].finish.value_or(Duration())) /
@@ -111,8 +111,8 @@ TEST(Convoys, SurviveALinkThatFailsMidFlow) {
                     .link = 5,
                     .values = {{"reconvergence_ms", 0.001}},
                     .start = std::chrono::microseconds(300)};
-  const auto time_ns = [&](const SharingOptions& options) {
-    return to_ns(simulate_traffic(fabric, program, {.sharing = options, .faults = {fault}})
+  const auto time_ns = [&](const NetworkOptions& options) {
+    return to_ns(simulate_traffic(fabric, program, {.network = options, .faults = {fault}})
                      .completion.value_or(Duration()));
   };
   EXPECT_NEAR(time_ns({.convoy_threshold = 0}) / time_ns({.tolerance = 0}), 1, 0.01);
@@ -122,10 +122,10 @@ TEST(Convoys, LeaveABlackholeItsOwnFlows) {
   const Fabric fabric = load_fabric({"torus:dims=8x8,routing=spray"});
   OperationScheduler scheduler(fabric, 1);
   const TrafficProgram program = build_program({Pattern::all_to_all, 1'000'000}, scheduler);
-  const auto result_with = [&](const SharingOptions& options) {
+  const auto result_with = [&](const NetworkOptions& options) {
     return simulate_traffic(
         fabric, program,
-        {.sharing = options, .faults = {{.kind = &fault_kind("blackhole"), .link = 5}}});
+        {.network = options, .faults = {{.kind = &fault_kind("blackhole"), .link = 5}}});
   };
   const TrafficResult merged = result_with({.convoy_threshold = 0});
   EXPECT_TRUE(merged.has_blurred_flow_times && !merged.stalled.empty());

@@ -41,14 +41,14 @@ const std::vector<KindCase> kind_cases{
     {"agent_restart", R"("node": "nic1")", 200, 0, 0, ProbeStatus::destination_down},
 };
 
-class EachKind : public testing::TestWithParam<SharingOptions> {
+class EachKind : public testing::TestWithParam<NetworkOptions> {
  protected:
   static bool has_frames() { return GetParam().model == ModelKind::frame; }
 
   /// The fault lasts from 100 to 200 ms, beside a job that sends the message every 10 ms.
   static void check(const KindCase& test) {
     SimOptions options = sim_test::quiet;
-    options.sharing = GetParam();
+    options.network = GetParam();
     sim_test::Rig rig(
         options, has_frames()
                      ? "spine-leaf:leaves=2,spines=2,nics_per_leaf=4,mtu_bytes=1024" + no_latency

@@ -17,7 +17,7 @@ double queued_share(const Stand::Packets& train) {
   return static_cast<double>(std::ranges::count_if(train.echoes, is_late)) / train.sent_count;
 }
 
-using ModelContract = testing::TestWithParam<SharingOptions>;
+using ModelContract = testing::TestWithParam<NetworkOptions>;
 
 TEST_P(ModelContract, GivesResultsAsEventsAndNeverAtOnce) {
   Stand stand(GetParam());

@@ -11,7 +11,7 @@
 
 namespace fabricscope {
 
-inline std::ostream& operator<<(std::ostream& out, const SharingOptions& options) {
+inline std::ostream& operator<<(std::ostream& out, const NetworkOptions& options) {
   if (options.model == ModelKind::frame) return out << "frame";
   return out << sharing_kind_names.at(static_cast<std::size_t>(options.kind));
 }
@@ -32,9 +32,9 @@ inline const Transport plain{.port_buffer_bytes = 64'000,
 
 /// Every model, in each of its settings.
 inline const auto every_model =
-    testing::Values(SharingOptions{.kind = SharingKind::fast, .transport = plain},
-                    SharingOptions{.kind = SharingKind::simgrid, .transport = plain},
-                    SharingOptions{.model = ModelKind::frame, .transport = plain});
+    testing::Values(NetworkOptions{.kind = SharingKind::fast, .transport = plain},
+                    NetworkOptions{.kind = SharingKind::simgrid, .transport = plain},
+                    NetworkOptions{.model = ModelKind::frame, .transport = plain});
 
 /// No latency and no framing: 1 MB takes 20 us at 400 Gb/s, and pipelining next to nothing.
 inline const std::string no_latency =
@@ -53,8 +53,8 @@ class Stand final : FlowWatcher, TrainWatcher {
     std::vector<Echo> echoes;
   };
 
-  explicit Stand(const SharingOptions& sharing, const std::string& spec = two_leaves)
-      : world(load_fabric({spec}), {.sharing = sharing, .is_watched = true}) {}
+  explicit Stand(const NetworkOptions& network, const std::string& spec = two_leaves)
+      : world(load_fabric({spec}), {.network = network, .is_watched = true}) {}
 
   const Topology& topology() const { return world.state().topology(); }
   NodeId nic(std::size_t number) const { return topology().endpoints()[number]; }

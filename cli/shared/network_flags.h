@@ -13,7 +13,7 @@
 namespace fabricscope {
 
 /// `--model`, `--transport`, `--sharing` and `--tolerance`.
-struct SharingFlags {
+struct NetworkFlags {
   std::string model = "flow";
   std::optional<std::string> transport;
   std::string sharing = "fast";
@@ -33,11 +33,11 @@ struct SharingFlags {
                    "The relative error that may be traded for speed; 0 is exact (default 0.01)");
   }
 
-  SharingOptions options() const {
+  NetworkOptions options() const {
     const auto index_of = [](const auto& names, const std::string& name) {
       return std::ranges::find(names, name) - names.begin();
     };
-    SharingOptions options = sharing_options(
+    NetworkOptions options = network_options(
         static_cast<ModelKind>(index_of(model_kind_names, model)),
         static_cast<SharingKind>(index_of(sharing_kind_names, sharing)), tolerance, "--");
     if (transport) options.transport = load_transport(*transport, *transport);
