@@ -57,7 +57,7 @@ Study requested_study(const CompareArguments& arguments) {
   study.all_reduce_bytes = arguments.all_reduce_bytes.value_or(study.all_reduce_bytes);
   study.algorithm = arguments.algorithm.value_or(study.algorithm);
   study.library = arguments.library.over(study.library);
-  study.seed_count = arguments.seed_count.value_or(study.seed_count);
+  if (arguments.seed_count) study.seed_count = arguments.seed_count;
   study.seed = arguments.seed.value_or(study.seed);
   study.failed_fraction = arguments.failed_fraction.value_or(study.failed_fraction);
   const auto parts = study_part_names();
@@ -144,7 +144,7 @@ void add_compare_command(Command& root) {
       .shown_as("NAME");
   arguments.library.add_to(command);
   command.integer("--seed-count", arguments.seed_count, 1, max_seed_count,
-                  "The ECMP hash seeds to try (default 5)");
+                  "The ECMP hash seeds to try (default 5, and fewer on a very large fabric)");
   command.seed(arguments.seed);
   command.number("--failed-fraction", arguments.failed_fraction, 1e-9, 0.5,
                  "The share of links that fail for the slowdown (default 0.01)");

@@ -1,21 +1,45 @@
 #include "model/routing/router.h"
 
 #include "model/basics/error.h"
-#include "model/basics/random.h"
 
 namespace fabricscope {
 
-void Router::route(const FlowKey& key, Path& path) const {
+void SlotCache::aim_at(const Fabric& fabric, NodeId dst) {
+  entries_.resize(fabric.place_count());
+  slots_.clear();
+  dst_ = dst;
+  ++age_;
+}
+
+void SlotCache::look_up(const Fabric& fabric, Place place, PlaneId plane) {
+  fabric.paths->next_arcs(place, dst_, plane, found_);
+  entries_[place] = {age_, static_cast<std::uint32_t>(slots_.size()),
+                     static_cast<std::uint32_t>(found_.size())};
+  for (const ArcId arc : found_) slots_.push_back(arc);
+}
+
+template <typename SlotsAt>
+void Router::walk(const FlowKey& key, Path& path, const SlotsAt& slots_at) const {
   const Topology& topology = *fabric_.topology;
-  const std::uint64_t flow = mix(mix(seed_, std::uint64_t{key.src} << 32 | key.dst),
-                                 std::uint64_t{key.plane} << 16 | key.sport);
+  const std::uint64_t hash = hash_of(key);
   path.clear();
   for (Place at = key.src; at != key.dst; at = fabric_.place_after(path.back())) {
-    fabric_.paths->next_arcs(at, key.dst, key.plane, slots_);
-    if (slots_.empty()) return path.clear();
-    path.push_back(slots_[slots_.size() == 1 ? 0 : mix(flow, at) % slots_.size()]);
+    const std::span<const ArcId> slots = slots_at(at);
+    if (slots.empty()) return path.clear();
+    path.push_back(slots[slot_of(hash, at, slots.size())]);
     FABRICSCOPE_CHECK(path.size() < topology.node_count());
   }
+}
+
+void Router::route(const FlowKey& key, Path& path) const {
+  walk(key, path, [&](Place at) {
+    fabric_.paths->next_arcs(at, key.dst, key.plane, slots_);
+    return std::span<const ArcId>(slots_);
+  });
+}
+
+void Router::route(const FlowKey& key, Path& path, SlotCache& cache) const {
+  walk(key, path, [&](Place at) { return cache.at(fabric_, at, key.dst, key.plane); });
 }
 
 Path Router::route(const FlowKey& key) const {

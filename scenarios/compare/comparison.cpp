@@ -21,7 +21,7 @@ namespace fabricscope {
 namespace {
 
 /// All-to-all routes every pair, which takes minutes from about this size on.
-constexpr std::size_t slow_endpoint_count = 8192;
+constexpr std::size_t slow_endpoint_count = 12000;
 /// Separates a row from its fabric file in a worker's answer. JSON never holds it.
 constexpr char answer_separator = '\0';
 constexpr std::string_view compared_fabric_format = "fabricscope.compared_fabric";

@@ -11,7 +11,7 @@
 #include "model/basics/random.h"
 #include "model/basics/text.h"
 #include "sim/traffic/input/request.h"
-#include "sim/traffic/patterns/step_estimator.h"
+#include "sim/traffic/library/all_pairs.h"
 #include "sim/traffic/size_sweep.h"
 
 namespace fabricscope {
@@ -19,6 +19,10 @@ namespace {
 
 /// A larger all-to-all of flows is timed by its busiest link, which needs no memory for its flows.
 constexpr std::size_t most_simulated_endpoints = 256;
+/// Unless a count is given, fewer seeds are tried where all-to-all would route more paths than
+/// this.
+constexpr std::uint32_t usual_seed_count = 5;
+constexpr double most_seed_paths = 3.4e8;
 constexpr std::uint64_t smallest_swept_bytes = 1024;
 constexpr std::uint32_t sweep_factor = 32;
 
@@ -64,7 +68,13 @@ class PerformanceWriter {
         notes_(notes),
         scheduler_(fabric, study.seed, study.library),
         rank_count_(topology_.endpoints().size()),
-        seed_count_(topology_.data().routing.spray ? 1 : study.seed_count) {
+        seed_count_(topology_.data().routing.spray
+                        ? 1
+                        : study.seed_count.value_or(affordable_seed_count())) {
+    if (!study.seed_count && !topology_.data().routing.spray && seed_count_ < usual_seed_count)
+      notes.push_back(
+          fmt::format("{} tried, to save time on so large a fabric; --seed-count asks for more",
+                      count_of(seed_count_, "hash seed")));
     if (study.includes(StudyPart::failures)) failed_ = links_to_fail(topology_, study);
     notes.insert(notes.end(), scheduler_.warnings().begin(), scheduler_.warnings().end());
     json.field("seed_count", seed_count_);
@@ -120,6 +130,19 @@ class PerformanceWriter {
   }
 
  private:
+  std::uint32_t affordable_seed_count() const {
+    if (!study_.includes(StudyPart::all_to_all)) return usual_seed_count;
+    const auto is_network = [&](ArcId arc) {
+      return !sharing::is_scale_up(topology_.link(link_of(arc)));
+    };
+    const auto port_count =
+        std::ranges::count_if(topology_.arcs_from(topology_.endpoints().front()), is_network);
+    const auto path_count =
+        static_cast<double>(rank_count_ * rank_count_ * study_.library.qp_count * port_count);
+    return static_cast<std::uint32_t>(
+        std::clamp<double>(most_seed_paths / (path_count + 1), 1, usual_seed_count));
+  }
+
   bool simulates_all_to_all() const {
     return rank_count_ <= most_simulated_endpoints || study_.network.model == ModelKind::frame;
   }
@@ -148,27 +171,30 @@ class PerformanceWriter {
     return result.completion ? MaybeNumber(to_ns(*result.completion)) : std::nullopt;
   }
 
+  /// The first call settles whether flows take PXN, as `traffic` does.
   MaybeNumber busiest_link_ns(std::uint64_t seed, std::span<const LinkId> failed) {
-    StepEstimator estimator(
-        {fabric_.topology, failed.empty() ? fabric_.paths : fabric_.paths->without(failed)}, seed);
-    estimator.set_failed(failed);
-    Progress progress("routing", "endpoint", rank_count_);
-    std::vector<Flow> flows;
-    for (const NodeId dst : topology_.endpoints()) {
-      flows.clear();
-      for (const NodeId src : topology_.endpoints())
-        if (src != dst) flows.push_back({src, dst, study_.all_to_all_bytes});
-      estimator.add(flows);
-      progress.advance();
+    const Fabric routed{fabric_.topology,
+                        failed.empty() ? fabric_.paths : fabric_.paths->without(failed)};
+    std::vector<bool> choices{is_relayed_.value_or(false)};
+    if (!is_relayed_ && study_.library.nccl) choices = {study_.library.nccl->has_pxn};
+    if (!is_relayed_ && !study_.library.nccl && scheduler_.servers().has_rails())
+      choices = {false, true};
+    MaybeNumber best;
+    for (const bool is_relayed : choices) {
+      StepEstimator estimator(routed, seed);
+      estimator.set_failed(failed);
+      const MaybeNumber time_ns =
+          AllPairs(scheduler_, study_.all_to_all_bytes, is_relayed).time_ns(estimator);
+      if (!time_ns || (best && *time_ns >= 0.99 * *best)) continue;
+      best = time_ns;
+      is_relayed_ = is_relayed;
+      if (seed == study_.seed && failed.empty()) keep_utilization(estimator.load(), *time_ns);
     }
-    const StepEstimator::Estimate estimate = estimator.take();
-    if (estimate.unroutable_count > 0) return std::nullopt;
-    if (seed == study_.seed && failed.empty())
-      keep_utilization(estimator.load(), estimate.time_ns());
-    return estimate.time_ns();
+    return best;
   }
 
   void keep_utilization(const ResourceTally& load, double time_ns) {
+    utilization_.clear();
     for (LinkId link = 0; link < topology_.link_count(); ++link) {
       const double bytes = std::max(load[forward_arc(link)], load[backward_arc(link)]);
       utilization_.push_back(std::round(bytes * 8e3 / topology_.link(link).rate_gbps / time_ns) /
@@ -233,6 +259,7 @@ class PerformanceWriter {
   std::vector<LinkId> failed_;
   std::vector<double> utilization_;
   std::set<std::string> warnings_;
+  std::optional<bool> is_relayed_;
 };
 
 }  // namespace

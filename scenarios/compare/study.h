@@ -41,8 +41,9 @@ struct Study {
   /// That of the all-reduce.
   Algorithm algorithm = Algorithm::automatic;
   Library library;
-  /// The hash seeds tried on a fabric that hashes, counted from `seed`.
-  std::uint32_t seed_count = 5;
+  /// The hash seeds tried on a fabric that hashes, counted from `seed`. Absent: five, or fewer
+  /// on a very large one.
+  std::optional<std::uint32_t> seed_count;
   std::uint64_t seed = 1;
   /// The share of links that fail, and at least one.
   double failed_fraction = 0.01;

@@ -99,15 +99,10 @@ void load_convoys(std::span<const Cargo> cargo, std::span<const std::uint32_t> n
 
 }  // namespace
 
-std::vector<Convoy> form_convoys(std::span<const Cargo> cargo, RouteFinder& finder,
-                                 std::span<const double> arc_capacities, double tolerance,
-                                 bool may_coarsen) {
+std::vector<Convoy> form_convoys(std::span<const Cargo> cargo, const ResourceTally& load,
+                                 RouteFinder& finder, std::span<const double> arc_capacities,
+                                 double tolerance, bool may_coarsen) {
   Route route;
-  ResourceTally load;
-  for (const Cargo& flow : cargo)
-    if (finder.find(flow.src, flow.dst, flow.sport, route)) finder.spread(route, flow.bytes);
-  finder.collect(load);
-
   const auto arc_marks = marks_by_load(load, arc_capacities, tolerance, may_coarsen);
   if (arc_marks.empty()) return {};
   finder.set_marks(arc_marks);
@@ -123,6 +118,22 @@ std::vector<Convoy> form_convoys(std::span<const Cargo> cargo, RouteFinder& find
   std::vector<Convoy> convoys(
       number_convoys(cargo, marks, most_convoys, tolerance, may_coarsen, numbers));
   if (!convoys.empty()) load_convoys(cargo, numbers, finder, convoys);
+  return convoys;
+}
+
+std::vector<Convoy> form_one_convoy(std::span<const Cargo> cargo, const ResourceTally& load,
+                                    std::span<const double> arc_capacities) {
+  const auto [smallest, largest] = std::ranges::minmax(cargo, {}, &Cargo::bytes);
+  const auto is_down = [&](ResourceId id) {
+    return id < arc_capacities.size() && arc_capacities[id] == 0;
+  };
+  if (largest.bytes > smallest.bytes * 1.001 || std::ranges::any_of(load.used(), is_down))
+    return {};
+  std::vector<Convoy> convoys(1);
+  convoys[0].members.resize(cargo.size());
+  std::iota(convoys[0].members.begin(), convoys[0].members.end(), 0);
+  convoys[0].bytes = largest.bytes;
+  shares_from(load, 1 / largest.bytes, convoys[0].shares);
   return convoys;
 }
 

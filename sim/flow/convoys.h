@@ -31,8 +31,14 @@ struct Convoy {
 ///
 /// Flows that have no route, or that cross an arc of no capacity, are in no convoy. Where the
 /// classes would have to be coarser than the tolerance, there are no convoys unless `may_coarsen`.
-std::vector<Convoy> form_convoys(std::span<const Cargo> cargo, RouteFinder& finder,
-                                 std::span<const double> arc_capacities, double tolerance,
-                                 bool may_coarsen);
+/// `load` is that of all the cargo that has a route.
+std::vector<Convoy> form_convoys(std::span<const Cargo> cargo, const ResourceTally& load,
+                                 RouteFinder& finder, std::span<const double> arc_capacities,
+                                 double tolerance, bool may_coarsen);
+
+/// All the cargo as one convoy, which takes no more routing. None unless its flows are of one size
+/// and load no arc of no capacity. All must have routes.
+std::vector<Convoy> form_one_convoy(std::span<const Cargo> cargo, const ResourceTally& load,
+                                    std::span<const double> arc_capacities);
 
 }  // namespace fabricscope::sharing

@@ -17,6 +17,14 @@ constexpr double most_shares = 1e8;
 constexpr double short_route = 8;
 /// Convoys that blur the times of their flows are made only at this many times the threshold.
 constexpr double coarse_threshold_factor = 8;
+/// On routes of over this many links they pay at as many times less.
+constexpr double long_route = 64;
+/// Flows one by one take 300 bytes each even on short routes, and more than these go in convoys.
+constexpr double most_lone_flows = 3e6;
+/// Sorting flows into convoys routes each twice more. Beyond this many segments, of which a hashed
+/// one counts several times as its load says little, they all make one convoy.
+constexpr double most_sorted_segments = 2e7;
+constexpr double hashed_segment_weight = 4;
 constexpr std::size_t sample_size = 64;
 
 }  // namespace
@@ -68,8 +76,12 @@ void FlowLauncher::launch_together(std::span<const FlowTable::Index> indices) {
     const LiveFlow& first = table_[indices.front()];
     const bool is_limited =
         first.watcher == nullptr && !endless_groups[first.flow.tag].limits.empty();
-    if (count * mean > threshold && mean > short_route && !options.is_exact() && !is_limited)
-      return launch_in_convoys(indices, count * mean > coarse_threshold_factor * threshold);
+    const bool must = count > most_lone_flows ||
+                      (mean > short_route && count * mean > coarse_threshold_factor * threshold);
+    const bool pays = mean > short_route &&
+                      count * mean * (mean > long_route ? coarse_threshold_factor : 1) > threshold;
+    if ((must || pays) && !options.is_exact() && !is_limited)
+      return launch_in_convoys(indices, must);
     if (count * mean > most_shares)
       throw InputError(fmt::format(
           "{} flows over about {:.0f} links each are too many to share one by one; use fewer "
@@ -93,18 +105,34 @@ double FlowLauncher::mean_share_count(std::span<const FlowTable::Index> indices)
 void FlowLauncher::launch_in_convoys(std::span<const FlowTable::Index> indices, bool may_coarsen) {
   std::vector<Cargo> cargo;
   cargo.reserve(indices.size());
+  bool are_all_routed = true;
+  double segment_count = 0;
+  finder.set_wholesale(static_cast<double>(indices.size()) > most_lone_flows);
   for (const FlowTable::Index index : indices) {
     LiveFlow& live = table_[index];
-    route_and_time(live);
+    if (route_and_time(live))
+      finder.spread(route_, live.bytes);
+    else
+      are_all_routed = false;
+    segment_count +=
+        static_cast<double>(route_.segments.size()) * (finder.sprays() ? 1 : hashed_segment_weight);
     cargo.push_back({live.flow.src, live.flow.dst, live.flow.sport, live.bytes});
   }
+  ResourceTally load;
+  finder.collect(load);
+  finder.set_wholesale(false);
   // The flows over an arc that picks among them go one by one.
   std::vector<double> capacities = arc_capacities;
   for (const ArcId arc : state_.faults().impaired_arcs())
     if (state_.faults().picks_flows(arc)) capacities[arc] = 0;
   std::vector<bool> is_in_convoy(indices.size());
-  for (const Convoy& convoy :
-       form_convoys(cargo, finder, capacities, state_.options().network.tolerance, may_coarsen)) {
+  std::vector<Convoy> convoys;
+  if (may_coarsen && are_all_routed && segment_count > most_sorted_segments)
+    convoys = form_one_convoy(cargo, load, capacities);
+  if (convoys.empty())
+    convoys = form_convoys(cargo, load, finder, capacities, state_.options().network.tolerance,
+                           may_coarsen);
+  for (const Convoy& convoy : convoys) {
     has_convoys = true;
     const StreamId stream = add_stream(convoy.shares, table_[indices.front()], convoy.bytes);
     for (const std::uint32_t member : convoy.members) {

@@ -152,3 +152,17 @@ def test_frames_agree_with_flows_where_nothing_collides(cli, fabric, pattern, si
     flows, frames = (run(cli, fabric, pattern, size, *model)["completion_ns"]
                      for model in ([], ["--model", "frame", "--transport", "roce-pfc"]))
     assert frames == approx(flows, rel=0.05)
+
+
+@pytest.mark.parametrize("options", [[], ["--library", "nccl"], ["--qp-count", 2]])
+@pytest.mark.parametrize("fabric", [
+    "spine-leaf:leaves=12,spines=2,nics_per_leaf=22,rails=4,scale_up_gbps=3600",
+    "fat-tree:endpoints=132,radix=16,nics_per_server=2,accelerators_per_nic=2,scale_up_gbps=3600",
+    "fat-tree:endpoints=260,radix=16,planes=2"])
+def test_the_estimate_of_a_large_all_to_all_equals_its_simulation(cli, fabric, options):
+    [row] = cli.json("compare", fabric, "--skip", "plan", "--skip", "all-reduce", "--skip",
+                     "failures", "--seed-count", 1, *options)["fabrics"]
+    result = cli.json("traffic", fabric, "--pattern", "all-to-all", "--bytes", "1MB",
+                      "--seed-count", 1, *options)
+    assert row["all_to_all_method"] == "busiest-link"
+    assert row["all_to_all_ns"] == approx(result["completion_ns"], rel=0.02)

@@ -63,17 +63,31 @@ class ProductPaths final : public PathSpace, public std::enable_shared_from_this
       steps_.push_back(
           {static_cast<std::uint32_t>(axis), static_cast<std::uint32_t>(head.coordinates[axis])});
     }
-    for (const Factor& factor : factors_) distances_.emplace_back(factor.endpoint_count);
+    for (const Factor& factor : factors_) {
+      distances_.emplace_back(factor.endpoint_count);
+      row_starts_.push_back(row_starts_.back() + factor.edges.size());
+    }
   }
 
   void next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
     arcs.clear();
+    if (dst != aim_) {
+      aim_ = dst;
+      aimed_count_ = 0;
+    }
     const std::uint32_t* here = &positions_[at * factors_.size()];
     const std::uint32_t* there = &positions_[dst * factors_.size()];
+    // Tabling the distances to a destination pays once it has been asked for this often.
+    const std::size_t table_size = row_starts_.back();
+    if (++aimed_count_ == table_size) fill_rows(there);
+    const auto left = [&](std::uint32_t axis, std::uint32_t from) {
+      return aimed_count_ >= table_size ? rows_[row_starts_[axis] + from]
+                                        : distance(axis, from, there[axis]);
+    };
     for (const ArcId arc : topology_->arcs_from(at)) {
       const auto [axis, to] = steps_[arc];
-      if (here[axis] != there[axis] && topology_->plane(arc) == plane &&
-          distance(axis, to, there[axis]) < distance(axis, here[axis], there[axis]))
+      if (here[axis] != there[axis] && left(axis, to) < left(axis, here[axis]) &&
+          topology_->plane(arc) == plane)
         arcs.push_back(arc);
     }
   }
@@ -101,6 +115,13 @@ class ProductPaths final : public PathSpace, public std::enable_shared_from_this
                                                : std::min(apart, factor.endpoint_count - apart);
   }
 
+  void fill_rows(const std::uint32_t* target) const {
+    rows_.clear();
+    for (std::uint32_t axis = 0; axis < factors_.size(); ++axis)
+      for (std::uint32_t from = 0; from < factors_[axis].edges.size(); ++from)
+        rows_.push_back(distance(axis, from, target[axis]));
+  }
+
   void search(std::uint32_t axis, std::uint32_t target) const {
     if (cached_count_ > max_cached_distances) {
       for (auto& table : distances_) table = Table(table.size());
@@ -119,6 +140,11 @@ class ProductPaths final : public PathSpace, public std::enable_shared_from_this
   std::vector<Step> steps_;
   mutable std::vector<Table> distances_;
   mutable std::size_t cached_count_ = 0;
+  /// The last destination, how often in a row it was asked for, and each position's distance to it.
+  mutable NodeId aim_ = 0;
+  mutable std::size_t aimed_count_ = 0;
+  mutable std::vector<std::uint32_t> rows_;
+  std::vector<std::size_t> row_starts_{0};
 };
 
 }  // namespace

@@ -27,19 +27,34 @@ RouteFinder::RouteFinder(const Fabric& fabric, const FabricResources& resources,
 void RouteFinder::set_routes(std::shared_ptr<const PathSpace> paths) {
   fabric_.paths = std::move(paths);
   router_ = Router(fabric_, hash_seed_);
+  slot_caches_.clear();
   graphs_.clear();
+  known_graphs_ = {};
 }
 
 void RouteFinder::set_marks(std::span<const std::uint64_t> marks) {
   for (ArcId arc = 0; arc < facts_.size(); ++arc) facts_[arc].marks = marks[arc];
   graphs_.clear();
+  known_graphs_ = {};
+}
+
+void RouteFinder::drop_summaries() {
+  for (auto& [plane, graph] : graphs_) graph.push(waiting_);
+  graphs_.clear();
+  known_graphs_ = {};
+  summarises_ = false;
 }
 
 SprayGraph& RouteFinder::graph_of(const Segment& segment) {
-  SprayGraph& graph =
-      graphs_.try_emplace(segment.plane, fabric_, segment.plane, facts_).first->second;
-  if (graph.destination() != segment.dst) graph.aim_at(segment.dst, waiting_);
-  return graph;
+  const bool is_low = segment.plane < known_graphs_.size();
+  SprayGraph* graph = is_low ? known_graphs_[segment.plane] : nullptr;
+  if (graph == nullptr) {
+    graph = &graphs_.try_emplace(segment.plane, fabric_, segment.plane, facts_, summarises_)
+                 .first->second;
+    if (is_low) known_graphs_[segment.plane] = graph;
+  }
+  if (graph->destination() != segment.dst) graph->aim_at(segment.dst, waiting_);
+  return *graph;
 }
 
 bool RouteFinder::find(NodeId src, NodeId dst, SourcePort sport, Route& route) {
@@ -78,13 +93,14 @@ bool RouteFinder::add_segments(const FlowKey& key, Route& route, WaySummary& way
 
 bool RouteFinder::add_segment(const FlowKey& key, Route& route, WaySummary& ways) {
   Segment segment{key.src, key.dst, key.plane, 1, static_cast<std::uint32_t>(route.arcs.size())};
-  if (sprays_ || planes_.is_striped(key.plane)) {
+  segment.sport = key.sport;
+  if (sprays_ || is_wholesale_ || planes_.is_striped(key.plane)) {
     SprayGraph& graph = graph_of(segment);
     const auto source = graph.vertex_of(key.src);
     if (!source) return false;
     ways = graph.ways(*source);
   } else {
-    router_.route(key, path_);
+    router_.route(key, path_, slot_caches_[key.plane]);
     if (path_.empty()) return false;
     for (const ArcId arc : path_) {
       WaySummary longer;
@@ -148,8 +164,42 @@ void RouteFinder::spread(const Route& route, double amount) {
     for (const ArcId arc : route.arcs_of(segment)) waiting_.add(arc, amount * segment.weight);
     if (segment.arc_count > 0) continue;
     SprayGraph& graph = graph_of(segment);
-    graph.inject(graph.vertex_of(segment.src).value(), amount * segment.weight);
+    inject(graph, graph.vertex_of(segment.src).value(),
+           {segment.src, segment.dst, segment.plane, segment.sport}, amount * segment.weight);
   }
+}
+
+void RouteFinder::inject(SprayGraph& graph, SprayGraph::VertexId source, const FlowKey& key,
+                         double amount) {
+  if (sprays_ || planes_.is_striped(key.plane)) return graph.inject(source, amount);
+  graph.inject_hashed(source, router_.hash_of(key), amount);
+}
+
+/// Takes a short cut where the flow is dealt to all the planes of its sender that tie.
+bool RouteFinder::spread(const FlowKey& key, double amount) {
+  const auto attachments = planes_.of(key.src);
+  std::array<std::pair<SprayGraph*, SprayGraph::VertexId>, 16> sources;
+  std::size_t first = 0;
+  while (first < attachments.size() && !planes_.reaches(attachments[first], key.dst)) ++first;
+  std::size_t count = 0;
+  bool is_plain = !keeps_to_one_plane_ && first < attachments.size();
+  for (std::size_t i = first; is_plain && i < attachments.size(); ++i) {
+    if (!attachments[i].ties_with(attachments[first])) break;
+    SprayGraph& graph = graph_of({key.src, key.dst, attachments[i].plane});
+    const auto source = graph.vertex_of(key.src);
+    is_plain = source && count < sources.size();
+    if (is_plain) sources[count++] = {&graph, source.value_or(0)};
+  }
+  if (!is_plain) {
+    if (!find(key.src, key.dst, key.sport, route_)) return false;
+    spread(route_, amount);
+    return true;
+  }
+  const double part = amount / static_cast<double>(count);
+  for (std::size_t i = 0; i < count; ++i)
+    inject(*sources[i].first, sources[i].second,
+           {key.src, key.dst, attachments[first + i].plane, key.sport}, part);
+  return true;
 }
 
 void RouteFinder::collect(ResourceTally& load) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct Segment {
   /// Its part of Route::arcs. A segment that is sprayed has none.
   std::uint32_t first_arc = 0;
   std::uint32_t arc_count = 0;
+  SourcePort sport = 0;
 };
 
 /// The way of a flow: segments side by side, one for each plane, and after them those from a relay
@@ -45,6 +47,12 @@ class RouteFinder {
   void set_routes(std::shared_ptr<const PathSpace> paths);
   /// Gives each arc the bits that WaySummary::marks then gathers.
   void set_marks(std::span<const std::uint64_t> marks);
+  /// For many flows to each destination, where only their total load matters: a hashed route then
+  /// lists no arcs and has the summary of all the ways that it could take. Its load stays exact.
+  void set_wholesale(bool is_wholesale) { is_wholesale_ = is_wholesale; }
+  /// For good: routes then tell nothing but their load, and must not be timed.
+  void drop_summaries();
+  bool sprays() const { return sprays_; }
 
   /// False where there is no route. The ends differ.
   bool find(NodeId src, NodeId dst, SourcePort sport, Route& route);
@@ -55,6 +63,8 @@ class RouteFinder {
 
   /// Adds to the load that waits for the next collect.
   void spread(const Route& route, double amount);
+  /// The same for a flow, where summaries have been dropped. False where it has no route.
+  bool spread(const FlowKey& key, double amount);
   /// Adds all that waits to a tally.
   void collect(ResourceTally& load);
   /// Replaces `shares` with those of one flow, in travel order for a path. Nothing may be waiting.
@@ -68,6 +78,7 @@ class RouteFinder {
   /// Adds a segment for each of the best planes that have a route.
   bool add_segments(const FlowKey& key, Route& route, WaySummary& ways);
   bool add_segment(const FlowKey& key, Route& route, WaySummary& ways);
+  void inject(SprayGraph& graph, SprayGraph::VertexId source, const FlowKey& key, double amount);
   bool add_relayed_segments(const FlowKey& key, Route& route);
 
   Fabric fabric_;
@@ -77,11 +88,17 @@ class RouteFinder {
   PlaneRanking planes_;
   bool sprays_;
   bool keeps_to_one_plane_;
+  bool is_wholesale_ = false;
+  bool summarises_ = true;
   std::vector<ArcFacts> facts_;
   std::map<PlaneId, SprayGraph> graphs_;
+  /// Of the lowest planes, once they have been looked up.
+  std::array<SprayGraph*, 16> known_graphs_{};
+  std::map<PlaneId, SlotCache> slot_caches_;
   ResourceTally waiting_;
   ResourceTally one_flow_;
   Path path_;
+  Route route_;
 };
 
 /// Replaces `shares` with a tally's sums, times a factor.

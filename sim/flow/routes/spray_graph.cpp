@@ -5,18 +5,16 @@
 #include <utility>
 
 #include "model/basics/error.h"
+#include "model/routing/router.h"
 
 namespace fabricscope::sharing {
-namespace {
 
-constexpr SprayGraph::VertexId unvisited = UINT32_MAX;
-
-}  // namespace
-
-SprayGraph::SprayGraph(Fabric fabric, PlaneId plane, std::span<const ArcFacts> facts)
+SprayGraph::SprayGraph(Fabric fabric, PlaneId plane, std::span<const ArcFacts> facts,
+                       bool summarises)
     : fabric_(std::move(fabric)),
       plane_(plane),
       facts_(facts),
+      summarises_(summarises),
       vertex_ids_(fabric_.place_count(), unvisited) {}
 
 std::optional<NodeId> SprayGraph::gateway_of(NodeId endpoint) const {
@@ -48,7 +46,24 @@ bool SprayGraph::swap_last_hop(NodeId destination, ResourceTally& per_arc) {
   return true;
 }
 
+/// All take one hop at a time, so that the processor can work on many at once.
+void SprayGraph::push_hashed(ResourceTally& per_arc) {
+  while (!walkers_.empty()) {
+    std::size_t kept_count = 0;
+    for (const Walker walker : walkers_) {
+      const Vertex& vertex = vertices_[walker.at];
+      const Slot slot =
+          slots_[vertex.first_slot + Router::slot_of(walker.hash, vertex.place, vertex.slot_count)];
+      per_arc.add(slot.arc, walker.amount);
+      walkers_[kept_count] = {walker.hash, walker.amount, slot.to};
+      kept_count += slot.to != 0 ? 1 : 0;
+    }
+    walkers_.resize(kept_count);
+  }
+}
+
 void SprayGraph::push_last_hop(ResourceTally& per_arc) {
+  push_hashed(per_arc);
   if (gateway_ && injected_ > 0)
     for (const Slot& slot : slots(1)) per_arc.add(slot.arc, injected_ / vertices_[1].slot_count);
   injected_ = 0;
@@ -82,8 +97,8 @@ bool SprayGraph::begin_visit(Place place) {
   return true;
 }
 
-std::optional<SprayGraph::VertexId> SprayGraph::vertex_of(NodeId node) {
-  if (vertex_ids_[node] == unvisited && !begin_visit(node)) return std::nullopt;
+std::optional<SprayGraph::VertexId> SprayGraph::explore(NodeId node) {
+  if (!begin_visit(node)) return std::nullopt;
   while (!visits_.empty()) {
     auto& [vertex, done_count] = visits_.back();
     if (done_count == vertex.slot_count) {
@@ -98,9 +113,10 @@ std::optional<SprayGraph::VertexId> SprayGraph::vertex_of(NodeId node) {
                         begin_visit(fabric_.place_after(slot.arc)));
       continue;
     }
+    ++done_count;
+    if (!summarises_) continue;
     vertex.ways.branch(facts_[slot.arc], vertices_[slot.to].ways);
     if (slot.arc != slots_[vertex.first_slot].arc) vertex.ways.is_single_path = false;
-    ++done_count;
   }
   return vertex_ids_[node];
 }

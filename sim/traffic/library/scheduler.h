@@ -40,6 +40,9 @@ class OperationScheduler {
   nccl::Demand demand_of(std::span<const Flow> connections);
   /// The time for which these connections of NCCL's keep the busiest link busy.
   double busiest_link_ns(const Operation& operation, std::vector<Flow> connections);
+  /// Gives each flow between servers this many connections.
+  void spread_over_qps(std::vector<Flow>& flows, std::uint32_t count) const;
+  std::uint32_t connection_count(const Operation& operation) const;
 
  private:
   using GroupFlows = std::vector<std::vector<Flow>>;
@@ -54,9 +57,6 @@ class OperationScheduler {
   Schedule fastest_relaying(Schedule plain, const RankGroups& groups);
   /// One step that repeats, for flows that NCCL keeps moving all at once.
   Schedule sliced(const Operation& operation, GroupFlows connections, const RankGroups& groups);
-  /// Gives each flow between servers this many connections.
-  void spread_over_qps(std::vector<Flow>& flows, std::uint32_t count) const;
-  std::uint32_t connection_count(const Operation& operation) const;
   /// Gives up, with a time above `limit_ns`, as soon as that is certain.
   double estimate_ns(const Schedule& schedule, double limit_ns);
   /// The group that spans most servers, whose costs all groups are given.

@@ -14,10 +14,12 @@ class StepEstimator {
  public:
   StepEstimator(const Fabric& fabric, std::uint64_t hash_seed);
 
-  /// Flows whose routes cross one of these links then count as unroutable.
+  /// Each of these links that flows cross then counts as an unroutable flow.
   void set_failed(std::span<const LinkId> links);
   /// Fastest where all flows to one destination come in one call.
   void add(std::span<const Flow> flows);
+  /// Much faster, for flows whose latency those before them have shown. No `add` may follow.
+  void add_load(std::span<const Flow> flows);
   /// The time of one byte on a flow's route; 0 where it has none.
   double latency_ns(const Flow& flow);
 
@@ -41,6 +43,8 @@ class StepEstimator {
   sharing::Route route_;
   ResourceLoad load_;
   Estimate estimate_;
+  std::vector<LinkId> failed_;
+  bool has_summaries_ = true;
 };
 
 }  // namespace fabricscope
