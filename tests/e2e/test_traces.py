@@ -4,8 +4,8 @@ import gzip
 import json
 
 import pytest
-from chakra_files import (ALL_GATHER, ALL_REDUCE, ALL_TO_ALL, COLLECTIVE, COMPUTE, INT32, RECEIVE,
-                          SEND, UINT64, node, trace)
+from chakra_files import (ALL_GATHER, ALL_REDUCE, ALL_TO_ALL, COLLECTIVE, COMPUTE, DATA_LOADING,
+                          INT32, RECEIVE, SEND, STORAGE, UINT64, node, trace)
 from pytest import approx
 
 NIC = 50 * 4096 / 4178
@@ -46,6 +46,11 @@ def test_wrappers_and_the_call_stack_move_nothing_and_a_gpu_does_one_thing_at_a_
     result = run(cli, "job.0.et.gz")
     assert (result["completion_ns"], result["flow_count"], result["rank_count"]) == (3.5e6, 0, 4)
     assert "only the trace of rank 0" in result["warnings"][0]
+
+
+def test_storage_and_data_loading_only_take_time(cli):
+    write_traces(cli, trace(node(1, STORAGE, us=3), node(2, DATA_LOADING, (1,), us=4)))
+    assert run(cli)["completion_ns"] == 7000
 
 
 def test_old_traces_keep_their_parents_in_another_field(cli):
@@ -91,6 +96,7 @@ def receive_then_send(peer):
     ([trace(all_reduce()), trace(all_reduce(size=8))], "another comm_type or comm_size"),
     ([trace(node(1, COMPUTE, (9,)))], "waits for node 9"),
     ([trace(node(1, COLLECTIVE, comm_type=ALL_GATHER))], "comm_size"),
+    ([trace(all_reduce(size=8.0))], "an integer attribute comm_size"),
     ([trace(all_reduce())[:-3]], "cut off"),
     ([gzip.compress(trace(all_reduce()))[:-12]], "cut off"),
     (5 * [IDLE], "5 ranks, and there is room for 4"),
@@ -129,6 +135,9 @@ def test_simai_suffixes_choose_the_group(cli, name, peers):
     ("\n2\n", "\n839\n", "job.txt:2: the file declares 839 layers and has 2"),
     ("ALLREDUCE", "ALREDUCE", "job.txt:3: unknown collective"),
     ("\t0\nlast", "\nlast", "job.txt:3: a layer has 12 columns"),
+    ("NPU_group", "NPU_groups", "job.txt:1: unknown setting"),
+    ("model_parallel_NPU_group: 2", "", "needs the size of its TP group"),
+    ("checkpoints: 0", "checkpoints: 1 0", "recomputing"),
     ("checkpoints", "all_gpus: 64 checkpoints", "needs 64 ranks")])
 def test_broken_simai_text_is_refused(cli, old, new, message):
     cli.write("job.txt", SIMAI.replace(old, new))

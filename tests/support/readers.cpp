@@ -81,9 +81,6 @@ void read_as_workload(const TextFile& file, const Fabric& fabric) {
 
 /// By its length, the trace stands for all ranks or for each of two.
 void read_as_chakra(const std::string& bytes, const Fabric& fabric) {
-  ReaderTrial decoder;
-  decoder("built in", [] { chakra::decode_trace("", ""); });
-  if (decoder.accepted.empty()) return;
   OperationScheduler scheduler(fabric, 1);
   chakra::TraceSet set{"input", {chakra::decode_trace("input", bytes)}};
   if (bytes.size() % 2 == 0) set.traces.push_back(set.traces.front());

@@ -62,8 +62,7 @@ struct Trace {
   }
 };
 
-/// Reads the records of a file that is no longer compressed. Throws InputError, also in a build
-/// without the live half, whose library it needs.
+/// Reads the records of a file that is no longer compressed. Throws InputError.
 Trace decode_trace(const std::string& file_name, std::string_view bytes);
 
 }  // namespace fabricscope::chakra

@@ -24,6 +24,11 @@ constexpr std::array simai_patterns{Pattern::all_reduce, Pattern::all_gather,
                                     Pattern::reduce_scatter, Pattern::all_to_all,
                                     Pattern::broadcast};
 
+/// The last three describe a pipeline, which the reader warns of.
+constexpr std::array<std::string_view, 9> simai_setting_names{
+    "model_parallel_NPU_group", "ep",  "pp", "all_gpus", "checkpoints",
+    "checkpoint_initiates",     "vpp", "ga", "pp_comm"};
+
 enum class SimaiGroup { tp, dp, ep, dp_ep };
 constexpr std::array<std::string_view, 4> simai_group_names{"tp", "dp", "ep", "dp_ep"};
 
@@ -78,6 +83,24 @@ class SimaiReader {
     return from_ns(*ns);
   }
 
+  /// Pairs of a name, with or without a colon, and a value.
+  std::map<std::string_view, std::string_view> read_settings(
+      std::span<const std::string_view> words) const {
+    std::map<std::string_view, std::string_view> settings;
+    for (std::size_t i = 0; i < words.size(); i += 2) {
+      const std::string_view name =
+          words[i].substr(0, words[i].size() - (words[i].ends_with(':') ? 1 : 0));
+      if (std::ranges::count(simai_setting_names, name) == 0)
+        lines_.fail(fmt::format("unknown setting {}; {}", quote(words[i]),
+                                suggest(name, simai_setting_names)));
+      if (i + 1 == words.size() || !settings.emplace(name, words[i + 1]).second)
+        lines_.fail(fmt::format("{} needs one value, as in '{}: 8'", name, name));
+      if (name.starts_with("checkpoint") && integer(words[i + 1], "a count", 0, 1'000'000) > 0)
+        lines_.fail("recomputing from checkpoints is not simulated; add its time to the layers");
+    }
+    return settings;
+  }
+
   void read_policy(std::span<const NodeId> ranks) {
     lines_.next();
     const std::vector<std::string_view> words = lines_.words();
@@ -87,21 +110,20 @@ class SimaiReader {
           fmt::format("the policy {} is not one of HYBRID_TRANSFORMER, "
                       "HYBRID_TRANSFORMER_FWD_IN_BCKWD, DATA and MICRO",
                       quote(words.empty() ? "" : words[0])));
-    const auto setting = [&](std::string_view key, std::int64_t low, std::int64_t fallback) {
-      const auto found = std::ranges::find(words, key);
-      if (found == words.end()) return static_cast<std::size_t>(fallback);
-      const std::string_view word = found + 1 == words.end() ? "" : found[1];
+    const auto settings = read_settings(std::span(words).subspan(1));
+    if (words[0].starts_with("HYBRID") && !settings.contains("model_parallel_NPU_group"))
+      lines_.fail("this policy needs the size of its TP group; add 'model_parallel_NPU_group: N'");
+    const auto setting = [&](std::string_view name, std::size_t fallback) {
+      const auto found = settings.find(name);
+      if (found == settings.end()) return fallback;
       return static_cast<std::size_t>(
-          integer(word, fmt::format("after {} a count", quote(key)), low, max_node_count));
+          integer(found->second, fmt::format("after {} a count", quote(name)), 1, max_node_count));
     };
-    tp_ = setting("model_parallel_NPU_group:", 1, 1);
-    ep_ = setting("ep:", 1, 1);
-    pp_ = setting("pp:", 1, 1);
-    if (setting("checkpoints:", 0, 0) > 0)
-      lines_.fail("recomputing from checkpoints is not simulated; add its time to the layers");
+    tp_ = setting("model_parallel_NPU_group", 1);
+    ep_ = setting("ep", 1);
+    pp_ = setting("pp", 1);
     const std::size_t block = tp_ * ep_ * pp_;
-    const std::size_t count = setting(
-        "all_gpus:", 1, static_cast<std::int64_t>(std::max(ranks.size() / block * block, block)));
+    const std::size_t count = setting("all_gpus", std::max(ranks.size() / block * block, block));
     if (count % block != 0)
       lines_.fail(fmt::format("{} GPUs do not divide into groups of TP {} x EP {} x PP {}", count,
                               tp_, ep_, pp_));

@@ -15,6 +15,8 @@ namespace {
 constexpr int send_type = 5;
 constexpr int receive_type = 6;
 constexpr int collective_type = 7;
+/// Storage and data loading follow, which only take time.
+constexpr int last_type = 9;
 
 const wire::Attribute* find_attribute(const wire::Record& record, std::string_view name) {
   for (const wire::Attribute& attribute : record.attributes())
@@ -25,7 +27,9 @@ const wire::Attribute* find_attribute(const wire::Record& record, std::string_vi
 /// All members of the oneof but the one that is set read as 0.
 std::optional<std::int64_t> integer_of(const wire::Record& record, std::string_view name) {
   const wire::Attribute* value = find_attribute(record, name);
-  if (value == nullptr || value->has_as_text()) return std::nullopt;
+  // A value of another type, such as a double or a list, is an unknown field.
+  if (value == nullptr || value->has_as_text() || !value->unknown_fields().empty())
+    return std::nullopt;
   return value->as_int32() + value->as_int64() + value->as_uint32() + value->as_sint32() +
          value->as_sint64() + value->as_fixed32() + value->as_sfixed32() + value->as_sfixed64() +
          static_cast<std::int64_t>(value->as_uint64() + value->as_fixed64()) +
@@ -36,8 +40,8 @@ void read_communication(const wire::Record& record, const Trace& trace, TraceNod
   const auto required = [&](std::string_view name, std::int64_t high) {
     const auto value = integer_of(record, name);
     if (!value || *value < 0 || *value > high)
-      trace.fail(node, fmt::format("it needs an attribute {} from 0 to {}, and has {}", name, high,
-                                   value ? std::to_string(*value) : "none"));
+      trace.fail(node, fmt::format("it needs an integer attribute {} from 0 to {}, and has {}",
+                                   name, high, value ? std::to_string(*value) : "none"));
     return static_cast<std::uint64_t>(*value);
   };
   if (record.type() == collective_type) {
@@ -59,7 +63,7 @@ void read_communication(const wire::Record& record, const Trace& trace, TraceNod
 
 TraceNode read_node(const wire::Record& record, const Trace& trace, bool has_metadata) {
   TraceNode node{.id = record.id(), .name = record.name()};
-  if (record.type() <= 0 || record.type() > collective_type)
+  if (record.type() <= 0 || record.type() > last_type)
     trace.fail(node, fmt::format("its type {} is none of Chakra's; is this an execution trace?",
                                  record.type()));
   if (record.duration_us() > 86'400'000'000) trace.fail(node, "it lasts for over a day");
@@ -68,7 +72,7 @@ TraceNode read_node(const wire::Record& record, const Trace& trace, bool has_met
   const auto& parents = has_metadata || !record.data_parents().empty() ? record.data_parents()
                                                                        : record.control_parents();
   node.after.assign(parents.begin(), parents.end());
-  if (record.type() >= send_type && !node.is_on_cpu)
+  if (record.type() >= send_type && record.type() <= collective_type && !node.is_on_cpu)
     read_communication(record, trace, node);
   else
     node.duration = std::chrono::microseconds(record.duration_us());
