@@ -138,6 +138,7 @@ Page compare_page(const std::string& directory) {
   Page page{.subject = "compare " + count_of(rows.size(), "fabric"),
             .basis = "Simulated, seed " + file.at("seed").text(),
             .headline = verdicts.front()};
+  if (const auto library = file.find("library")) page.basis += ", library " + library->string();
   if (const auto description = file.find("description"))
     page.subject += ": " + description->string();
   if (rows.size() == 1) page.headline = "Figures of " + rows.front().at("name").string();

@@ -59,7 +59,7 @@ ExitCode report_traffic(const TrafficArguments& arguments, const TrafficReport& 
       if (arguments.max_bytes) write_sweep(json.key("sizes"), sweep);
     }));
   } else {
-    print(arguments.max_bytes ? sweep_text(sweep, report.program.library) : traffic_text(report));
+    print(arguments.max_bytes ? sweep_text(sweep, report) : traffic_text(report));
   }
   for (const std::string& warning : report.result.warnings) log_warning(warning);
   if (report.result.completion) return ExitCode::done;

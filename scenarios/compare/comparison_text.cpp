@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "model/basics/text.h"
 #include "model/io/csv.h"
@@ -79,18 +80,32 @@ std::vector<ComparedColumn> bandwidth_columns(const std::string& key) {
           number_column("slowdown", key + "_slowdown", 2)};
 }
 
+/// Fabrics of different sizes may give a model different phases.
 std::string workload_table(const Comparison& comparison) {
   std::vector<std::vector<std::string>> cells{{"phase"}};
-  for (const JsonValue& phase : comparison.rows[0].values.at("phases").items())
-    cells.push_back({phase.at("name").string()});
-  cells.push_back({"all, with compute"});
-  for (const Comparison::Row& row : comparison.rows) {
-    std::size_t line = 0;
-    cells[line++].push_back(row.values.at("name").string());
-    for (const JsonValue& phase : row.values.at("phases").items())
-      cells[line++].push_back(time_cell(phase, "time_ns"));
-    cells[line].push_back(time_cell(row.values, "workload_ns"));
+  for (const Comparison::Row& row : comparison.rows)
+    cells[0].push_back(row.values.at("name").string());
+  std::map<std::string, std::size_t> lines;
+  for (std::size_t column = 1; column < cells[0].size(); ++column) {
+    for (const JsonValue& phase : comparison.rows[column - 1].values.at("phases").items()) {
+      const auto [line, is_new] = lines.try_emplace(phase.at("name").string(), cells.size());
+      if (is_new) cells.emplace_back(comparison.rows.size() + 1, "-").front() = line->first;
+      cells[line->second][column] = time_cell(phase, "time_ns");
+    }
   }
+  const auto add_line = [&](const char* title, std::string_view key) {
+    const auto has_key = [&](const Comparison::Row& row) {
+      return row.values.find(key).has_value();
+    };
+    if (key != "workload_ns" && std::ranges::none_of(comparison.rows, has_key)) return;
+    cells.push_back({title});
+    for (const Comparison::Row& row : comparison.rows)
+      cells.back().push_back(time_cell(row.values, key));
+  };
+  add_line("exposed communication", "exposed_communication_ns");
+  add_line("all, with compute", "workload_ns");
+  add_line("under the best seed", "workload_min_ns");
+  add_line("under the worst seed", "workload_max_ns");
   return format_table(cells);
 }
 
@@ -142,7 +157,10 @@ std::string comparison_csv(const Comparison& comparison) {
                                       "seed_count",
                                       "failed_link_count",
                                       "probe_count",
-                                      "workload_ns"};
+                                      "workload_ns",
+                                      "exposed_communication_ns",
+                                      "library",
+                                      "qp_count"};
   CsvWriter csv(keys);
   for (const Comparison::Row& row : comparison.rows) {
     for (const std::string& key : keys) {

@@ -19,9 +19,7 @@ namespace {
 
 /// A larger all-to-all of flows is timed by its busiest link, which needs no memory for its flows.
 constexpr std::size_t most_simulated_endpoints = 256;
-/// Unless a count is given, fewer seeds are tried where all-to-all would route more paths than
-/// this.
-constexpr std::uint32_t usual_seed_count = 5;
+/// Unless a count is given, fewer seeds are tried where all-to-all would route more paths.
 constexpr double most_seed_paths = 3.4e8;
 constexpr std::uint64_t smallest_swept_bytes = 1024;
 constexpr std::uint32_t sweep_factor = 32;
@@ -68,15 +66,14 @@ class PerformanceWriter {
         notes_(notes),
         scheduler_(fabric, study.seed, study.library),
         rank_count_(topology_.endpoints().size()),
-        seed_count_(topology_.data().routing.spray
-                        ? 1
-                        : study.seed_count.value_or(affordable_seed_count())) {
-    if (!study.seed_count && !topology_.data().routing.spray && seed_count_ < usual_seed_count)
+        seed_count_(hashes_flows(fabric) ? study.seed_count.value_or(affordable_seed_count()) : 1) {
+    if (!study.seed_count && hashes_flows(fabric) && seed_count_ < usual_seed_count)
       notes.push_back(
           fmt::format("{} tried, to save time on so large a fabric; --seed-count asks for more",
                       count_of(seed_count_, "hash seed")));
     if (study.includes(StudyPart::failures)) failed_ = links_to_fail(topology_, study);
-    notes.insert(notes.end(), scheduler_.warnings().begin(), scheduler_.warnings().end());
+    json.field("library", study.library.name);
+    json.field("qp_count", study.library.qp_count);
     json.field("seed_count", seed_count_);
     json.field("failed_link_count", failed_.size());
   }
@@ -114,18 +111,26 @@ class PerformanceWriter {
     const Progress progress("workload");
     const TrafficProgram program =
         build_program({.workload_files = {file}, .seed = study_.seed}, scheduler_);
-    const TrafficResult result = simulate(program, study_.seed, {});
+    TrafficResult result = simulate(program, study_.seed, {});
+    try_seeds(fabric_, program, {study_.network, study_.seed},
+              hashes_flows(fabric_) ? study_.seed_count : std::nullopt, result);
     const TrafficReport report{topology_, program, result};
     json_.field("workload_ns", result.completion);
+    if (const auto& times = result.completions_by_seed; times.size() > 1) {
+      json_.field("workload_min_ns", std::ranges::min(times));
+      json_.field("workload_max_ns", std::ranges::max(times));
+    }
     json_.field("workload_bound_ns", result.bound);
     json_.field("exposed_communication_ns", result.exposed_communication);
     write_phases(json_, report);
-    for (const std::string& warning : result.warnings)
-      if (!scheduler_.warnings().contains(warning)) notes_.push_back("workload: " + warning);
+    workload_warnings_ = result.warnings;
     if (!result.completion) notes_.push_back("workload: " + unfinished_summary(report));
   }
 
   void write_warnings() {
+    for (const std::string& warning : workload_warnings_)
+      if (!scheduler_.warnings().contains(warning)) warnings_.insert(warning);
+    notes_.insert(notes_.end(), scheduler_.warnings().begin(), scheduler_.warnings().end());
     json_.field("warnings", std::vector<std::string>(warnings_.begin(), warnings_.end()));
   }
 
@@ -259,6 +264,7 @@ class PerformanceWriter {
   std::vector<LinkId> failed_;
   std::vector<double> utilization_;
   std::set<std::string> warnings_;
+  std::vector<std::string> workload_warnings_;
   std::optional<bool> is_relayed_;
 };
 

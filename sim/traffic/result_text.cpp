@@ -83,13 +83,8 @@ TextRows summary_rows(const TrafficReport& report) {
                     fmt::format("{} ({} of the completion time)", format_duration(*result.bound),
                                 format_percent(to_ns(*result.bound) /
                                                to_ns(result.completion.value_or(Duration()))))});
-  if (const auto& times = result.completions_by_seed; times.size() > 1) {
-    const auto [fastest, slowest] = std::ranges::minmax(times);
-    rows.push_back({"hash seeds", fastest == slowest
-                                      ? fmt::format("the same under {}", times.size())
-                                      : fmt::format("{} to {} over {}", format_duration(fastest),
-                                                    format_duration(slowest), times.size())});
-  }
+  if (const std::string range = report.seed_range(); !range.empty())
+    rows.push_back({"hash seeds", range});
   const TrafficProgram& program = report.program;
   if (!report.is_pattern && !program.phases.empty() && result.completion > Duration::zero()) {
     const Duration exposed = result.exposed_communication.value_or(Duration());
@@ -99,11 +94,7 @@ TextRows summary_rows(const TrafficReport& report) {
              "{} of communication ({} of the completion time)", format_duration(exposed),
              format_percent(to_ns(exposed) / to_ns(result.completion.value_or(Duration()))))});
   }
-  if (!program.phases.empty())
-    rows.push_back(
-        {"library",
-         program.library +
-             (program.qp_count > 1 ? fmt::format(", {} QPs a connection", program.qp_count) : "")});
+  if (!program.phases.empty()) rows.push_back({"library", report.library()});
   if (!report.algorithm().empty())
     rows.push_back({"algorithm", fmt::format("{}, {}", report.algorithm(),
                                              report.protocol().empty()
@@ -204,6 +195,20 @@ std::string_view TrafficReport::algorithm() const {
 
 std::string_view TrafficReport::protocol() const {
   return is_pattern ? protocol_of(program.phases.front()) : "";
+}
+
+std::string TrafficReport::library() const {
+  return program.library +
+         (program.qp_count > 1 ? fmt::format(", {} QPs a connection", program.qp_count) : "");
+}
+
+std::string TrafficReport::seed_range() const {
+  const std::vector<Duration>& times = result.completions_by_seed;
+  if (times.size() < 2) return "";
+  const auto [fastest, slowest] = std::ranges::minmax(times);
+  if (fastest == slowest) return fmt::format("the same under {}", times.size());
+  return fmt::format("{} to {} over {}", format_duration(fastest), format_duration(slowest),
+                     times.size());
 }
 
 std::string TrafficReport::bottleneck() const {

@@ -19,6 +19,10 @@ struct TrafficReport {
   std::string_view algorithm() const;
   /// Empty where the library has none.
   std::string_view protocol() const;
+  /// With its QPs, where there are several.
+  std::string library() const;
+  /// The times under the hash seeds that were tried; empty where that was one.
+  std::string seed_range() const;
   /// Empty where nothing was carried.
   std::string bottleneck() const;
   /// Whether the program is a pattern, and not a workload or a list of flows.

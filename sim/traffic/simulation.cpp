@@ -20,7 +20,6 @@ constexpr std::ptrdiff_t busiest_count = 10;
 constexpr Duration longest_traffic = std::chrono::days(50);
 /// About 100 MB, and a few seconds of composing.
 constexpr std::uint64_t most_parts = 8'000'000;
-constexpr std::uint32_t usual_seed_count = 5;
 constexpr std::uint64_t most_flows_for_seeds = 200'000;
 
 std::vector<LinkUse> busiest_links(const ResourceLoad& load, const FabricResources& resources) {

@@ -10,6 +10,8 @@ namespace fabricscope {
 
 /// More flows than this are not recorded one by one.
 inline constexpr std::uint64_t max_recorded_flow_count = 5'000'000;
+/// The hash seeds that a result is tried under, where that is cheap.
+inline constexpr std::uint32_t usual_seed_count = 5;
 
 struct TrafficOptions {
   NetworkOptions network;

@@ -42,7 +42,7 @@ void write_sweep(JsonWriter& json, const std::vector<SweepRow>& rows) {
   });
 }
 
-std::string sweep_text(const std::vector<SweepRow>& rows, std::string_view library) {
+std::string sweep_text(const std::vector<SweepRow>& rows, const TrafficReport& last) {
   const auto us_of = [](std::optional<Duration> time) {
     return time ? fmt::format("{:.2f}", to_ns(*time) / 1e3) : "-";
   };
@@ -58,8 +58,10 @@ std::string sweep_text(const std::vector<SweepRow>& rows, std::string_view libra
          row.algorithm.empty() ? "-" : std::string(trim(row.algorithm + " " + row.protocol)),
          row.bottleneck});
   }
+  const std::string range = last.seed_range();
   return format_table(cells) +
-         fmt::format("All times are simulated, with the library {}.\n", library);
+         fmt::format("All times are simulated, with the library {}.\n", last.library()) +
+         (range.empty() ? "" : fmt::format("Hash seeds at the last size: {}.\n", range));
 }
 
 }  // namespace fabricscope

@@ -24,6 +24,7 @@ std::vector<std::uint64_t> swept_sizes(std::uint64_t first, std::uint64_t last,
 
 SweepRow sweep_row(std::uint64_t size_bytes, const TrafficReport& report);
 void write_sweep(JsonWriter& json, const std::vector<SweepRow>& rows);
-std::string sweep_text(const std::vector<SweepRow>& rows, std::string_view library);
+/// `last` is the report of the last row.
+std::string sweep_text(const std::vector<SweepRow>& rows, const TrafficReport& last);
 
 }  // namespace fabricscope

@@ -19,10 +19,12 @@ POLARIS = ("fat-tree:endpoints=512,rate_gbps=200,nics_per_server=2,accelerators_
            "scale_up_gbps=2400,routing=spray")
 H100 = "fat-tree:endpoints=80,nics_per_server=8,scale_up_gbps=3600,routing=spray"
 SNELLIUS = "fat-tree:endpoints=8,rate_gbps=200,nics_per_server=4,scale_up_gbps=3600"
+P5 = "fat-tree:endpoints=16,nics_per_server=8,scale_up_gbps=3600,routing=spray"
 P3DN = "fat-tree:endpoints=4,rate_gbps=100"
 
 UNCALIBRATED = [("H100", H100, "h100-10node/*"), ("Snellius", SNELLIUS, "snellius-h100-ib/*"),
-                ("Polaris", POLARIS, "polaris-a100/*")]
+                ("Polaris", POLARIS, "polaris-a100/*"), ("AWS p5", P5, "aws-p5-efa/*"),
+                ("AWS p3dn", P3DN, "aws-p3dn-oldformat/*")]
 CALIBRATED = [
     ("Polaris, 2 to 8 servers", POLARIS, "polaris-a100/*n002*", "polaris-a100/*n008*"),
     ("Polaris, 2 and 8 to 256", POLARIS, "polaris-a100/*n00[28]*", "polaris-a100/*n256*"),

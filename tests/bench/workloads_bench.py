@@ -20,7 +20,9 @@ FABRICS = [
      "fat-tree:endpoints=8192,planes=4,routing=spray"),
     (RAILS.format(128), RAILS.format(256)),
     ("hammingmesh:board=2x2,grid=32x32", "hammingmesh:board=2x2,grid=32x64"),
+    ("hammingmesh:board=4x4,grid=16x16", "hammingmesh:board=4x4,grid=16x32"),
     ("torus:dims=16x16x16", "torus:dims=16x16x32"),
+    ("torus:dims=64x64", "torus:dims=64x128"),
 ]
 
 
@@ -47,21 +49,29 @@ def compare() -> None:
         print(f"| `{fabric}` | {cost('compare', fabric, '--jobs', '1')} |", flush=True)
 
 
+def composing_error(fabric: str, file: Path) -> str:
+    fast, whole = (json.loads(measure("traffic", fabric, "--workload", file, "--seed-count", "1",
+                                      "--json", *exact).stdout)
+                   for exact in ([], ["--tolerance", "0"]))
+    assert fast["composed"] and not whole["composed"]
+    return f"{fast['completion_ns'] / whole['completion_ns'] - 1:+.1%}"
+
+
 def composed() -> None:
-    model = {"layer_count": 16, "width": 4096, "ffn_width": 2048, "sequence_length": 4096,
-             "batch_size": 256, "expert_count": 32, "active_expert_count": 4, "tp": 4, "pp": 4,
-             "ep": 16, "accelerator_tflops": 400}
+    experts = {"layer_count": 16, "width": 4096, "ffn_width": 2048, "sequence_length": 4096,
+               "batch_size": 256, "expert_count": 32, "active_expert_count": 4, "tp": 4, "pp": 4,
+               "ep": 16, "accelerator_tflops": 400}
+    # It hardly computes, so that its sends always meet its all-reduces.
+    thin = {"layer_count": 8, "width": 2048, "ffn_width": 4096, "sequence_length": 4096,
+            "batch_size": 2048, "tp": 2, "pp": 8, "accelerator_tflops": 3000}
     with tempfile.TemporaryDirectory() as scratch:
-        file = Path(scratch) / "model.json"
-        file.write_text(json.dumps(model))
+        files = [Path(scratch) / "experts.json", Path(scratch) / "thin.json"]
+        for file, model in zip(files, (experts, thin)):
+            file.write_text(json.dumps(model))
         for fabric in ("fat-tree:endpoints=128,radix=16", "fat-tree:endpoints=128,radix=16,taper=3",
+                       "fat-tree:endpoints=128,radix=16,taper=3,routing=spray",
                        "hammingmesh:board=2x2,grid=4x8", "torus:dims=4x4x8"):
-            fast, whole = (json.loads(measure("traffic", fabric, "--workload", file, "--seed-count",
-                                              "1", "--json", *exact).stdout)
-                           for exact in ([], ["--tolerance", "0"]))
-            assert fast["composed"] and not whole["composed"]
-            errors = [f"{fast[key] / whole[key] - 1:+.1%}"
-                      for key in ("completion_ns", "exposed_communication_ns")]
+            errors = [composing_error(fabric, file) for file in files]
             print(f"| `{fabric}` | {' | '.join(errors)} |", flush=True)
 
 

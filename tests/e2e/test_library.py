@@ -91,6 +91,27 @@ def test_auto_tries_direct_beyond_32_ranks_and_compare_can_name_another(cli):
     assert ring["all_reduce_ns"] > 126 * 1000 > auto["all_reduce_ns"]
 
 
+def test_auto_says_where_it_leaves_out_a_direct_that_might_win(cli):
+    def warnings(size):
+        return run(cli, "fat-tree:endpoints=2048,routing=spray", "all-gather", size,
+                   library="ideal")["warnings"]
+
+    # 2,047 frames of 83 bytes reach a rank in 3.4 us, and eleven steps take over 20.
+    assert ["did not try the algorithm direct" in warning for warning in warnings("2K")] == [True]
+    assert warnings("8G") == []
+
+
+def test_what_nccl_leaves_out_is_said_by_traffic_and_by_compare(cli):
+    fabric = "fat-tree:endpoints=32,nics_per_server=8,scale_up_gbps=3600,routing=spray"
+    assert run(cli, fabric, "all-reduce", "1G")["warnings"] == []
+    assert "NVLS" in run(cli, fabric, "all-reduce", "1G", "--ranks", 8)["warnings"][0]
+    cli.write("job.json", {"layer_count": 4, "width": 64, "ffn_width": 64, "sequence_length": 8,
+                           "batch_size": 4, "pp": 4, "dp": 1, "accelerator_tflops": 1})
+    [row] = cli.json("compare", fabric, "--workload", "job.json", "--library", "nccl", "--skip",
+                     "plan")["fabrics"]
+    assert (row["library"], ["single peer" in note for note in row["notes"]]) == ("nccl", [True])
+
+
 def test_a_collective_uses_both_dies_of_a_chip(cli):
     cmap, dmap = (run(cli, f"sg2262-clos:chips=16,mapping={mapping}", "all-reduce", "1G",
                       library="ideal")["completion_ns"] for mapping in ("cmap", "dmap"))
@@ -109,6 +130,17 @@ def test_more_qps_approach_spraying_and_the_seeds_are_reported(cli):
                    "--seed", seed, "--seed-count", 1, library="ideal")["completion_ns"]
                for seed in range(1, 6)]
     assert (min(by_seed), max(by_seed)) == (many["completion_min_ns"], many["completion_max_ns"])
+
+
+def test_a_sweep_and_a_compared_workload_show_the_seeds_too(cli):
+    fabric = "spine-leaf:leaves=4,spines=4,nics_per_leaf=4"
+    assert "Hash seeds at the last size" in cli.run(
+        "traffic", fabric, "--pattern", "all-to-all", "--bytes", "1K", "--max-bytes", "2K").stdout
+    cli.write("job.json", {"phases": [{"name": "a", "pattern": "all-to-all", "bytes": "1MB"}]})
+    alone = cli.json("traffic", fabric, "--workload", "job.json")
+    [row] = cli.json("compare", fabric, "--workload", "job.json", "--skip", "plan")["fabrics"]
+    assert row["workload_min_ns"] == alone["completion_min_ns"] < row["workload_max_ns"]
+    assert row["workload_max_ns"] == alone["completion_max_ns"]
 
 
 def test_accelerators_share_their_nic_and_its_cable(cli):

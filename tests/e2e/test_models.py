@@ -65,7 +65,7 @@ def test_memory_limits_a_decoding_step(cli):
 
 @pytest.mark.parametrize("library", ["ideal", "nccl"])
 @pytest.mark.parametrize("fabric", ["spine-leaf:leaves=8,spines=2,nics_per_leaf=8,routing=spray",
-                                    "torus:dims=8x8"])
+                                    "fat-tree:endpoints=64,radix=12", "torus:dims=8x8"])
 def test_composing_agrees_with_simulating_every_flow(cli, fabric, library):
     model = {**MODEL, "layer_count": 16, "tp": 4, "dp": 4, "batch_size": 128, "expert_count": 16,
              "active_expert_count": 2, "ep": 8, "accelerator_tflops": 100}
@@ -120,6 +120,15 @@ def test_a_model_runs_in_a_scenario_and_in_a_comparison(cli):
     assert cli.json("run", "scenario.json")["jobs"][0]["iteration_ns"] == approx(alone)
     [row] = cli.json("compare", fabric, "--workload", "job.json", "--skip", "plan")["fabrics"]
     assert row["workload_ns"] == approx(alone)
+
+
+def test_a_comparison_lines_up_phases_that_only_some_fabrics_have(cli):
+    cli.write("job.json", {key: value for key, value in MODEL.items() if key != "dp"})
+    text = cli.run("compare", "fat-tree:endpoints=8", "fat-tree:endpoints=16", "--workload",
+                   "job.json", "--skip", "plan").stdout
+    [gradients] = [line.split() for line in text.splitlines() if line.startswith("gradients")]
+    assert (gradients[1], gradients[3]) == ("-", "us")
+    assert "exposed communication" in text
 
 
 @pytest.mark.parametrize("change, message", [

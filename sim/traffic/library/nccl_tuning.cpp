@@ -38,16 +38,18 @@ constexpr std::array<std::array<int, 19>, 3> tree_tenths{{
 /// The wire's part in NCCL's network hops, for which the fabric's own latency stands in.
 constexpr double assumed_wire_ns = 1400;
 constexpr double tree_efficiency = 0.92;
-/// The rest are in GB/s, on one, two and more servers.
+/// Rates are in GB/s, on one, two and more servers. Those of LL across servers are for Intel hosts.
 using ByServers = std::array<double, 3>;
 struct GpuFacts {
   ByServers ll_rate;
   ByServers tree_channel_rate;
   double ll128_ring_channel_rate;
   ByServers ll128_tree_channel_rate;
+  /// The factor on the latency that NCCL expects of a large ring all-reduce under Simple.
+  double ring_plateau = 1.4;
 };
 constexpr std::array<GpuFacts, 4> gpu_facts{{
-    {{39, 39, 20.4}, {26.5, 18.5, 10}, 20, {20, 20, 20}},
+    {{39, 39, 20.4}, {26.5, 18.5, 10}, 20, {20, 20, 20}, 1.9},
     {{87.7, 39, 20.4}, {24, 23.6, 17.8}, 20, {20, 20, 20}},
     {{141, 39, 20.4}, {38.7, 41.4, 36}, 36.7, {36.7, 36.7, 29}},
     {{282, 39, 20.4}, {70, 42.8, 24}, 40, {55.6, 31.67, 20}},
@@ -75,13 +77,13 @@ class Candidate {
                         network_hop_count() * network_hop_ns();
     if (!is_tree_ && spans_ && protocol_ == Protocol::simple && pattern_ == Pattern::all_reduce &&
         bytes_ >= 64 * channel_count() * shape_.rank_count)
-      latency_ns *= 1.4;
+      latency_ns *= gpu_.ring_plateau;
     return latency_ns + bus_bytes() / (planned_rate() * filling());
   }
 
   HostTime time(const Demand& demand, const NcclSettings& settings) const {
     const NcclSettings usual;
-    double transfer_ns = feeding_ns(demand, settings, 1) / facts_.efficiency.at(column());
+    double transfer_ns = feeding_ns(demand, settings, 1) / efficiency();
     if (is_tree_) transfer_ns /= tree_efficiency;
     if (protocol_ == Protocol::ll)
       transfer_ns =
@@ -134,6 +136,12 @@ class Candidate {
 
  private:
   std::size_t column() const { return is_tree_ ? 1 : 0; }
+  double efficiency() const {
+    if (is_tree_ && !spans_ && protocol_ == Protocol::ll128) return 7 / 9.0;
+    // A lone rank cannot share the work of a tree's node with another in its server.
+    const bool is_lone = is_tree_ && shape_.rank_count == shape_.server_count;
+    return facts_.efficiency.at(column()) * (is_lone ? 0.85 : 1);
+  }
   double lap_count() const { return pattern_ == Pattern::all_reduce ? 2 : 1; }
   double step_count() const { return lap_count() * (shape_.rank_count - 1); }
   double bus_bytes() const {
@@ -180,7 +188,7 @@ class Candidate {
     const double channels = planned_channel_count();
     if (is_tree_)
       rate = std::min(rate * tree_efficiency, channels * gpu_.tree_channel_rate.at(reach_));
-    rate *= facts_.efficiency.at(column());
+    rate *= efficiency();
     if (protocol_ == Protocol::ll) return std::min(rate, gpu_.ll_rate.at(reach_));
     if (protocol_ == Protocol::simple) return rate;
     return std::min(rate, channels * (is_tree_ ? gpu_.ll128_tree_channel_rate.at(reach_)

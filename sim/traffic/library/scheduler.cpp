@@ -1,5 +1,7 @@
 #include "sim/traffic/library/scheduler.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -22,6 +24,26 @@ constexpr double slicing_error = 0.001;
 constexpr double most_slices = 64;
 constexpr double least_slice_bytes = 4 << 20;
 constexpr std::size_t latency_sample_size = 32;
+
+constexpr std::string_view single_peer_warning =
+    "NCCL is taken to send to a single peer as fast as to many; it gives a peer few channels, and "
+    "measured sendrecv took up to three times as long";
+constexpr std::string_view switch_reduction_warning =
+    "NCCL's reduction in NVSwitches (NVLS) is left out; where it is on, a large all-reduce on one "
+    "or two servers can take a quarter less time";
+
+/// NVSwitches reduce from Hopper on, and gain nothing among four ranks.
+bool may_reduce_in_switches(const Operation& operation, const nccl::Shape& shape, GpuKind gpu) {
+  return operation.pattern == Pattern::all_reduce && gpu >= GpuKind::hopper &&
+         shape.server_count <= 2 && shape.rank_count > 4 * shape.server_count;
+}
+
+bool has_one_peer_each(std::span<const Flow> flows) {
+  std::set<NodeId> senders;
+  return !flows.empty() && std::ranges::all_of(flows, [&](const Flow& flow) {
+    return senders.insert(flow.src).second;
+  });
+}
 
 std::vector<Flow> joined(std::vector<std::vector<Flow>> parts) {
   std::vector<Flow> flows = std::move(parts.front());
@@ -63,12 +85,13 @@ std::shared_ptr<const Exchange> OperationScheduler::exchange(Operation operation
                                                              std::uint64_t like_count) {
   Schedule schedule;
   if (library_.nccl) {
-    const ServerRanks servers = servers_.by_server(groups[widest_of(groups)]);
-    nccl::choose(operation, nccl::shape_of(servers, servers_), *library_.nccl);
+    const nccl::Shape shape =
+        nccl::shape_of(servers_.by_server(groups[widest_of(groups)]), servers_);
+    nccl::choose(operation, shape, *library_.nccl);
     if (!is_collective(operation.pattern) && operation.pattern != Pattern::all_to_all)
-      warnings_.emplace(
-          "NCCL is taken to send to a single peer as fast as to many; it gives a peer few "
-          "channels, and measured sendrecv took up to three times as long");
+      warnings_.emplace(single_peer_warning);
+    if (may_reduce_in_switches(operation, shape, library_.nccl->gpu))
+      warnings_.emplace(switch_reduction_warning);
     schedule = in_channels(operation, groups);
   } else if (is_collective(operation.pattern) && operation.algorithm == Algorithm::automatic) {
     schedule = fastest_collective(operation, groups, like_count);
@@ -91,6 +114,7 @@ std::shared_ptr<const Exchange> OperationScheduler::exchange(std::span<const Flo
   const Operation operation{Pattern::all_to_all};
   Schedule schedule;
   if (library_.nccl) {
+    if (has_one_peer_each(matrix)) warnings_.emplace(single_peer_warning);
     schedule = sliced(operation, std::move(connections), groups);
   } else {
     schedule.add(joined(std::move(connections)));
@@ -136,14 +160,19 @@ Schedule OperationScheduler::fastest_collective(Operation& operation, const Rank
   const bool has_two_levels = server_count > 1 && server_count < size;
   Schedule best;
   double best_ns = INFINITY;
+  double untried_ns = INFINITY;
   Operation trial = operation;
   using enum Algorithm;
   // The likely winners go first, so that the others are given up early.
   for (const Algorithm algorithm :
        {per_dimension, hierarchical, ring, halving_doubling, direct, tree, rail_ring, rail_tree}) {
     if (algorithm >= rail_ring && !has_two_levels) continue;
-    if (algorithm == direct && !affords_direct) continue;
     trial.algorithm = algorithm;
+    if (algorithm == direct) {
+      const double least_ns = least_direct_ns(trial, groups.front());
+      if (!affords_direct) untried_ns = least_ns;
+      if (!affords_direct || least_ns > best_ns) continue;
+    }
     Schedule steps;
     try {
       steps = in_steps(trial, groups);
@@ -158,7 +187,23 @@ Schedule OperationScheduler::fastest_collective(Operation& operation, const Rank
   }
   if (operation.algorithm == automatic)
     throw InputError("every algorithm needs too many flows at once; use fewer ranks or QPs");
+  if (untried_ns < 0.95 * best_ns)
+    warnings_.insert(fmt::format(
+        "auto did not try the algorithm direct among {} ranks, which might be faster but needs "
+        "over {} flows in all",
+        size, most_direct_flows));
   return best;
+}
+
+double OperationScheduler::least_direct_ns(const Operation& operation,
+                                           std::span<const NodeId> ranks) {
+  const std::uint64_t size_bytes = collectives::whole_bytes(
+      static_cast<double>(operation.size_bytes) / static_cast<double>(ranks.size()));
+  std::vector<Flow> flows;
+  for (const NodeId src : ranks.subspan(1)) flows.push_back({src, ranks.front(), size_bytes});
+  spread_over_qps(flows, connection_count(operation));
+  estimator().add(flows);
+  return (operation.pattern == Pattern::all_reduce ? 2 : 1) * estimator().take().time_ns();
 }
 
 Schedule OperationScheduler::fastest_relaying(Schedule plain, const RankGroups& groups) {

@@ -53,6 +53,8 @@ class OperationScheduler {
   Schedule in_channels(const Operation& operation, const RankGroups& groups);
   Schedule fastest_collective(Operation& operation, const RankGroups& groups,
                               std::uint64_t like_count);
+  /// A lower bound, from the flows that one rank receives.
+  double least_direct_ns(const Operation& operation, std::span<const NodeId> ranks);
   /// Point-to-point flows under `ideal`, which takes PXN for an all-to-all where that is faster.
   Schedule fastest_relaying(Schedule plain, const RankGroups& groups);
   /// One step that repeats, for flows that NCCL keeps moving all at once.
