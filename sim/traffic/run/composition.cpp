@@ -154,8 +154,8 @@ class Composer {
 
   void note_change(std::uint32_t number) {
     const Lane& lane = lanes_[number];
-    const std::size_t group_count = lane.group_times.size();
-    overlap_.set_count(number, (lane.passages.size() + group_count - 1) / group_count);
+    overlap_.set_count(number, static_cast<double>(lane.passages.size()) /
+                                   static_cast<double>(lane.group_times.size()));
     if (changed_.empty() || changed_.back() != number) changed_.push_back(number);
   }
 

@@ -26,7 +26,7 @@ double fair_level(std::vector<double>& demands) {
 double Overlap::Use::at(ResourceId resource) const {
   const auto found = std::ranges::lower_bound(shares, resource, {}, &Share::resource);
   const bool has_it = found != shares.end() && found->resource == resource;
-  return has_it ? found->weight * static_cast<double>(count) : 0;
+  return has_it ? found->weight * count : 0;
 }
 
 void Overlap::add(const ResourceTally& busy_ns, Duration length) {
@@ -39,7 +39,7 @@ void Overlap::add(const ResourceTally& busy_ns, Duration length) {
   std::ranges::sort(use.shares, {}, &Share::resource);
 }
 
-void Overlap::set_count(std::uint32_t exchange, std::size_t count) {
+void Overlap::set_count(std::uint32_t exchange, double count) {
   if (uses_[exchange].count != count) touched_.push_back(exchange);
   uses_[exchange].count = count;
 }
@@ -64,7 +64,7 @@ void Overlap::meet(std::uint32_t first, std::uint32_t second) {
 }
 
 double Overlap::speed_of(const Use& use) const {
-  double speed = 1 / std::max(1.0, use.busiest * static_cast<double>(use.count));
+  double speed = 1 / std::max(1.0, use.busiest * use.count);
   std::vector<Rival> running;
   for (const Rival& rival : use.rivals)
     if (uses_[rival.exchange].count > 0) running.push_back(rival);

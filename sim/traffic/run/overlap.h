@@ -16,8 +16,8 @@ class Overlap {
  public:
   /// Exchanges are numbered from 0 in the order of these calls.
   void add(const ResourceTally& busy_ns, Duration length);
-  /// How many copies of an exchange are running.
-  void set_count(std::uint32_t exchange, std::size_t count);
+  /// How many copies of an exchange are running: a half where half of its groups are at it.
+  void set_count(std::uint32_t exchange, double count);
   /// The running exchanges whose speed may have changed since the last call. Alone it is 1.
   std::vector<std::pair<std::uint32_t, double>> new_speeds();
 
@@ -30,8 +30,8 @@ class Overlap {
     /// Sorted by resource.
     std::vector<Share> shares;
     double busiest = 0;
-    std::size_t count = 0;
-    std::size_t settled_count = 0;
+    double count = 0;
+    double settled_count = 0;
     /// Of those that it has run beside so far.
     std::vector<Rival> rivals;
 
