@@ -12,6 +12,8 @@ constexpr std::uint64_t most_played_frames = 16384;
 constexpr std::uint64_t dealing_round = 768;
 /// Frame hops that one simulation plays, about 0.2 s of work. Later shapes are estimated.
 constexpr std::uint64_t play_budget = 8'000'000;
+/// Finding a path again costs more than timing it, so this many shapes and sizes are remembered.
+constexpr std::size_t most_kept_paths = 1 << 16;
 
 template <typename Frame>
 void sort_by_arrival(std::vector<Frame>& frames) {
@@ -26,7 +28,11 @@ LoneTime FrameTiming::of(const Route& route, std::uint64_t size_bytes) {
   if (route.ways.is_single_path && !route.arcs.empty()) return on_path(route.arcs, size_bytes);
   const std::uint64_t key = mix(route.ways.shape, size_bytes);
   if (const auto found = played_.find(key); found != played_.end()) return found->second;
-  if (route.ways.is_single_path) return on_path(finder_.sample_path(route), size_bytes);
+  if (route.ways.is_single_path) {
+    const LoneTime time = on_path(finder_.sample_path(route), size_bytes);
+    if (played_.size() < most_kept_paths) played_[key] = time;
+    return time;
+  }
   if (work_ > play_budget) return estimate(route, size_bytes);
   return played_[key] = play(route, size_bytes);
 }
