@@ -185,7 +185,11 @@ std::vector<JobLog> JobRunner::finish(Duration since) {
   };
   const Duration last_time = world_.now() + longest_overtime;
   const std::uint64_t last_change = world_.agenda().change_count() + most_overtime_changes;
-  const std::uint64_t last_flow = 3 * ledger_.simulated_count + spare_overtime_flow_count;
+  // A job that is alone keeps nobody waiting, and may always end its iteration and run one more.
+  const std::uint64_t own_flow_count =
+      players_.size() == 1 ? 2 * players_.front().job.program.flow_count() : 0;
+  const std::uint64_t last_flow =
+      3 * ledger_.simulated_count + spare_overtime_flow_count + own_flow_count;
   world_.engine().at(last_time, [] {});
   world_.run_until(
       [&] {
