@@ -68,6 +68,10 @@ class FlowModel final : public NetworkModel {
           "flows queued inside the fabric, where the flow model shares links fairly and at once; "
           "pauses and rate control make that slower and less fair, and hurt bystanders: check it "
           "with the frame model");
+    if (flows_ && state_.topology().data().routing.spray && !state_.transport().takes_reordering)
+      sentences.emplace_back(
+          "traffic is sprayed, and these NICs take a frame that is out of order for a loss, which "
+          "costs flows nothing here: the frame model plays that");
     if (flows_ && flows_->has_met_loss()) sentences.push_back(loss_caveat());
     if (flows_ && flows_->has_met_pauses())
       sentences.emplace_back(

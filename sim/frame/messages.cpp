@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/basics/error.h"
 
@@ -53,7 +54,9 @@ std::vector<Order> Messages::add(std::span<const Flow> flows, FlowWatcher& watch
     if (!ways_.finder().find(message.flow.src, message.flow.dst, message.flow.sport, route_))
       continue;
     const sharing::LoneTime lone = timing_.of(route_, message.flow.size_bytes);
-    message.alone = from_ns(lone.drain_ns + lone.tail_ns);
+    // A static route may lead over a dead link.
+    if (std::isfinite(lone.drain_ns + lone.tail_ns))
+      message.alone = from_ns(lone.drain_ns + lone.tail_ns);
   }
   return orders;
 }

@@ -79,10 +79,16 @@ void SteadySkip::look() {
   const std::span<const ConnectionId> active = network_.active();
   if (look_count_ == 0) marks_.assign(active.size(), {});
   period_ = network_.now() - period_start_;
+  // While every message waits for its timeout, loads that never end decide no time.
+  const bool is_all_stuck = network_.finite_count() > 0 && network_.now() >= 2 * control_period_ &&
+                            std::ranges::all_of(active, [&](ConnectionId id) {
+                              return network_.connection(id).is_endless() || network_.is_stuck(id);
+                            });
   Verdict verdict;
   for (std::size_t place = 0; place < active.size(); ++place) {
     const Mark mark = mark_of(active[place], marks_[place]);
-    if (look_count_ >= 2) judge(active[place], marks_[place], mark, verdict);
+    if (look_count_ >= 2 && !(is_all_stuck && network_.connection(active[place]).is_endless()))
+      judge(active[place], marks_[place], mark, verdict);
     marks_[place] = mark;
   }
   if (verdict.has_cuts) judge_cuts(verdict);
@@ -102,7 +108,7 @@ void SteadySkip::judge(ConnectionId id, const Mark& before, const Mark& after,
   const Connection& connection = network_.connection(id);
   const auto limit = [&](double span) { verdict.span = std::min(verdict.span, span); };
   const auto period = static_cast<double>(period_);
-  if (after.sent_high == before.sent_high && after.rate == 0 && network_.is_waiting(id))
+  if (after.sent_high == before.sent_high && after.rate == 0 && network_.is_stuck(id))
     return limit(static_cast<double>(network_.deadline(id) - network_.now()));
 
   const auto delivered = static_cast<double>(after.expected - before.expected);
@@ -148,7 +154,7 @@ Tally SteadySkip::skip(Time span) {
     const Connection& connection = network_.connection(id);
     Mark& mark = marks_[place];
     is_held[place] = mark.was_cut || connection.is_endless();
-    if (mark.rate == 0 && network_.is_waiting(id)) network_.age_timeout(id, span);
+    if (mark.rate == 0 && network_.is_stuck(id)) network_.age_timeout(id, span);
     if (connection.is_endless()) continue;
     const std::uint64_t unsent_count = connection.end - connection.sent_high;
     mark.credit += mark.rate * static_cast<double>(span);

@@ -185,6 +185,21 @@ def test_skipping_saves_most_frames_and_keeps_the_time(cli, fabric, more):
     assert skipped["frame_hop_count"] == about(played["frame_hop_count"], 0.02)
 
 
+def test_a_message_whose_frames_are_under_way_is_not_skipped_to_its_timeout(cli):
+    cli.write("far.json", [{"kind": "link_delay", "link": "leaf0--spine0",
+                            "extra_delay_ns": 500_000}])
+    flows = write_flows(cli, [("nic0", "nic8", 1, 0), ("nic1", "nic2", 100_000_000, 0)])
+    times = durations(flows_out(cli, TWO_LEAVES, *FRAMES, "--flows", flows, "--faults", "far.json"))
+    assert times[0] == about(500_000 + 4 * 190 + 3 * 1000, 0.001)
+
+
+def test_a_static_route_over_a_dead_link_fails_its_flow(cli):
+    cli.write("down.json", [{"kind": "link_down", "link": "chip0--chip1#0"}])
+    result = pattern(cli, "sg2262-cube", "pair", "1MB", "--dst", "chip1", *FRAMES,
+                     "--faults", "down.json", code=3)
+    assert result["unfinished_count"] == 1
+
+
 def test_a_traced_link_shows_its_queue_its_pauses_and_its_rates(cli):
     result = pattern(cli, SWITCH, "incast", "20MB", *FRAMES, "--transport", "roce-pfc", "--dst",
                      "nic0", "--trace-link", "nic0--leaf0", "--trace-link", "leaf0--nic1",
@@ -261,6 +276,9 @@ def test_the_flow_model_says_when_it_needs_frames(cli):
     assert "frame model" in pattern(cli, SWITCH, "incast", "1MB")["warnings"][0]
     for name, size in (("incast", "10KB"), ("all-to-all", "1MB"), ("all-reduce", "1GB")):
         assert pattern(cli, SWITCH, name, size)["warnings"] == []
+    strict = cli.write("t.json", {"reordering": False})
+    warning, = pattern(cli, "torus:dims=3x3", "pair", "1MB", "--transport", strict)["warnings"]
+    assert "out of order" in warning
 
 
 @pytest.mark.parametrize("keys, message", [

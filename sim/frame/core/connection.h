@@ -74,6 +74,8 @@ struct alignas(64) Connection {
   bool is_paced = false;
 
   Way way;
+  /// Its frames that are on links or in queues, ACKs and NAKs too.
+  std::uint32_t underway_count = 0;
   std::uint32_t first_strand = 0;
   std::uint32_t strand_count = 0;
   /// Frame n is dealt to slot n + turn.

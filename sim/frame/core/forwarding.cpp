@@ -59,7 +59,8 @@ void Network::enqueue(const Frame& frame, Hop hop, Lane lane) {
 /// queue: it follows whatever the port has begun.
 void Network::forward_control(const Frame& frame) {
   const Hop hop = ways_->pick(frame.step, std::uint64_t{frame.owner} << 32 | frame.number);
-  if (hop.arc != none) transmit(frame, hop, 0);
+  if (hop.arc != none) return transmit(frame, hop, 0);
+  --connections_[frame.owner].underway_count;
 }
 
 void Network::wake(ArcId arc, Time time) {

@@ -88,6 +88,7 @@ bool Network::survives(ArcId arc, const Frame& frame) {
   }
   ++totals_.dropped_count;
   Connection& connection = connections_[frame.owner];
+  --connection.underway_count;
   if (frame.kind == Kind::data || connection.lost_on == none) {
     connection.lost_on = arc;
     connection.loss_cause = cause;

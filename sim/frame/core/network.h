@@ -97,8 +97,10 @@ class Network {
   std::uint64_t chance_count() const { return chance_count_ + exposed_count_; }
   /// The longest cycle of a pause storm that has held a frame; 0 for none.
   Time storm_cycle() const { return storm_cycle_; }
-  /// Whether a connection has nothing to send until its timeout.
-  bool is_waiting(ConnectionId id) const;
+  /// Whether nothing will happen to a connection until its timeout.
+  bool is_stuck(ConnectionId id) const {
+    return connections_[id].underway_count == 0 && is_waiting(id);
+  }
   /// When it times out. A NIC asks for an ACK before it falls silent, so the ACKs that a receiver
   /// saves up count as sent.
   Time deadline(ConnectionId id) const {
@@ -148,6 +150,8 @@ class Network {
   ConnectionId take_connection(Ways::WayId way);
   void lay_strands(ConnectionId id, std::uint64_t from);
   void seek(Strand& strand, const Connection& connection, std::uint64_t from) const;
+  /// Whether it has nothing that it may send.
+  bool is_waiting(ConnectionId id) const;
   void rouse(ConnectionId id);
   void join_ring(std::uint32_t strand);
   void send_own(ArcId arc);

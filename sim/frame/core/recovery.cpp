@@ -23,6 +23,7 @@ void Network::receive_data(const Frame& frame) {
     (calendar_.add(now_ + switch_latency_) = frame).step = connection.way.onward;
     return;
   }
+  --connection.underway_count;
   bool is_cnp = false;
   if (frame.is_marked) {
     FluidCounters& counters = counters_at(frame.arc);
@@ -87,6 +88,7 @@ void Network::receive_out_of_order(ConnectionId id, std::uint64_t number) {
 }
 
 void Network::answer(ConnectionId id, Kind kind, std::uint64_t number, bool is_cnp) {
+  ++connections_[id].underway_count;
   forward_control({.number = static_cast<std::uint32_t>(number),
                    .owner = id,
                    .step = connections_[id].way.back,
@@ -98,6 +100,7 @@ void Network::answer(ConnectionId id, Kind kind, std::uint64_t number, bool is_c
 void Network::receive_answer(const Frame& frame) {
   const ConnectionId id = frame.owner;
   Connection& connection = connections_[id];
+  --connection.underway_count;
   if (const auto& dcqcn = transport_->dcqcn; frame.is_marked && dcqcn) {
     ++counters_at(frame.arc).cnp_received;
     ++connection.cnp_count;

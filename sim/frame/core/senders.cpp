@@ -204,6 +204,7 @@ bool Network::send_next(Strand& strand, Connection& connection) {
   }
   if (is_resent) ++totals_.resent_count;
   strand.sent_at = now_;
+  ++connection.underway_count;
   transmit(
       {.number = static_cast<std::uint32_t>(number),
        .owner = strand.connection,
