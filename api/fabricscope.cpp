@@ -8,6 +8,7 @@
 #include "model/io/recording.h"
 #include "model/io/topology_file.h"
 #include "topologies/load.h"
+#include "topologies/routing/plan_routes.h"
 
 namespace fabricscope::v1 {
 namespace {
@@ -91,7 +92,8 @@ std::vector<Finding> diagnose(const std::string& plan_file, const std::string& m
                               const std::optional<std::string>& counters_file) {
   const Diagnosis diagnosis = with_public_errors([&] {
     const Recording recording = read_recording(plan_file, measurements_file, counters_file);
-    return fabricscope::diagnose(recording.plan, recording.measurements, recording.counters);
+    return fabricscope::diagnose(recording.plan, recording.measurements, recording.counters,
+                                 routes_of(recording.plan));
   });
   std::vector<Finding> findings;
   findings.reserve(diagnosis.findings.size());

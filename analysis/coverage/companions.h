@@ -7,7 +7,7 @@
 
 namespace fabricscope::planning {
 
-/// For each link, the items (other links, or hosts) that come with every probe across it.
+/// For each link, the items, such as hosts, that come with every probe across it.
 class Companions {
  public:
   Companions(std::uint32_t link_count, std::uint32_t item_count)
@@ -32,9 +32,6 @@ class Companions {
 
   /// Empty for a link that no probe crosses.
   std::span<const std::uint32_t> of(std::uint32_t link) const { return lists_[link]; }
-  bool has(std::uint32_t link, std::uint32_t item) const {
-    return std::find(lists_[link].begin(), lists_[link].end(), item) != lists_[link].end();
-  }
 
  private:
   std::vector<std::vector<std::uint32_t>> lists_;

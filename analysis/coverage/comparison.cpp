@@ -15,6 +15,7 @@ namespace {
 
 /// A longer ping list is evaluated only this far.
 constexpr std::uint64_t max_evaluated_ping_count = 1 << 20;
+constexpr std::uint64_t max_evaluated_arc_count = 1 << 25;
 /// Random paths can make the elimination dense. This is a few seconds of it.
 constexpr std::uint64_t max_elimination_work = 100'000'000;
 
@@ -92,6 +93,8 @@ class PingPattern {
     std::uint64_t evaluated_count = 0;
     std::uint64_t next_check = topology.link_count();
     for (const std::size_t gap : gaps_up_to(reach_)) {
+      is_cut_short = tally.arc_count() > max_evaluated_arc_count;
+      if (is_cut_short) break;
       if (evaluated_count >= std::min(next_check, max_evaluated_ping_count)) {
         if (tally.rows().rank() == topology.link_count()) break;
         is_cut_short = evaluated_count >= max_evaluated_ping_count;
@@ -118,7 +121,7 @@ class PingPattern {
       const NodeId dst = group.members[(place + gap) % group.members.size()];
       const Path request = space_.random_path(src, dst, group.plane, random);
       const Path reply = space_.random_path(dst, src, group.plane, random);
-      if (!request.empty() && !reply.empty()) tally.add(src, dst, request, reply);
+      if (!request.empty() && !reply.empty()) tally.add({0, src, dst, request, reply});
     }
     return group.members.size();
   }
@@ -160,7 +163,7 @@ std::vector<PlanComparison> compare_plans(const Fabric& fabric, const ProbeSched
   const planning::ProbeSpace space(fabric);
   planning::Tally minimal(space);
   for (const PlannedProbe& probe : complete_plan(space, {}, 0, {.seed = seed}).plan.probes)
-    minimal.add(probe.src, probe.dst, probe.path, probe.reply_path);
+    minimal.add(probe);
 
   const auto parts = planning::parts_as_groups(space);
   const auto racks = planning::racks_and_counterparts(*fabric.topology, parts);

@@ -9,13 +9,8 @@ Coverage measure_coverage(const Fabric& fabric, std::span<const PlannedProbe> pr
                           const CoverageOptions& options) {
   const planning::ProbeSpace space(fabric);
   planning::Tally tally(space);
-  for (const PlannedProbe& probe : probes) {
-    if (probe.role != ProbeRole::standing) continue;
-    if (probe.path.empty())
-      tally.add_unpinned(probe.src, probe.dst);
-    else
-      tally.add(probe.src, probe.dst, probe.path, probe.reply_path);
-  }
+  for (const PlannedProbe& probe : probes)
+    if (probe.role == ProbeRole::standing) tally.add(probe);
   Coverage coverage = tally.coverage(options.schedule);
   coverage.noise_gain = tally.noise_gain();
   if (options.max_rank)

@@ -16,8 +16,8 @@ struct CoverageOptions {
   std::optional<std::uint32_t> max_rank;
 };
 
-/// What the standing probes among these prove. Their paths are taken as they are. A probe with no
-/// path at all is a round trip that may take any routable paths between its ends.
+/// What the standing probes among these prove. On a fabric that sprays, only their ends count. A
+/// probe with no path at all is a hashed round trip in any plane.
 Coverage measure_coverage(const Fabric& fabric, std::span<const PlannedProbe> probes,
                           const CoverageOptions& options = {});
 

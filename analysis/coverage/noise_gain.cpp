@@ -20,7 +20,7 @@ std::optional<double> noise_gain(std::span<const Row> basis, std::uint32_t colum
   Elimination<double> elimination(std::vector<double>(column_count + basis.size()), column_count);
   Column error_column = column_count;
   for (Row row : basis) {
-    row.push_back(error_column++);
+    row.columns.push_back(error_column++);
     if (!elimination.add(row)) return std::nullopt;
     if (elimination.written_count() > base_work_limit + work_limit_per_row * basis.size())
       return std::nullopt;

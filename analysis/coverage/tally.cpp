@@ -2,17 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
-#include <numeric>
 #include <unordered_map>
 
 #include "analysis/coverage/noise_gain.h"
+#include "model/basics/sort_unique.h"
 
 namespace fabricscope::planning {
 namespace {
 
 /// A rate counts as detectable if a round loses no packet with at most this chance.
 constexpr double missed_loss_chance = 0.05;
+/// Bounds the memory of rows that wait, where footprints are wide.
+constexpr std::uint64_t waiting_arc_limit = 1 << 23;
 
 std::vector<NodeId> hosts_of(const Topology& topology) {
   std::vector<NodeId> hosts(topology.node_count());
@@ -34,64 +37,85 @@ double train_bandwidth_bps(const Physics& physics, const ProbeSchedule& schedule
 
 Tally::Tally(const ProbeSpace& space, std::uint64_t work_limit)
     : space_(space),
-      spread_(space),
       rows_(space.topology().link_count(), 0),
       crossing_counts_(space.topology().arc_count()),
-      may_be_crossed_(space.topology().link_count()),
+      signatures_(space.topology().link_count()),
       hosts_(hosts_of(space.topology())),
-      link_companions_(space.topology().link_count(), space.topology().link_count()),
       host_companions_(space.topology().link_count(), space.topology().node_count()),
       loads_(space.topology().node_count()) {
   rows_.limit_work(work_limit);
 }
 
-void Tally::add(NodeId src, NodeId dst, const Path& request, const Path& reply) {
-  Crossings crossings;
-  crossings.certain.reserve(request.size() + reply.size());
-  for (const Path* path : {&request, &reply})
-    for (const ArcId arc : *path) crossings.certain.push_back(space_.stand_in(arc));
-  count(src, dst, crossings);
-  train_count_ += reply.empty() ? 1 : 2;
-  if (!reply.empty()) ++loads_[dst].answer_count;
+std::vector<ArcChance> Tally::spread_over_planes(NodeId src, NodeId dst) const {
+  std::vector<ArcChance> arcs;
+  std::size_t plane_count = 0;
+  for (const PlaneId plane : space_.topology().planes_of(src)) {
+    const std::vector<ArcChance>& there = space_.spread(src, dst, plane);
+    const std::vector<ArcChance>& back = space_.spread(dst, src, plane);
+    if (there.empty() || back.empty()) continue;
+    arcs.insert(arcs.end(), there.begin(), there.end());
+    arcs.insert(arcs.end(), back.begin(), back.end());
+    ++plane_count;
+  }
+  for (ArcChance& entry : arcs) entry.chance = entry.chance * space_.one_in(plane_count);
+  return arcs;
 }
 
-void Tally::add_unpinned(NodeId src, NodeId dst) {
-  const Crossings crossings = spread_.between(src, dst);
-  count(src, dst, crossings);
-  if (!crossings.possible.empty()) ++unpinned_count_;
-  train_count_ += 2;
-  ++loads_[dst].answer_count;
+void Tally::add(const PlannedProbe& probe) {
+  std::vector<ArcChance> arcs;
+  if (probe.path.empty()) arcs = spread_over_planes(probe.src, probe.dst);
+  space_.for_each_arc(probe, [&](ArcId arc, Chance chance) { arcs.push_back({arc, chance}); });
+  const bool is_pinned =
+      std::ranges::all_of(arcs, [](const ArcChance& entry) { return entry.chance.is_certain(); });
+  const bool is_hashed = !is_pinned && (probe.path.empty() ||
+                                        (probe.footprint == Footprint::hashed && !space_.sprays()));
+  unpinned_count_ += is_pinned ? 0 : 1;
+  hashed_count_ += is_hashed ? 1 : 0;
+  count(probe.src, probe.dst, arcs, is_hashed);
+  const bool is_answered = probe.path.empty() || !probe.reply_path.empty();
+  train_count_ += is_answered ? 2 : 1;
+  if (is_answered) ++loads_[probe.dst].answer_count;
 }
 
-void Tally::count(NodeId src, NodeId dst, const Crossings& crossings) {
+void Tally::count(NodeId src, NodeId dst, std::span<const ArcChance> arcs, bool is_hashed) {
   const Topology& topology = space_.topology();
   ++probe_count_;
   ++loads_[src].send_count;
+  arc_count_ += arcs.size();
   Row row;
-  row.reserve(crossings.certain.size());
+  std::vector<LinkId> crossed;
   std::vector<NodeId> hosts{hosts_[src], hosts_[dst]};
-  for (const ArcId arc : crossings.certain) {
-    ++crossing_counts_[arc];
-    row.push_back(link_of(arc));
+  for (const auto& [arc, chance] : arcs) {
+    if (!chance.is_certain()) {
+      row.chances.resize(row.columns.size());
+      row.chances.push_back(chance);
+    }
+    row.columns.push_back(link_of(arc));
+    if (is_hashed && !chance.is_certain()) continue;
+    crossing_counts_[arc] += chance.value;
+    crossed.push_back(link_of(arc));
     const NodeId next = topology.head(arc);
-    if (next != src && next != dst && topology.is_endpoint(next)) hosts.push_back(hosts_[next]);
+    if (chance.is_certain() && next != src && next != dst && topology.is_endpoint(next))
+      hosts.push_back(hosts_[next]);
   }
-  host_companions_.meet(row, hosts);
+  host_companions_.meet(crossed, hosts);
 
-  std::vector<LinkId> links = row;
-  links.insert(links.end(), crossings.possible.begin(), crossings.possible.end());
-  link_companions_.meet(row, links);
-  for (const LinkId link : links) may_be_crossed_[link] = true;
+  std::vector<LinkId> links = row.columns;
+  sort_unique(links);
+  for (const LinkId link : links) signatures_[link] += mix(0, probe_count_);
 
-  if (!crossings.possible.empty() || rows_.spans(row)) return;
+  if (rows_.spans(row)) return;
   waiting_rows_.push_back(std::move(row));
-  if (waiting_rows_.size() > waiting_rows_per_link * topology.link_count()) rows();
+  if (waiting_rows_.size() > waiting_rows_per_link * topology.link_count() ||
+      arc_count_ > solved_arc_count_ + waiting_arc_limit)
+    rows();
 }
 
 const RowSpace& Tally::rows() {
   for (const std::size_t index : rows_.add_all(waiting_rows_))
     basis_.push_back(std::move(waiting_rows_[index]));
   waiting_rows_.clear();
+  solved_arc_count_ = arc_count_;
   return rows_;
 }
 
@@ -109,6 +133,7 @@ Coverage Tally::coverage(const ProbeSchedule& schedule) {
   Coverage coverage{.link_count = topology.link_count(),
                     .probe_count = probe_count_,
                     .unpinned_count = unpinned_count_,
+                    .hashed_count = hashed_count_,
                     .rank = rows().rank(),
                     .schedule = schedule};
   coverage.schedule.probe_bytes = schedule.probe_bytes.value_or(topology.physics().mtu_bytes);
@@ -130,7 +155,8 @@ std::optional<double> Tally::noise_gain() {
 void Tally::sort_links(Coverage& coverage) const {
   for (LinkId link = 0; link < coverage.link_count; ++link) {
     if (!is_covered(link)) {
-      (may_be_crossed_[column_of(link)] ? coverage.unverified : coverage.uncovered).push_back(link);
+      (signatures_[column_of(link)] != 0 ? coverage.unverified : coverage.uncovered)
+          .push_back(link);
     } else {
       ++coverage.covered_count;
       if (rows_.is_determined(link))
@@ -143,30 +169,16 @@ void Tally::sort_links(Coverage& coverage) const {
   }
 }
 
-/// Two links can be told apart if some probe certainly crosses one and cannot cross the other.
+/// Two links can be told apart if some probe may cross one and cannot cross the other.
 void Tally::find_groups(Coverage& coverage) const {
-  std::vector<LinkId> leaders(coverage.link_count);
-  std::iota(leaders.begin(), leaders.end(), 0);
-  const auto leader_of = [&](LinkId link) {
-    while (leaders[link] != link) link = leaders[link] = leaders[leaders[link]];
-    return link;
-  };
-  const auto unite = [&](LinkId a, LinkId b) {
-    const LinkId first = std::min(leader_of(a), leader_of(b));
-    leaders[std::max(leader_of(a), leader_of(b))] = first;
-  };
-  for (LinkId link = 0; link < coverage.link_count; ++link) {
-    if (is_crossed(link)) unite(link, column_of(link));
-    for (const LinkId other : link_companions_.of(link)) {
-      if (leader_of(other) != leader_of(link) &&
-          (!is_crossed(other) || link_companions_.has(other, link)))
-        unite(link, other);
-    }
-  }
+  std::unordered_map<std::uint64_t, LinkId> leaders;
   std::map<LinkId, std::vector<LinkId>> groups;
-  for (LinkId link = 0; link < coverage.link_count; ++link)
-    if (const LinkId leader = leader_of(link); leader != link)
+  for (LinkId link = 0; link < coverage.link_count; ++link) {
+    const std::uint64_t signature = signatures_[column_of(link)];
+    if (signature == 0) continue;
+    if (const LinkId leader = leaders.try_emplace(signature, link).first->second; leader != link)
       groups.try_emplace(leader, 1, leader).first->second.push_back(link);
+  }
   coverage.localizable_count = coverage.covered_count;
   for (auto& [leader, links] : groups) {
     for (const LinkId link : links) coverage.localizable_count -= is_covered(link) ? 1 : 0;
@@ -203,17 +215,17 @@ void Tally::find_costs(Coverage& coverage) const {
     coverage.max_sends_per_endpoint =
         std::max(coverage.max_sends_per_endpoint, loads_[node].send_count);
   }
-  std::uint64_t most = 0;
-  std::uint64_t fewest = UINT64_MAX;
-  for (const std::uint64_t count : crossing_counts_) {
+  double most = 0;
+  double fewest = std::numeric_limits<double>::infinity();
+  for (const double count : crossing_counts_) {
     most = std::max(most, count);
     if (count > 0) fewest = std::min(fewest, count);
   }
   const double train_bps = train_bandwidth_bps(space_.topology().physics(), coverage.schedule);
   coverage.total_bandwidth_bps = train_bps * static_cast<double>(train_count_);
-  coverage.max_link_bandwidth_bps = train_bps * static_cast<double>(most);
+  coverage.max_link_bandwidth_bps = train_bps * most;
   if (most == 0) return;
-  const double packet_count = static_cast<double>(fewest) * coverage.schedule.packets_per_probe;
+  const double packet_count = fewest * coverage.schedule.packets_per_probe;
   coverage.min_detectable_loss_rate = -std::expm1(std::log(missed_loss_chance) / packet_count);
 }
 

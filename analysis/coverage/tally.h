@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/coverage/companions.h"
-#include "analysis/coverage/crossings.h"
+#include "analysis/planning/probe_space.h"
 #include "analysis/planning/row_space.h"
 #include "model/probing/coverage.h"
 
@@ -22,18 +22,19 @@ class Tally {
   /// Past `work_limit`, as in RowSpace, the rank and what is identifiable are lower bounds.
   explicit Tally(const ProbeSpace& space, std::uint64_t work_limit = UINT64_MAX);
 
-  void add(NodeId src, NodeId dst, const Path& request, const Path& reply);
-  /// A round trip that may take any routable paths.
-  void add_unpinned(NodeId src, NodeId dst);
+  /// A probe without a path is a hashed round trip in any plane that joins its ends.
+  void add(const PlannedProbe& probe);
 
-  /// Of the probes with known paths.
+  /// The arcs of all footprints so far, a measure of time.
+  std::uint64_t arc_count() const { return arc_count_; }
   const RowSpace& rows();
   /// All but max_rank and noise_gain.
   Coverage coverage(const ProbeSchedule& schedule);
   std::optional<double> noise_gain();
 
  private:
-  void count(NodeId src, NodeId dst, const Crossings& crossings);
+  std::vector<ArcChance> spread_over_planes(NodeId src, NodeId dst) const;
+  void count(NodeId src, NodeId dst, std::span<const ArcChance> arcs, bool is_hashed);
   LinkId column_of(LinkId link) const { return link_of(space_.stand_in(forward_arc(link))); }
   bool is_crossed(LinkId link) const;
   bool is_covered(LinkId link) const;
@@ -43,21 +44,24 @@ class Tally {
   void find_costs(Coverage& coverage) const;
 
   const ProbeSpace& space_;
-  PathSpread spread_;
   RowSpace rows_;
   /// Rows wait for each other, so that the narrow ones can go first.
   std::vector<Row> waiting_rows_;
   std::vector<Row> basis_;
 
-  std::vector<std::uint64_t> crossing_counts_;
-  std::vector<bool> may_be_crossed_;
+  /// The trains that cross each arc on average, less the hashed ones that may miss it.
+  std::vector<double> crossing_counts_;
+  /// For each link, a hash of the probes that may cross it. 0: there are none.
+  std::vector<std::uint64_t> signatures_;
   /// For each endpoint, the first one of its server.
   std::vector<NodeId> hosts_;
-  Companions link_companions_;
   Companions host_companions_;
   std::vector<EndpointLoad> loads_;
   std::uint64_t probe_count_ = 0;
   std::uint64_t unpinned_count_ = 0;
+  std::uint64_t hashed_count_ = 0;
+  std::uint64_t arc_count_ = 0;
+  std::uint64_t solved_arc_count_ = 0;
   std::uint64_t train_count_ = 0;
 };
 

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/diagnosis/detector/attribution.h"
+#include "analysis/diagnosis/causes/attribution.h"
+#include "analysis/diagnosis/caveats.h"
 #include "analysis/diagnosis/detector/estimates.h"
 #include "analysis/diagnosis/detector/finding_of.h"
 #include "model/basics/error.h"
@@ -10,8 +11,6 @@
 
 namespace fabricscope::diagnosing {
 namespace {
-
-constexpr std::array probed_symptoms = {Symptom::loss, Symptom::outage, Symptom::delay};
 
 Verdict silence_of(NodeId endpoint, std::vector<ProbeId> probes, Tick now) {
   std::ranges::sort(probes);
@@ -27,21 +26,12 @@ Verdict silence_of(NodeId endpoint, std::vector<ProbeId> probes, Tick now) {
                        count_of(probes.size(), "probe") + "; no link is blamed for that"}};
 }
 
-bool share_node(const Topology& topology, const Verdict& a, const Verdict& b) {
-  return std::ranges::any_of(a.links, [&](LinkId first) {
-    return std::ranges::any_of(b.links, [&](LinkId second) {
-      const Link& one = topology.link(first);
-      const Link& other = topology.link(second);
-      return one.a == other.a || one.a == other.b || one.b == other.a || one.b == other.b;
-    });
-  });
-}
-
 /// An agent that misses a few of its probes is only busy.
 std::map<NodeId, std::vector<ProbeId>> silent_agents(std::span<const Observation> standing) {
   std::map<NodeId, std::vector<ProbeId>> silent;
   for (const auto& [probe, measurement] : standing) {
     const ProbeStatus status = measurement->result.status;
+    if (measurement->result.late) continue;
     if (status == ProbeStatus::source_down) silent[probe->src].push_back(probe->id);
     if (status == ProbeStatus::destination_down) silent[probe->dst].push_back(probe->id);
   }
@@ -55,37 +45,20 @@ std::map<NodeId, std::vector<ProbeId>> silent_agents(std::span<const Observation
   return silent;
 }
 
-/// A few dead flows are no second fault beside heavy or bursty loss, which kills a whole train now
-/// and then, or beside a dead link, onto which they may have been rehashed with no trace to show
-/// it.
-void drop_chance_outages(const Topology& topology, std::vector<Verdict>& verdicts) {
-  std::vector<Verdict> heavy;
-  std::ranges::copy_if(verdicts, std::back_inserter(heavy), [](const Verdict& verdict) {
-    if (verdict.symptom == Symptom::outage)
-      return !verdict.is_patchy && verdict.no_route_count < verdict.failures;
-    return verdict.symptom == Symptom::loss && verdict.is_current && verdict.existence > 0.99 &&
-           (verdict.is_patchy || verdict.loss_rate > 0.2);
-  });
-  std::erase_if(verdicts, [&](const Verdict& verdict) {
-    return verdict.symptom == Symptom::outage && verdict.is_patchy &&
-           std::ranges::any_of(heavy, [&](const Verdict& other) {
-             return share_place(other, verdict) || covers_probes(other, verdict) ||
-                    (other.symptom == Symptom::outage && share_node(topology, other, verdict));
-           });
-  });
-}
-
 }  // namespace
 
-Diagnoser::Diagnoser(std::shared_ptr<const Topology> topology)
-    : topology_(std::move(topology)),
-      sites_(*topology_),
-      loss_(sites_),
-      outage_(sites_),
-      delay_(sites_),
-      edges_(sites_),
-      counters_(*topology_),
-      incidents_(*topology_, counters_) {}
+Diagnoser::Diagnoser(Fabric fabric, const Tuning& tuning)
+    : context_(std::move(fabric), tuning),
+      loss_(context_),
+      outage_(context_),
+      delay_(context_),
+      rate_(context_),
+      edges_(context_),
+      counters_(*context_.topology),
+      ports_(context_, counters_),
+      crowd_(context_),
+      queues_(context_),
+      incidents_(context_, counters_) {}
 
 Detector& Diagnoser::detector(Symptom symptom) {
   if (symptom == Symptom::loss) return loss_;
@@ -95,39 +68,118 @@ Detector& Diagnoser::detector(Symptom symptom) {
 }
 
 void Diagnoser::take_stock(std::span<const Observation> observations) {
-  for (const auto& [probe, measurement] : observations)
-    packet_count_ += packet_cost(*probe, measurement->result.sent);
+  for (const auto& [probe, measurement] : observations) {
+    const ProbeResult& result = measurement->result;
+    packet_count_ += packet_cost(*probe, result.sent);
+    if (result.late && result.status == ProbeStatus::source_down) stalled_.insert(probe->src);
+    if (result.late && result.status == ProbeStatus::destination_down) stalled_.insert(probe->dst);
+    if (const auto traced = measurement->traced_link_count;
+        probe->role == ProbeRole::witness && traced && *traced < probe->path.size())
+      trace_ends_.push_back(probe->path[*traced]);
+  }
 }
 
 void Diagnoser::begin_round(RoundStamp stamp, std::span<const Observation> standing) {
+  if (round_count_ > 0 && stamp.time > stamp_.time)
+    round_seconds_ = std::chrono::duration<double>(stamp.time - stamp_.time).count();
   stamp_ = stamp;
   silent_ = silent_agents(standing);
+  trace_ends_.clear();
   take_stock(standing);
-  for (const Symptom symptom : probed_symptoms)
-    detector(symptom).begin_round(round_count_, standing);
+  std::vector<Observation> sent;
+  std::ranges::copy_if(standing, std::back_inserter(sent), [](const Observation& observation) {
+    return observation.probe->role != ProbeRole::witness;
+  });
+  context_.footprints.avoid(incidents_.detoured_links());
+  outage_.begin_round(round_count_, standing);
+  loss_.begin_round(round_count_, sent);
+  delay_.begin_round(round_count_, sent);
+  rate_.begin_round(round_count_, sent);
 }
 
 void Diagnoser::add_follow_ups(std::span<const Observation> observations) {
   take_stock(observations);
-  for (const Symptom symptom : probed_symptoms) detector(symptom).add(observations);
+  for (const Symptom symptom : {Symptom::loss, Symptom::outage, Symptom::delay})
+    detector(symptom).add(observations);
+  rate_.add(observations);
 }
 
-std::vector<Verdict> Diagnoser::reach_verdicts() {
-  const auto verdicts_on = [&](Symptom symptom, std::span<const Cause> causes) {
-    return verdicts_of(symptom, sites_, detector(symptom).evidence(), causes);
-  };
-  const std::vector<Verdict> outages = verdicts_on(Symptom::outage, outage_.explanation().causes);
+std::optional<LinkId> Diagnoser::doubtful_rate() const {
+  std::vector<LinkId> queued = queues_.queued_links();
+  std::erase_if(queued, [&](LinkId link) { return ports_.reports_full_rate(link); });
+  return rate_.most_doubtful(queued);
+}
+
+std::vector<Verdict> Diagnoser::verdicts_on(Symptom symptom, std::span<const Cause> causes) {
+  std::vector<Verdict> verdicts =
+      verdicts_of(symptom, context_, detector(symptom).evidence(), causes);
+  for (Verdict& verdict : verdicts) attribute(verdict, context_, counters_, round_count_);
+  return verdicts;
+}
+
+std::vector<Verdict> Diagnoser::loss_verdicts() {
+  std::vector<Verdict> outages = verdicts_on(Symptom::outage, outage_.explanation().causes);
+  for (Verdict& cut : cut_links(context_, loss_.evidence(), trace_ends_))
+    if (std::ranges::none_of(outages, [&](const Verdict& other) {
+          return other.is_confirmed &&
+                 (share_place(other, cut) || touches(*context_.topology, other, cut));
+        }))
+      outages.push_back(std::move(cut));
   edges_.add_round(round_count_, outages);
   std::vector<Cause> losses = loss_.explanation().causes;
   std::erase_if(losses,
                 [&](const Cause& cause) { return edges_.explain(loss_.evidence(), cause); });
-
   std::vector<Verdict> verdicts = verdicts_on(Symptom::loss, losses);
-  verdicts.insert(verdicts.end(), outages.begin(), outages.end());
-  std::ranges::move(verdicts_on(Symptom::delay, delay_.explanation().causes),
-                    std::back_inserter(verdicts));
-  for (Verdict& verdict : verdicts) attribute(verdict, *topology_, counters_, round_count_);
-  drop_chance_outages(*topology_, verdicts);
+  std::ranges::move(outages, std::back_inserter(verdicts));
+  drop_chance_outages(context_, verdicts);
+  drop_sprayed_shares(context_, verdicts);
+  crowd_.sift(round_count_, verdicts);
+  return verdicts;
+}
+
+/// A small delay that has always been there is a long cable or a host's offset, and is learnt.
+std::vector<Verdict> Diagnoser::delay_verdicts() {
+  std::vector<Verdict> verdicts = verdicts_on(Symptom::delay, delay_.explanation().causes);
+  std::set<ProbeId> accepted;
+  const bool are_many = verdicts.size() > 1;
+  std::erase_if(verdicts, [&](Verdict& verdict) {
+    // With several delays on one probe, only least squares knows each link's own.
+    const bool is_one_of_many = are_many && verdict.links.size() == 1;
+    if (const auto own_ns = is_one_of_many ? delay_.excess_ns(verdict.links[0]) : std::nullopt;
+        own_ns && !verdict.direction_from)
+      verdict.extra_delay_ns = std::max(*own_ns, 0.0);
+    // Links that the probes cannot tell apart may each be long.
+    const double cable_count = verdict.links.size() == 1 && !verdict.direction_from ? 1 : 2;
+    const bool is_offset =
+        verdict.was_always_slow && verdict.extra_delay_ns.value_or(0) * verdict.chance <=
+                                       cable_count * tuning().delay.long_cable_ns;
+    if (is_offset) accepted.insert(verdict.probes.begin(), verdict.probes.end());
+    return is_offset;
+  });
+  for (const Verdict& verdict : verdicts)
+    for (const ProbeId probe : verdict.probes) accepted.erase(probe);
+  delay_.accept(std::vector(accepted.begin(), accepted.end()));
+
+  // A port's own word outweighs the times, which a slower host bus lengthens too.
+  for (Verdict& verdict : rate_.verdicts()) {
+    std::erase_if(verdict.links, [&](LinkId link) { return ports_.reports_full_rate(link); });
+    if (!verdict.links.empty()) verdicts.push_back(std::move(verdict));
+  }
+  for (Verdict& verdict : verdicts)
+    if (verdict.kind == FindingKind::congestion &&
+        std::ranges::any_of(verdict.links, [&](LinkId link) {
+          return !rate_.has_most_of_its_rate(link) && !ports_.reports_full_rate(link);
+        }))
+      verdict.evidence.emplace_back("a lower rate, which would fill it too, is not ruled out");
+  return verdicts;
+}
+
+std::vector<Verdict> Diagnoser::reach_verdicts() {
+  std::vector<Verdict> verdicts = loss_verdicts();
+  std::ranges::move(delay_verdicts(), std::back_inserter(verdicts));
+  merge_counted(context_, ports_.verdicts(), verdicts);
+  fold_into_pause_sources(verdicts);
+  queues_.sift(round_count_, verdicts);
   for (const auto& [endpoint, probes] : silent_)
     verdicts.push_back(silence_of(endpoint, probes, round_count_));
   return verdicts;
@@ -135,8 +187,9 @@ std::vector<Verdict> Diagnoser::reach_verdicts() {
 
 IncidentChanges Diagnoser::end_round(std::span<const CounterRecord> counters) {
   counters_.add_round(counters);
-  verdicts_ = reach_verdicts();
   loss_.end_round();
+  ports_.add_round(round_count_, round_seconds_, loss_.background().value_or(0), counters);
+  verdicts_ = reach_verdicts();
   return incidents_.update(round_count_++, stamp_, verdicts_);
 }
 
@@ -148,7 +201,8 @@ void Diagnoser::replay_round(const Plan& plan, std::span<const Measurement> meas
     const auto probe =
         std::ranges::lower_bound(plan.probes, measurement.probe, {}, &PlannedProbe::id);
     FABRICSCOPE_CHECK(probe != plan.probes.end() && probe->id == measurement.probe);
-    (probe->role == ProbeRole::standing ? standing : follow_ups).push_back({&*probe, &measurement});
+    (probe->role == ProbeRole::follow_up ? follow_ups : standing)
+        .push_back({&*probe, &measurement});
   }
   begin_round({measurements.front().round, measurements.front().time}, standing);
   add_follow_ups(follow_ups);
@@ -157,12 +211,19 @@ void Diagnoser::replay_round(const Plan& plan, std::span<const Measurement> meas
 
 Diagnosis Diagnoser::diagnosis() {
   Diagnosis diagnosis{.findings = incidents_.findings(),
-                      .links = estimate_links(sites_, delay_, loss_, verdicts_),
-                      .paths = summarise_paths(*topology_, delay_),
+                      .links = estimate_links(context_.sites, delay_, loss_, verdicts_),
+                      .paths = summarise_paths(*context_.topology, delay_),
                       .packet_count = packet_count_,
                       .round_count = round_count_};
   if (const auto background = loss_.background())
     diagnosis.background_loss_rate = tidy(*background);
+  for (const LinkId link : incidents_.dead_links()) {
+    LinkEstimate& estimate = diagnosis.links[link];
+    estimate = {.name = estimate.name, .loss_rate = 1, .loss_rate_error = 0};
+  }
+  if (round_count_ == 0) return diagnosis;
+  add_caveats({context_, loss_.evidence(), delay_, counters_, queues_, stalled_}, diagnosis);
+  ports_.add_notes(diagnosis.notes);
   return diagnosis;
 }
 

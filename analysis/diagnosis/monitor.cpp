@@ -1,10 +1,12 @@
 #include "analysis/diagnosis/monitor.h"
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/diagnosis/probing/budget.h"
 #include "analysis/diagnosis/probing/follow_ups.h"
 #include "analysis/diagnosis/probing/standing_choice.h"
+#include "analysis/diagnosis/probing/witnesses.h"
 #include "model/basics/error.h"
 
 namespace fabricscope {
@@ -18,19 +20,9 @@ struct Pace {
   double least_probability = 0;
 };
 
-constexpr std::uint32_t usual_stage_count = 8;
-constexpr std::uint32_t closing_stage_count = 32;
-constexpr double usual_least_probability = 0.02;
-constexpr double closing_least_probability = 1e-5;
-/// Without a budget a round's follow-ups may cost this share of its standing probes, or this much.
-constexpr double follow_up_share = 0.25;
-constexpr double least_follow_up_packet_count = 8000;
-/// With one, no round but the last may spend more than this share of the reserve.
-constexpr double early_reserve_share = 0.05;
-constexpr double least_stage_packet_count = 1000;
-/// Probes through relays are as long as standing ones, within this share of a budget's reserve.
 constexpr std::uint32_t patrol_packet_count = 100;
-constexpr double patrol_reserve_share = 0.4;
+/// Counters repeat the ports' rates this often, so that a resumed run knows them.
+constexpr std::uint32_t rate_report_rounds = 32;
 /// No stage starts once a round's follow-ups have taken this many traces to bind.
 constexpr std::uint64_t follow_up_trace_limit = 200'000;
 /// The standing probes are spread over as much of a round as its other work leaves, within these
@@ -38,8 +30,6 @@ constexpr std::uint64_t follow_up_trace_limit = 200'000;
 constexpr double least_standing_share = 0.5;
 constexpr double most_standing_share = 0.9;
 constexpr double follow_up_time_share = 0.08;
-/// An agent that is silent for this many rounds is planned around.
-constexpr std::uint32_t absence_rounds = 3;
 
 std::vector<Observation> observations_of(const Batch& batch) {
   std::vector<Observation> observations;
@@ -67,8 +57,14 @@ std::vector<PlannedProbe> choose_standing(const Plan& plan, const MonitorOptions
 StandingProbes make_standing(const Plan& plan, const MonitorOptions& options, Prober& prober) {
   FABRICSCOPE_CHECK(!plan.probes.empty());
   std::vector<PlannedProbe> probes = choose_standing(plan, options, prober);
-  const std::vector<double> packets =
-      packets_per_round(*plan.topology, probes, planned_round_count(plan, options), options);
+  std::vector<double> packets =
+      packets_per_round(prober.fabric(), probes, planned_round_count(plan, options), options);
+  if (options.retrace_rounds > 0)
+    for (PlannedProbe& witness : find_witnesses(probes, prober)) {
+      prober.enlist(witness);
+      probes.push_back(std::move(witness));
+    }
+  packets.resize(probes.size());
   return {prober, std::move(probes), packets, options.retrace_rounds};
 }
 
@@ -84,7 +80,7 @@ class Monitor::Rounds {
   Rounds(Fabric fabric, const Plan& plan, ProbeBackend& backend, const MonitorOptions& options)
       : options_(options),
         rounds_left_(planned_round_count(plan, options)),
-        diagnoser_(fabric.topology),
+        diagnoser_(fabric, diagnosing::tuning_of(options)),
         prober_(std::move(fabric), backend, options,
                 plan.probes.empty() ? 0 : plan.probes.back().id + 1),
         standing_(diagnosing::make_standing(plan, options, prober_)),
@@ -128,15 +124,16 @@ class Monitor::Rounds {
     record.measurements = batch.measurements;
     diagnoser_.begin_round({record.round, batch.measurements.front().time},
                            diagnosing::observations_of(batch));
-    // Patrols and twins of dead flows are two stages more.
-    prober_.set_spread(share_of_round(diagnosing::follow_up_time_share / (pace().stage_count + 2)));
+    // Patrols, twins of dead flows and the check of a rate are three stages more.
+    prober_.set_spread(share_of_round(diagnosing::follow_up_time_share / (pace().stage_count + 3)));
     if (!patrols_.empty()) patrol();
     if (options_.follow_ups) follow_up();
     record.counters = read_counters();
     diagnosing::IncidentChanges changes = diagnoser_.end_round(record.counters);
     if (!options_.focus && !finished())
-      standing_.plan_around({diagnoser_.incidents().detoured_links(),
-                             diagnoser_.incidents().silent_endpoints(diagnosing::absence_rounds)});
+      standing_.plan_around(
+          {diagnoser_.incidents().detoured_links(),
+           diagnoser_.incidents().silent_endpoints(diagnoser_.tuning().incidents.absence_rounds)});
     other_work_ = prober_.backend().now() - spread_end;
     return {std::move(record), std::move(changes.opened), std::move(changes.revised),
             std::move(changes.cleared)};
@@ -152,6 +149,8 @@ class Monitor::Rounds {
     backend.wait_until(start);
     next_start_ = start + interval;
   }
+
+  const diagnosing::Tuning::FollowUps& tuning() const { return diagnoser_.tuning().follow_ups; }
 
   Duration share_of_round(double share) const {
     return from_ns(share * to_ns(options_.round_interval));
@@ -176,7 +175,7 @@ class Monitor::Rounds {
   }
 
   void patrol() {
-    const double affordable = diagnosing::patrol_reserve_share * reserve() / (rounds_left_ + 1.0) /
+    const double affordable = tuning().patrol_reserve_share * reserve() / (rounds_left_ + 1.0) /
                               static_cast<double>(patrols_.size());
     const double wanted = options_.packets_per_probe.value_or(diagnosing::patrol_packet_count);
     const auto count = static_cast<std::uint32_t>(std::min(wanted, affordable));
@@ -188,13 +187,28 @@ class Monitor::Rounds {
   /// Under a budget, screening goes on anyway and tests several links with each packet. So only
   /// strong suspects are followed at once, and the faint ones when the screening is over.
   diagnosing::Pace pace() const {
-    using namespace diagnosing;
-
+    const diagnosing::Tuning::FollowUps& usual = tuning();
     if (!options_.packet_budget)
-      return {std::max(follow_up_share * standing_.round_cost(), least_follow_up_packet_count),
-              usual_stage_count, usual_least_probability};
-    if (rounds_left_ == 0) return {reserve(), closing_stage_count, closing_least_probability};
-    return {early_reserve_share * reserve(), usual_stage_count, 5 * usual_least_probability};
+      return {std::max(usual.share * standing_.round_cost(), usual.least_packet_count),
+              usual.usual_stage_count, usual.usual_least_probability};
+    if (rounds_left_ == 0)
+      return {reserve(), usual.closing_stage_count, usual.closing_least_probability};
+    return {usual.early_reserve_share * reserve(), usual.usual_stage_count,
+            5 * usual.usual_least_probability};
+  }
+
+  /// Sends more of the probes across the link whose rate is most in doubt.
+  void check_rate(double packet_count) {
+    const std::optional<LinkId> link = diagnoser_.doubtful_rate();
+    if (!link) return;
+    const std::uint32_t length = diagnoser_.tuning().rate.extra_train;
+    std::vector<PlannedProbe> probes = standing_.across(*link, diagnoser_.footprints());
+    if (probes.empty()) return;
+    const auto train_count =
+        static_cast<std::size_t>(std::min(packet_count, tuning().least_packet_count) / 2 / length);
+    std::vector<PlannedProbe> trains;
+    for (std::size_t at = 0; at < train_count; ++at) trains.push_back(probes[at % probes.size()]);
+    take_in(follow_ups_.send_all(trains, {.longest_train = length}));
   }
 
   void follow_up() {
@@ -203,6 +217,7 @@ class Monitor::Rounds {
     if (const std::vector<PlannedProbe> twins = standing_.twins_of_dead_flows();
         static_cast<double>(twins.size() * diagnosing::verifying_train) <= round.packet_count)
       take_in(follow_ups_.send_all(twins, {.longest_train = diagnosing::verifying_train}));
+    if (!options_.packet_budget) check_rate(round.packet_count / 2);
     const std::uint32_t longest_train =
         options_.packets_per_probe ? 4 * std::min(*options_.packets_per_probe, 1000U) : 400;
     const std::uint64_t trace_limit = prober_.trace_count() + diagnosing::follow_up_trace_limit;
@@ -212,7 +227,7 @@ class Monitor::Rounds {
           round.packet_count - static_cast<double>(left_before - prober_.packets_left());
       // The last stages settle what the others turned up, and need less.
       const double share = 2 * left / (round.stage_count - stage + 1);
-      const double allowed = std::min(left, std::max(share, diagnosing::least_stage_packet_count));
+      const double allowed = std::min(left, std::max(share, tuning().least_stage_packet_count));
       const diagnosing::Batch batch =
           follow_ups_.run_stage({static_cast<std::uint64_t>(allowed), round.least_probability,
                                  longest_train, stage == 0, standing_.has_lost_paths()});
@@ -223,10 +238,22 @@ class Monitor::Rounds {
 
   std::vector<CounterRecord> read_counters() {
     std::vector<CounterRecord> records;
-    for (CounterSample& sample : prober_.backend().read_counters())
-      if (const std::optional<NodeId> node = nodes_.at(sample.endpoint);
-          node && sample.counters != Counters{})
-        records.push_back({prober_.record().round, *node, std::move(sample.port), sample.counters});
+    const std::uint32_t round = prober_.record().round;
+    if (round % diagnosing::rate_report_rounds == 0) rates_gbps_.clear();
+    for (CounterSample& sample : prober_.backend().read_counters()) {
+      const std::optional<NodeId> node =
+          sample.switch_name.empty() ? nodes_.at(sample.endpoint)
+                                     : prober_.fabric().topology->find_node(sample.switch_name);
+      if (!node) continue;
+      if (sample.rate_gbps) {
+        double& known_gbps = rates_gbps_.try_emplace({*node, sample.port}, -1).first->second;
+        if (std::exchange(known_gbps, *sample.rate_gbps) == *sample.rate_gbps)
+          sample.rate_gbps.reset();
+      }
+      if (sample.counters != Counters{} || sample.rate_gbps)
+        records.push_back(
+            {round, *node, std::move(sample.port), sample.counters, sample.rate_gbps});
+    }
     return records;
   }
 
@@ -238,6 +265,8 @@ class Monitor::Rounds {
   Instant::duration other_work_{};
   /// For each of the backend's endpoints.
   std::vector<std::optional<NodeId>> nodes_;
+  /// What each port reported last.
+  std::map<std::pair<NodeId, std::string>, double> rates_gbps_;
   diagnosing::Diagnoser diagnoser_;
   diagnosing::Prober prober_;
   diagnosing::StandingProbes standing_;

@@ -15,6 +15,10 @@
 
 namespace fabricscope {
 
+namespace diagnosing {
+struct Tuning;
+}
+
 /// Monitor::resume needs no more than this many of the latest rounds to restore the evidence.
 inline constexpr std::uint32_t resume_round_count = 64;
 
@@ -36,6 +40,8 @@ struct MonitorOptions {
   /// Probes this link alone, with the neighbours that are needed to tell it from them.
   std::optional<LinkId> focus;
   std::uint64_t seed = 1;
+  /// For studies of the diagnosis itself. Null: the constants that it ships with.
+  std::shared_ptr<const diagnosing::Tuning> tuning;
 };
 
 /// The number of rounds that a run of this plan takes. Throws InputError where the budget cannot

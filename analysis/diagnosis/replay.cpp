@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/diagnosis/diagnoser.h"
+#include "model/routing/shortest_paths.h"
 
 namespace fabricscope {
 namespace {
@@ -19,8 +20,10 @@ std::span<const Row> take_until(std::span<const Row>& rows, std::uint32_t round)
 }  // namespace
 
 Diagnosis diagnose(const Plan& plan, std::span<const Measurement> measurements,
-                   std::span<const CounterRecord> counters) {
-  diagnosing::Diagnoser diagnoser(plan.topology);
+                   std::span<const CounterRecord> counters,
+                   std::shared_ptr<const PathSpace> routes) {
+  if (!routes) routes = shortest_paths(plan.topology);
+  diagnosing::Diagnoser diagnoser({plan.topology, std::move(routes)});
   while (!measurements.empty()) {
     const std::uint32_t round = measurements.front().round;
     diagnoser.replay_round(plan, take_until(measurements, round), take_until(counters, round));

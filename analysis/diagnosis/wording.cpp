@@ -31,6 +31,13 @@ std::string round_words(std::uint32_t round, Instant time) {
 }
 
 std::string place_words(const Finding& finding) {
+  if (!finding.other_nodes.empty()) {
+    const std::size_t count = std::min(finding.other_nodes.size(), named_link_limit);
+    return fmt::format("{}, or one of {} that the probes cannot tell from it ({}{})", finding.node,
+                       finding.other_nodes.size(),
+                       join(std::span(finding.other_nodes).first(count), ", "),
+                       count < finding.other_nodes.size() ? ", ..." : "");
+  }
   if (!finding.node.empty()) return finding.node;
   if (finding.links.size() == 1) return finding.links.front();
   const std::size_t count = std::min(finding.links.size(), named_link_limit);
@@ -73,6 +80,17 @@ std::string cable_lines(const Cable& cable) {
   return text;
 }
 
+std::string note_lines(const Note& note) {
+  constexpr std::size_t shown_count = 4;
+  const std::vector<std::string>& names = note.links.empty() ? note.nodes : note.links;
+  std::string text = "  " + printable(note.text) + "\n";
+  if (names.empty()) return text;
+  return text + fmt::format("    {}{}\n",
+                            printable(join(
+                                std::span(names).first(std::min(names.size(), shown_count)), ", ")),
+                            names.size() > shown_count ? ", ..." : "");
+}
+
 }  // namespace
 
 std::string headline(const Finding& finding) {
@@ -90,7 +108,7 @@ std::string_view advice(const Finding& finding) {
       "Check that both ports are enabled, then reseat or replace the cable.",
       "Take the link out of service, then reseat or replace the cable and its transceivers.",
       "Compare both ports' speed, lane count and FEC mode with those of their neighbours.",
-      "Leave the cable alone: find the flows that share this link, and spread or slow them.",
+      "Check that both ports run at their full rate, then spread or slow the flows that share it.",
       "Find the receiver that sends the pause frames, and check its NIC and its PFC watchdog.",
       "Drain the switch, then read its logs and its drop counters.",
       "Leave the cable alone: check the device's receive buffers, driver and firmware.",
@@ -124,7 +142,12 @@ std::string describe(const Diagnosis& diagnosis) {
   if (diagnosis.findings.empty() && probed_count < diagnosis.links.size())
     text += fmt::format("Only {} of {} were measured.\n", probed_count,
                         count_of(diagnosis.links.size(), "link"));
+  if (!diagnosis.unwatched.empty())
+    text += fmt::format("{} of {} unwatched: see the notes.\n", diagnosis.unwatched.size(),
+                        count_of(diagnosis.links.size(), "link"));
   for (const Finding& finding : diagnosis.findings) text += "\n" + describe(finding);
+  if (!diagnosis.notes.empty()) text += "\nNotes\n";
+  for (const Note& note : diagnosis.notes) text += note_lines(note);
   return text;
 }
 
@@ -137,9 +160,11 @@ std::string describe_link(const Diagnosis& diagnosis, LinkId link) {
     return fmt::format("{} could not be checked: no packet got across it.\n", estimate.name);
   // With no loss seen, three errors are the 95% bound.
   const double bound = *estimate.loss_rate + 3 * estimate.loss_rate_error.value_or(0);
-  return fmt::format("{} shows no fault: its loss is below {}{}.\n", estimate.name,
+  const bool is_unwatched = std::ranges::count(diagnosis.unwatched, estimate.name) > 0;
+  return fmt::format("{} shows no fault: its loss is below {}{}.{}\n", estimate.name,
                      format_percent(std::min(bound, 1.0)),
-                     estimate.delay_ns ? ", and its delay " + delay_words(*estimate.delay_ns) : "");
+                     estimate.delay_ns ? ", and its delay " + delay_words(*estimate.delay_ns) : "",
+                     is_unwatched ? " Load may hide a delay or a lower rate." : "");
 }
 
 }  // namespace fabricscope

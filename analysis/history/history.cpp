@@ -15,7 +15,7 @@ namespace {
 
 /// "FSCP".
 constexpr std::int64_t history_application_id = 0x46534350;
-constexpr std::int64_t history_version = 1;
+constexpr std::int64_t history_version = 2;
 
 constexpr const char* summary_tables_sql = R"(
 PRAGMA application_id = 0x46534350;
@@ -71,6 +71,8 @@ class History::Store {
         database.execute(summary_tables_sql);
         database.execute(history::round_tables_sql);
       });
+    if (access == Access::append && database.integer("PRAGMA user_version") < history_version)
+      database.transaction([&] { database.execute(history::second_version_sql); });
     history::Statement fabric = database.prepare("SELECT topology FROM fabric");
     has_fabric = fabric.next();
     if (has_fabric)

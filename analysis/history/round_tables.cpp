@@ -23,6 +23,19 @@ CREATE TABLE counters(round INTEGER NOT NULL, place INTEGER NOT NULL, endpoint T
   link_downs INTEGER, PRIMARY KEY(round, place)) WITHOUT ROWID;
 )";
 
+const char* const second_version_sql = R"(
+PRAGMA user_version = 2;
+ALTER TABLE probes ADD COLUMN footprint INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE measurements ADD COLUMN rtt_min_ns REAL;
+ALTER TABLE measurements ADD COLUMN rtt_mean_ns REAL;
+ALTER TABLE measurements ADD COLUMN rtt_p90_ns REAL;
+ALTER TABLE measurements ADD COLUMN late INTEGER;
+ALTER TABLE measurements ADD COLUMN contrast_extra_bytes INTEGER;
+ALTER TABLE measurements ADD COLUMN contrast_rtt_min_ns REAL;
+ALTER TABLE counters ADD COLUMN rate_gbps REAL;
+ALTER TABLE counters ADD COLUMN received_count INTEGER;
+)";
+
 namespace {
 
 [[noreturn]] void fail_damaged(const Database& database, const std::string& what) {
@@ -46,7 +59,10 @@ std::optional<Duration> optional_duration(const std::optional<double>& ns) {
 class RoundReader {
  public:
   RoundReader(const Database& database, const Topology& topology, std::uint32_t first_round)
-      : database_(database), topology_(topology), first_round_(first_round) {
+      : database_(database),
+        topology_(topology),
+        first_round_(first_round),
+        is_first_version_(database.integer("PRAGMA user_version") < 2) {
     Statement query = from_first("SELECT round FROM rounds WHERE round >= ?");
     while (query.next()) {
       const auto round = query.integer<std::uint32_t>(0);
@@ -113,7 +129,25 @@ class RoundReader {
             read_path(row.text(4)),
             row.optional_integer<SourcePort>(5),
             row.optional_integer<SourcePort>(6),
-            row.integer(7) != 0 ? ProbeRole::follow_up : ProbeRole::standing};
+            choice_in(row, 7, ProbeRole::witness),
+            is_first_version_ ? Footprint::pinned : choice_in(row, 8, Footprint::hashed)};
+  }
+
+  template <typename Enum>
+  Enum choice_in(const Statement& row, int column, Enum last) const {
+    const std::int64_t value = row.integer(column);
+    if (value < 0 || value > static_cast<std::int64_t>(last))
+      fail_damaged(database_, "a probe is of an unknown kind");
+    return static_cast<Enum>(value);
+  }
+
+  static void read_later_columns(const Statement& row, ProbeResult& result) {
+    result.rtt_min = optional_duration(row.number(11));
+    result.rtt_mean = optional_duration(row.number(12));
+    result.rtt_p90 = optional_duration(row.number(13));
+    result.late = row.optional_integer<std::uint32_t>(14);
+    if (const auto time = optional_duration(row.number(16)))
+      result.contrast = {row.integer<std::int32_t>(15), *time};
   }
 
   void read_measurements() {
@@ -128,6 +162,7 @@ class RoundReader {
             row.optional_integer<std::uint32_t>(7), optional_duration(row.number(8)),
             optional_duration(row.number(9))},
            row.optional_integer<std::uint32_t>(10)});
+      if (!is_first_version_) read_later_columns(row, record.measurements.back().result);
       measured_.insert(record.measurements.back().probe);
     }
   }
@@ -142,12 +177,18 @@ class RoundReader {
            endpoint_named(row.text(2)),
            row.text(3),
            {count(4), count(5), count(6), count(7), count(8), count(9), count(10), count(11)}});
+      if (is_first_version_) continue;
+      record.counters.back().rate_gbps = row.number(12);
+      if (const auto frames = row.optional_integer<std::int64_t>(13))
+        record.counters.back().received_count = static_cast<std::uint64_t>(*frames);
     }
   }
 
   const Database& database_;
   const Topology& topology_;
   std::uint32_t first_round_;
+  /// A reader leaves an old file as it is.
+  bool is_first_version_;
   std::map<std::uint32_t, RoundRecord> rounds_;
   std::set<ProbeId> measured_;
 };
@@ -155,23 +196,26 @@ class RoundReader {
 }  // namespace
 
 void insert_round(const Database& database, const Topology& topology, const RoundRecord& record) {
-  Statement probes = database.prepare("INSERT INTO probes VALUES(?,?,?,?,?,?,?,?)");
+  Statement probes = database.prepare("INSERT INTO probes VALUES(?,?,?,?,?,?,?,?,?)");
   for (const PlannedProbe& probe : record.probes)
     probes.run(probe.id, topology.node(probe.src).name, topology.node(probe.dst).name,
                arcs_text(probe.path), arcs_text(probe.reply_path), probe.sport, probe.reply_sport,
-               probe.role == ProbeRole::follow_up);
+               static_cast<int>(probe.role), static_cast<int>(probe.footprint));
   std::uint32_t place = 0;
   Statement measurements =
-      database.prepare("INSERT INTO measurements VALUES(?,?,?,?,?,?,?,?,?,?,?)");
+      database.prepare("INSERT INTO measurements VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
   for (const auto& [round, probe, time, result, traced_link_count] : record.measurements)
     measurements.run(record.round, place++, probe, epoch_ns(time), name_of(result.status),
                      result.sent, result.received, result.delivered, optional_ns(result.rtt_p50),
-                     optional_ns(result.rtt_p99), traced_link_count);
-  Statement counters = database.prepare("INSERT INTO counters VALUES(?,?,?,?,?,?,?,?,?,?,?,?)");
-  for (const auto& [round, endpoint, port, rise] : record.counters)
+                     optional_ns(result.rtt_p99), traced_link_count, optional_ns(result.rtt_min),
+                     optional_ns(result.rtt_mean), optional_ns(result.rtt_p90), result.late,
+                     result.contrast ? std::optional(result.contrast->extra_bytes) : std::nullopt,
+                     result.contrast ? optional_ns(result.contrast->rtt_min) : std::nullopt);
+  Statement counters = database.prepare("INSERT INTO counters VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
+  for (const auto& [round, endpoint, port, rise, rate_gbps, received_count] : record.counters)
     counters.run(record.round, place++, topology.node(endpoint).name, port, rise.cnp_sent,
                  rise.cnp_received, rise.ecn_marked, rise.pause_sent, rise.pause_received,
-                 rise.discards, rise.crc_errors, rise.link_downs);
+                 rise.discards, rise.crc_errors, rise.link_downs, rate_gbps, received_count);
 }
 
 StoredRounds select_rounds(const Database& database,

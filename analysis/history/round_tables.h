@@ -7,6 +7,8 @@ namespace fabricscope::history {
 
 /// The SQL that makes the tables `probes`, `measurements` and `counters`.
 extern const char* const round_tables_sql;
+/// Adds to those tables, new or stored, the columns that the first version lacks.
+extern const char* const second_version_sql;
 
 void insert_round(const Database& database, const Topology& topology, const RoundRecord& record);
 

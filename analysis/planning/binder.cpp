@@ -38,10 +38,11 @@ std::vector<std::optional<std::uint32_t>> match_endpoints(const Topology& topolo
   return indices;
 }
 
-/// The bound ways of some probes, a request before its reply.
+/// The bound ways of the pinned probes among these, a request before its reply.
 std::vector<Claim> claims_of(std::span<const PlannedProbe> probes) {
   std::vector<Claim> claims;
   for (const PlannedProbe& probe : probes) {
+    if (probe.footprint != Footprint::pinned) continue;
     if (probe.sport) claims.push_back({&probe.path, *probe.sport});
     if (probe.reply_sport) claims.push_back({&probe.reply_path, *probe.reply_sport});
   }
@@ -81,6 +82,7 @@ class Binder::State {
     if (!epoch_) start_epoch({});
     return *epoch_;
   }
+  Capabilities capabilities() const { return backend_.capabilities(); }
   Random& random() { return random_; }
   std::uint64_t trace_count() const {
     return earlier_trace_count_ + (epoch_ ? epoch_->ports.trace_count() : 0);
@@ -95,12 +97,31 @@ class Binder::State {
       if (!is_in_plan[node]) options_.outage.absent_endpoints.push_back(node);
     start_epoch({});
     rank_limit_ = planning::total_rank(epoch().space, plan.probes, options_);
-    return settle(plan.probes, plan.probes.empty() ? 0 : plan.probes.back().id + 1, false);
+    std::vector<PlannedProbe> probes = plan.probes;
+    for (PlannedProbe& probe : probes) epoch().space.label(probe);
+    return settle(probes, plan.probes.empty() ? 0 : plan.probes.back().id + 1, false);
   }
 
   Binding replan(std::span<const PlannedProbe> standing, const Outage& outage, ProbeId next_id) {
     start_epoch(outage);
     return settle(standing, next_id, true);
+  }
+
+  /// Where paths cannot be pinned, makes hashed probes of those that lack ports. Returns whether
+  /// there are any hashed ones then.
+  bool hash_unbound(std::span<PlannedProbe> probes) {
+    const Capabilities capabilities = backend_.capabilities();
+    if (capabilities.can_trace && capabilities.can_steer) return false;
+    bool has_hashed = false;
+    for (PlannedProbe& probe : probes) {
+      if (!planning::is_bound(probe)) {
+        probe.footprint =
+            epoch().space.footprint_of(probe.path, probe.reply_path, Footprint::hashed);
+        planning::bind_ways(epoch().ports, {&probe, 1}, {});
+      }
+      has_hashed = has_hashed || probe.footprint == Footprint::hashed;
+    }
+    return has_hashed;
   }
 
  private:
@@ -135,6 +156,7 @@ class Binder::State {
       ++check;
     };
     for (PlannedProbe& probe : probes) {
+      if (probe.footprint != Footprint::pinned) continue;
       judge(probe.path, probe.sport);
       judge(probe.reply_path, probe.reply_sport);
     }
@@ -148,6 +170,7 @@ class Binder::State {
       if (space.spares(probe)) tried.push_back(probe);
     clear_doubtful_ports(tried, is_running);
     planning::bind_ways(epoch().ports, tried, effort);
+    const bool has_hashed = hash_unbound(tried);
 
     Binding binding{.next_id = next_id};
     std::vector<PlannedProbe> rebound;
@@ -168,7 +191,8 @@ class Binder::State {
       probe.id = binding.next_id++;
       binding.probes.push_back(std::move(probe));
     }
-    if (is_running || !binding.dropped.empty()) refill(binding, failed, !is_running);
+    if (!has_hashed && (is_running || !binding.dropped.empty()))
+      refill(binding, failed, !is_running);
     return binding;
   }
 
@@ -218,6 +242,10 @@ std::vector<TracedProbe> Binder::retrace(std::span<const PlannedProbe> probes) {
   auto next = checks.begin();
   std::vector<TracedProbe> traced;
   for (const PlannedProbe& probe : probes) {
+    if (probe.footprint != Footprint::pinned) {
+      traced.emplace_back();
+      continue;
+    }
     planning::ClaimCheck out = probe.sport ? std::move(*next++) : planning::ClaimCheck{};
     planning::ClaimCheck back = probe.reply_sport ? std::move(*next++) : planning::ClaimCheck{};
     traced.push_back({.path = std::move(out.path),
@@ -232,6 +260,17 @@ std::vector<TracedProbe> Binder::retrace(std::span<const PlannedProbe> probes) {
 std::vector<SourcePort> Binder::spare_ports(const Path& path) const {
   if (path.empty()) return {};
   return state_->epoch().ports.known_ports(path, planning::max_spare_port_count);
+}
+
+std::vector<SourcePort> Binder::any_ports(const Path& path, std::size_t limit) const {
+  return state_->epoch().ports.any_ports(path, limit);
+}
+
+void Binder::label(PlannedProbe& probe) const {
+  const Capabilities capabilities = state_->capabilities();
+  const bool can_pin = capabilities.can_trace && capabilities.can_steer;
+  probe.footprint = state_->epoch().space.footprint_of(
+      probe.path, probe.reply_path, can_pin ? Footprint::pinned : Footprint::hashed);
 }
 
 std::vector<PlannedProbe> Binder::probes_across(ArcId arc, std::uint32_t count) {
@@ -253,6 +292,7 @@ std::vector<PlannedProbe> Binder::probes_across(ArcId arc, std::uint32_t count) 
                       .path = std::move(trip->request),
                       .reply_path = std::move(trip->reply),
                       .role = ProbeRole::follow_up});
+    label(probes.back());
   }
   return probes;
 }

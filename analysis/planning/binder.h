@@ -33,8 +33,9 @@ struct TracedProbe {
 };
 
 /// Finds, by tracing, the source ports that take planned paths. Endpoints match the topology's
-/// nodes by name, and hops match its addresses. A pair with one path needs no trace, and is all
-/// that a backend without tracing or steering can bind. Cables of a bundle count as one.
+/// nodes by name, and hops match its addresses. A pair with one path needs no trace, nor does a
+/// sprayed probe. A backend without tracing or steering gets hashed probes for the rest. Cables of
+/// a bundle count as one.
 class Binder {
  public:
   /// `options` govern re-planning. The backend must outlive this object.
@@ -57,11 +58,18 @@ class Binder {
   /// rest. Earlier traces are remembered, so a path that was seen before costs none.
   void bind(std::span<PlannedProbe> probes);
 
-  /// Traces bound probes afresh. What was remembered of a pair is forgotten if it proves stale.
+  /// Traces bound, pinned probes afresh. What was remembered of a pair is forgotten if it proves
+  /// stale.
   std::vector<TracedProbe> retrace(std::span<const PlannedProbe> probes);
 
   /// Up to 8 source ports that are known to take a one-way path. This sends no trace.
   std::vector<SourcePort> spare_ports(const Path& path) const;
+
+  /// Ports that the source of a path can send from, wherever they lead.
+  std::vector<SourcePort> any_ports(const Path& path, std::size_t limit) const;
+
+  /// Gives a new probe the footprint that it has on this fabric and backend.
+  void label(PlannedProbe& probe) const;
 
   /// Up to `count` short, distinct, unbound follow-up probes whose requests cross an arc and that
   /// differ elsewhere as far as the fabric allows. They avoid the outage. The caller gives the ids.

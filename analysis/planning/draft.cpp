@@ -33,8 +33,8 @@ bool Draft::add(RoundTrip trip) {
 void Draft::record(PlannedProbe probe) {
   probes_at_[probe.src].push_back(size());
   for (const ArcId arc : probe.path) probes_at_[space_.topology().head(arc)].push_back(size());
-  for (const Path* path : {&probe.path, &probe.reply_path})
-    for (const ArcId arc : *path) ++crossing_counts_[space_.stand_in(arc)];
+  space_.label(probe);
+  space_.for_each_arc(probe, [&](ArcId arc, Chance) { ++crossing_counts_[arc]; });
   probes_.push_back(std::move(probe));
 }
 

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 #include <utility>
 
 namespace fabricscope::planning {
 namespace {
 
-/// Rows hold small integers, so anything this small is rounding error.
+/// Rows hold simple fractions, so anything this small is rounding error.
 bool vanishes(double number) { return std::abs(number) < 1e-9; }
 bool vanishes(Residue number) { return is_zero(number); }
 
@@ -26,19 +27,25 @@ Elimination<Number>::Elimination(std::vector<Number> values, Column unknown_coun
       sums_(values_.size()) {}
 
 template <typename Number>
-auto Elimination<Number>::reduce(std::span<const Column> row) -> const Terms& {
+auto Elimination<Number>::reduce(const Row& row) -> const Terms& {
   touched_.clear();
   const auto count = [this](Column column, Number factor) {
     if (sums_[column] == Number()) touched_.push_back(column);
     sums_[column] += factor;
   };
-  for (const Column column : row) {
+  for (std::size_t at = 0; at < row.columns.size(); ++at) {
+    const Column column = row.columns[at];
+    Number chance;
+    if constexpr (std::is_same_v<Number, double>)
+      chance = row.chance(at).value;
+    else
+      chance = row.chance(at).exact;
     if (!is_solved(column)) {
-      count(column, Number(1));
+      count(column, chance);
       continue;
     }
     read_count_ += solutions_[column].size();
-    for (const Term& term : solutions_[column]) count(term.column, term.factor);
+    for (const Term& term : solutions_[column]) count(term.column, chance * term.factor);
   }
   std::sort(touched_.begin(), touched_.end());
   reduced_.clear();
@@ -65,7 +72,7 @@ auto Elimination<Number>::choose_pivot() const -> const Term* {
 }
 
 template <typename Number>
-bool Elimination<Number>::add(std::span<const Column> row) {
+bool Elimination<Number>::add(const Row& row) {
   reduce(row);
   const Term* const chosen = choose_pivot();
   if (chosen == nullptr) return false;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "analysis/planning/residue.h"
@@ -9,8 +8,25 @@
 namespace fabricscope::planning {
 
 using Column = std::uint32_t;
-/// The equation that these columns add up to zero. A column is listed once for each time it counts.
-using Row = std::vector<Column>;
+
+/// A rational number, for ranks and for sizes.
+struct Chance {
+  Residue exact{1};
+  double value = 1;
+
+  bool is_certain() const { return exact == Residue(1); }
+  friend Chance operator+(Chance a, Chance b) { return {a.exact + b.exact, a.value + b.value}; }
+  friend Chance operator*(Chance a, Chance b) { return {a.exact * b.exact, a.value * b.value}; }
+};
+
+/// The equation that these columns, each times its chance, add up to zero. A column may repeat.
+struct Row {
+  std::vector<Column> columns;
+  /// Of the first columns. The others are certain, so a pinned probe needs none.
+  std::vector<Chance> chances;
+
+  Chance chance(std::size_t at) const { return at < chances.size() ? chances[at] : Chance(); }
+};
 
 /// Sparse Gauss-Jordan elimination, one row at a time, over Residue or double. Each solved column
 /// is kept as a combination of the free ones, so a column that is fully determined costs later
@@ -30,9 +46,9 @@ class Elimination {
   Elimination(std::vector<Number> values, Column unknown_count);
 
   /// The row in terms of free columns. Valid until the next call.
-  const Terms& reduce(std::span<const Column> row);
+  const Terms& reduce(const Row& row);
   /// False, with nothing changed, if the row says nothing new about the unknowns.
-  bool add(std::span<const Column> row);
+  bool add(const Row& row);
 
   /// The column's entry in the one solution of all rows that gives free columns their values.
   Number value(Column column) const { return values_[column]; }

@@ -86,6 +86,7 @@ void LayeredSearch::extend(RowSpace& basis) {
     std::stable_sort(open_links.begin(), open_links.end(),
                      [&](LinkId a, LinkId b) { return layers_of(a) < layers_of(b); });
     const std::uint32_t top_layer = number;
+    is_given_up_.assign(topology.link_count(), false);
     std::erase_if(open_links, [&](LinkId link) {
       while (!basis.is_determined(link))
         if (!tie_to_known(link, top_layer)) return ++chance_counts[link] == 3;
@@ -207,17 +208,21 @@ float LayeredSearch::cost_of_tie(const Path& path, ArcId tied) const {
 /// Adds the best of a few probes across a link: the one with the fewest unknowns, then least cost.
 /// It stays at or below `top_layer`, since the links above are still to be put into cycles.
 bool LayeredSearch::tie_to_known(LinkId link, std::uint32_t top_layer) {
-  if (draft_.is_full()) return false;
+  if (draft_.is_full() || is_given_up_[link]) return false;
   const Topology& topology = space_.topology();
   const auto climbs_too_high = [&](ArcId arc) {
     return legs_.layer(topology.head(arc)) > top_layer;
   };
   std::vector<std::tuple<std::size_t, float, Path>> candidates;
+  Row shortest;
   for (std::uint32_t attempt = 0; attempt < tie_attempt_count; ++attempt) {
     ArcId arc = attempt % 4 < 2 ? forward_arc(link) : backward_arc(link);
     if (legs_.layer(topology.tail(arc)) > legs_.layer(topology.head(arc))) arc = opposite(arc);
     Path path = legs_.across(arc, attempt);
-    const std::size_t width = basis_->width(space_.row(path, {}));
+    if (space_.sprays() && !space_.is_routable(path)) continue;
+    const Row row = space_.row(path, {});
+    if (shortest.columns.empty() || row.columns.size() < shortest.columns.size()) shortest = row;
+    const std::size_t width = basis_->width(row);
     if (width == 0 || std::any_of(path.begin(), path.end(), climbs_too_high)) continue;
     const float cost = cost_of_tie(path, arc);
     candidates.emplace_back(width, cost, std::move(path));
@@ -232,6 +237,8 @@ bool LayeredSearch::tie_to_known(LinkId link, std::uint32_t top_layer) {
     noises_[link] = 1 + cost;
     return true;
   }
+  for (std::size_t at = 0; at < shortest.chances.size(); ++at)
+    if (!shortest.chances[at].is_certain()) is_given_up_[shortest.columns[at]] = true;
   return false;
 }
 

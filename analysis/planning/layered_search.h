@@ -48,6 +48,8 @@ class LayeredSearch {
   std::uint32_t basis_count_ = 0;
   /// Roughly the variance of a link's estimate, to choose between ways to tie another to it.
   std::vector<float> noises_;
+  /// Links that share their sprayed probes with one that could not be tied in this layer.
+  std::vector<bool> is_given_up_;
   /// Where the leg started with which a link was last put into a cycle.
   std::vector<std::optional<NodeId>> leg_starts_;
 };

@@ -62,11 +62,25 @@ class PartSearch {
     return starts;
   }
 
+  /// The switch from which a prober hangs by a link without weight, where all such probers of one
+  /// switch have the same runs towards them.
+  std::optional<NodeId> weightless_way_in(NodeId prober) const {
+    const auto arcs = space_.topology().arcs_from(prober);
+    if (!space_.routes_by_last_switch() || arcs.size() != 1 || !is_zero(weights_[arcs[0]]) ||
+        !is_zero(weights_[opposite(arcs[0])]))
+      return std::nullopt;
+    return space_.topology().head(arcs[0]);
+  }
+
   /// The short proof. Where it fails, it leaves the turn with the destination that it failed for.
   bool runs_weigh_zero() {
     read_weights();
     const std::vector<Place> starts = run_starts();
+    std::optional<NodeId> proved_switch;
     for (std::size_t count = 0; count < part_.probers.size(); ++count, ++turn_) {
+      const std::optional<NodeId> last_switch = weightless_way_in(destination());
+      if (last_switch && last_switch == proved_switch) continue;
+      proved_switch = last_switch;
       sums_.aim(destination(), part_.plane, true);
       for (const Place start : starts) {
         const WaySums::Sum sum = sums_.from(start);

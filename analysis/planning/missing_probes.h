@@ -8,7 +8,7 @@
 namespace fabricscope::planning {
 
 /// Something that a plan should achieve, put as weights on arcs: a probe brings it nearer exactly
-/// if its arcs' weights do not add up to zero.
+/// if its arcs' weights, each times its chance, do not add up to zero.
 struct Goal {
   /// Of a usable arc. Weights are random, so that they do not cancel by chance.
   std::function<Residue(ArcId)> weight;

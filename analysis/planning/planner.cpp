@@ -29,13 +29,13 @@ class Planner {
   /// matters more than to determine some, so probes that cross new links go first, from the top
   /// layer down: those cross the lower links on their way.
   void adopt(std::span<const PlannedProbe> basis) {
-    const auto is_new = [&](ArcId arc) { return draft_.crossing_count(arc) == 0; };
     std::vector<bool> is_taken(basis.size());
     for (std::size_t index = basis.size(); index-- > 0;) {
       const PlannedProbe& probe = basis[index];
-      if (std::any_of(probe.path.begin(), probe.path.end(), is_new) ||
-          std::any_of(probe.reply_path.begin(), probe.reply_path.end(), is_new))
-        is_taken[index] = draft_.add({probe.path, probe.reply_path});
+      bool is_new = false;
+      space_.for_each_arc(
+          probe, [&](ArcId arc, Chance) { is_new = is_new || draft_.crossing_count(arc) == 0; });
+      if (is_new) is_taken[index] = draft_.add({probe.path, probe.reply_path});
     }
     for (std::size_t index = 0; index < basis.size(); ++index)
       if (!is_taken[index]) draft_.add({basis[index].path, basis[index].reply_path});
@@ -72,8 +72,7 @@ class Planner {
 
   std::vector<RowSpace> kept_bases(std::uint32_t count) {
     std::vector<Row> rows;
-    for (const PlannedProbe& probe : draft_.probes())
-      rows.push_back(space_.row(probe.path, probe.reply_path));
+    for (const PlannedProbe& probe : draft_.probes()) rows.push_back(space_.row(probe));
     return deal_rows(std::move(rows), count, space_.topology().link_count(), random_.next());
   }
 
@@ -82,7 +81,11 @@ class Planner {
     const auto offer = [&](RoundTrip trip, std::uint32_t strain) {
       const Row row = space_.row(trip.request, trip.reply);
       const std::size_t width = basis.width(row);
-      if (width == 0 || (strain < full_strain && width > std::size_t{1} << strain)) return false;
+      // A sprayed probe is as wide as its footprint, so it waits only for those with one path.
+      const bool can_wait = row.chances.empty()
+                                ? strain < full_strain && width > std::size_t{1} << strain
+                                : strain < 2;
+      if (width == 0 || can_wait) return false;
       return draft_.add(std::move(trip)) && basis.add(row);
     };
     pursue([&](ArcId arc) { return basis.weight(link_of(arc)); }, offer);
@@ -95,8 +98,9 @@ class Planner {
       return draft_.crossing_count(arc) == 0 && draft_.crossing_count(opposite(arc)) != 0;
     };
     const auto offer = [&](RoundTrip trip, std::uint32_t strain) {
-      const auto gain = std::count_if(trip.request.begin(), trip.request.end(), is_wanted) +
-                        std::count_if(trip.reply.begin(), trip.reply.end(), is_wanted);
+      int gain = 0;
+      space_.for_each_arc(trip.request, trip.reply, Footprint::pinned,
+                          [&](ArcId arc, Chance) { gain += is_wanted(arc) ? 1 : 0; });
       return gain > (strain == 0 ? 1 : 0) && draft_.add(std::move(trip));
     };
     for (ArcId arc = 0; arc < space_.topology().arc_count(); ++arc) {
@@ -117,6 +121,7 @@ class Planner {
   /// Each source port takes one cable of a bundle, and nothing shows which. Copies of a probe get
   /// ports of their own, so enough of them are likely to take every cable.
   void repeat_across_bundles() {
+    if (space_.sprays()) return;
     const auto needs_more = [&](ArcId arc) {
       const ArcId stand_in = space_.stand_in(arc);
       const double cable_count = space_.bundle_size(link_of(stand_in));

@@ -110,12 +110,15 @@ std::vector<SourcePort> PortMap::known_ports(const Path& path, std::size_t limit
     has_seen_another = has_seen_another || sighting.signature != signature;
     if (sighting.signature == signature && known.size() < limit) known.push_back(sighting.port);
   }
-  const auto ports = ports_of(pair);
-  if (has_seen_another || !ports || space_.odds(path) != 1) return known;
-  known.clear();
-  for (std::uint32_t place = 0; place < ports->size() && place < limit; ++place)
-    known.push_back((*ports)[place]);
-  return known;
+  return has_seen_another || space_.odds(path) != 1 ? known : any_ports(path, limit);
+}
+
+std::vector<SourcePort> PortMap::any_ports(const Path& path, std::size_t limit) const {
+  const auto ports = path.empty() ? std::nullopt : ports_of(pair_of(space_.topology(), path));
+  std::vector<SourcePort> first;
+  for (std::uint32_t place = 0; ports && place < ports->size() && place < limit; ++place)
+    first.push_back((*ports)[place]);
+  return first;
 }
 
 void PortMap::take(const Path& path, SourcePort port) {

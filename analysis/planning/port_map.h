@@ -60,6 +60,8 @@ class PortMap {
 
   /// The ports known to take a path, without tracing.
   std::vector<SourcePort> known_ports(const Path& path, std::size_t limit) const;
+  /// The first ports that the source of a path can send from, wherever they lead.
+  std::vector<SourcePort> any_ports(const Path& path, std::size_t limit) const;
   std::span<const Sighting> sightings(const Pair& pair) const;
   void take(const Path& path, SourcePort port);
   void release_all() { taken_.clear(); }

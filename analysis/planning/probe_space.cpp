@@ -15,7 +15,8 @@ ProbeSpace::ProbeSpace(const Fabric& fabric, const Outage& outage)
       is_usable_(topology_->link_count()),
       stand_ins_(topology_->link_count()),
       bundle_sizes_(topology_->link_count()),
-      is_plain_(outage.down_links.empty()) {
+      is_plain_(outage.down_links.empty()),
+      sprays_(topology_->data().routing.sprays_probes()) {
   for (const NodeId node : topology_->endpoints()) is_prober_[node] = 1;
   for (const NodeId node : outage.absent_endpoints) is_prober_[node] = 0;
   for (const NodeId node : topology_->endpoints())
@@ -63,16 +64,33 @@ void ProbeSpace::drop_dead_ends() {
 
 bool ProbeSpace::spares(const PlannedProbe& probe) const {
   const auto is_down = [this](ArcId arc) { return is_down_[link_of(arc)] != 0; };
-  return is_prober(probe.src) && is_prober(probe.dst) &&
-         std::none_of(probe.path.begin(), probe.path.end(), is_down) &&
+  if (!is_prober(probe.src) || !is_prober(probe.dst)) return false;
+  if (probe.footprint != Footprint::pinned)
+    return !spread(probe.path).empty() &&
+           (probe.reply_path.empty() || !spread(probe.reply_path).empty());
+  return std::none_of(probe.path.begin(), probe.path.end(), is_down) &&
          std::none_of(probe.reply_path.begin(), probe.reply_path.end(), is_down);
 }
 
-void ProbeSpace::ways(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const {
+Footprint ProbeSpace::footprint_of(const Path& request, const Path& reply, Footprint said) const {
+  if (!sprays_ && said == Footprint::pinned) return said;
+  const auto is_only_path = [this](const Path& path) { return path.empty() || odds(path) == 1; };
+  if (is_only_path(request) && is_only_path(reply)) return Footprint::pinned;
+  return sprays_ ? Footprint::sprayed : said;
+}
+
+const std::vector<ArcChance>& ProbeSpace::spread(const Path& path) const {
+  return spread(topology_->tail(path.front()), topology_->head(path.back()),
+                topology_->plane(path.front()));
+}
+
+bool ProbeSpace::ways(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const {
   paths_->next_arcs(at, dst, plane, arcs);
-  if (is_plain_) return;
-  std::erase_if(arcs, [this](ArcId arc) { return is_down_[link_of(arc)] != 0; });
+  if (is_plain_) return true;
+  const auto down_count =
+      std::erase_if(arcs, [this](ArcId arc) { return is_down_[link_of(arc)] != 0; });
   for (ArcId& arc : arcs) arc = stand_in(arc);
+  return down_count == 0;
 }
 
 double ProbeSpace::odds(const Path& path) const {
@@ -120,15 +138,20 @@ std::optional<RoundTrip> ProbeSpace::round_trip(Path request, Random& random) co
   if (!is_routable(request)) return std::nullopt;
   Path reply = random_path(topology_->head(request.back()), topology_->tail(request.front()),
                            topology_->plane(request.front()), random, mirrored(request));
-  if (reply.empty()) return std::nullopt;
+  if (reply.empty() || (sprays_ && !is_routable(reply))) return std::nullopt;
   return RoundTrip{std::move(request), std::move(reply)};
 }
 
-Row ProbeSpace::row(const Path& request, const Path& reply) const {
+Row ProbeSpace::row(const Path& request, const Path& reply, Footprint said) const {
   Row row;
-  row.reserve(request.size() + reply.size());
-  for (const Path* path : {&request, &reply})
-    for (const ArcId arc : *path) row.push_back(link_of(stand_in(arc)));
+  row.columns.reserve(request.size() + reply.size());
+  for_each_arc(request, reply, said, [&](ArcId arc, Chance chance) {
+    if (!chance.is_certain()) {
+      row.chances.resize(row.columns.size());
+      row.chances.push_back(chance);
+    }
+    row.columns.push_back(link_of(arc));
+  });
   return row;
 }
 

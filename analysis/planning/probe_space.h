@@ -7,6 +7,7 @@
 
 #include "analysis/planning/elimination.h"
 #include "analysis/planning/planner.h"
+#include "analysis/planning/spreader.h"
 #include "model/basics/random.h"
 
 namespace fabricscope::planning {
@@ -33,23 +34,64 @@ class ProbeSpace {
   ArcId stand_in(ArcId arc) const { return stand_ins_[link_of(arc)] ^ (arc % 2); }
   /// The cables that a stand-in stands for, or 0 outside a bundle.
   std::uint32_t bundle_size(LinkId link) const { return bundle_sizes_[link]; }
+  /// Whether each probe packet draws its own path. A probe is then a pair of endpoints in a plane.
+  bool sprays() const { return sprays_; }
+  /// The footprint that a probe has here: pinned, whatever it says, where each of its ways has one
+  /// path, and otherwise sprayed on a fabric that sprays.
+  Footprint footprint_of(const Path& request, const Path& reply,
+                         Footprint said = Footprint::pinned) const;
+  void label(PlannedProbe& probe) const {
+    probe.footprint = footprint_of(probe.path, probe.reply_path, probe.footprint);
+  }
   /// Whether a probe avoids the outage.
   bool spares(const PlannedProbe& probe) const;
 
   /// PathSpace::next_arcs as stand-ins, without links that are down. So a way may be a dead end.
-  void ways(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const;
+  /// False if one was left out.
+  bool ways(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const;
   Place place_after(ArcId arc) const { return paths_->place_after(*topology_, arc); }
   std::uint32_t place_count() const { return paths_->place_count(*topology_); }
   /// How many source ports it takes on average to hit a path, or 0 where it is not routable.
   double odds(const Path& path) const;
-  bool is_routable(const Path& path) const { return odds(path) > 0; }
+  /// Sprayed packets cannot keep to it, so none of its pair's paths may be down.
+  bool is_routable(const Path& path) const {
+    return odds(path) > 0 && (!sprays_ || is_plain_ || !spread(path).empty());
+  }
   /// A random routable path that takes preferred arcs where it can. Empty where there is none.
   Path random_path(NodeId src, NodeId dst, PlaneId plane, Random& random,
                    const Path& preferred = {}) const;
   /// A routable request with its mirror as the reply, or else with the nearest routable reply.
   std::optional<RoundTrip> round_trip(Path request, Random& random) const;
 
-  Row row(const Path& request, const Path& reply) const;
+  /// As Spreader::between, for the ends and the plane of a path.
+  const std::vector<ArcChance>& spread(const Path& path) const;
+  const std::vector<ArcChance>& spread(NodeId src, NodeId dst, PlaneId plane) const {
+    return spreader_.between(*this, src, dst, plane);
+  }
+  Chance one_in(std::size_t count) const { return spreader_.one_in(count); }
+  bool routes_by_last_switch() const { return paths_->routes_by_last_switch(); }
+
+  /// Calls `visit(stand_in, chance)` for each arc that a probe's packets may cross.
+  template <typename Visit>
+  void for_each_arc(const Path& request, const Path& reply, Footprint said,
+                    const Visit& visit) const {
+    for (const Path* path : {&request, &reply}) {
+      if (path->empty()) continue;
+      if (sprays_ || said != Footprint::pinned)
+        for (const auto& [arc, chance] : spread(*path)) visit(arc, chance);
+      else
+        for (const ArcId arc : *path) visit(stand_in(arc), Chance());
+    }
+  }
+  template <typename Visit>
+  void for_each_arc(const PlannedProbe& probe, const Visit& visit) const {
+    for_each_arc(probe.path, probe.reply_path, probe.footprint, visit);
+  }
+
+  Row row(const Path& request, const Path& reply, Footprint said = Footprint::pinned) const;
+  Row row(const PlannedProbe& probe) const {
+    return row(probe.path, probe.reply_path, probe.footprint);
+  }
 
  private:
   void choose_stand_ins();
@@ -66,7 +108,9 @@ class ProbeSpace {
   std::vector<std::uint32_t> bundle_sizes_;
   /// No link is down or bundled, so the routes need no filter.
   bool is_plain_;
+  bool sprays_;
   mutable std::vector<ArcId> slots_;
+  mutable Spreader spreader_;
 };
 
 /// As in planner.h, for a caller that plans often and keeps the routes. The space's outage counts.

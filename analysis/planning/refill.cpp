@@ -17,7 +17,7 @@ constexpr std::size_t max_paired_sighting_count = 64;
 std::vector<RowSpace> bases_of(const ProbeSpace& space, std::span<const PlannedProbe> probes,
                                const PlanOptions& options) {
   std::vector<Row> rows;
-  for (const PlannedProbe& probe : probes) rows.push_back(space.row(probe.path, probe.reply_path));
+  for (const PlannedProbe& probe : probes) rows.push_back(space.row(probe));
   return deal_rows(std::move(rows), options.redundancy, space.topology().link_count(),
                    options.seed);
 }
@@ -55,6 +55,11 @@ void bind_ways(PortMap& ports, std::span<PlannedProbe> probes, SearchEffort effo
     }
   };
   for (PlannedProbe& probe : probes) {
+    if (probe.footprint != Footprint::pinned) {
+      for (const SourcePort port : ports.any_ports(probe.path, 1)) probe.sport = port;
+      for (const SourcePort port : ports.any_ports(probe.reply_path, 1)) probe.reply_sport = port;
+      continue;
+    }
     want(probe.path, probe.sport);
     want(probe.reply_path, probe.reply_sport);
   }
@@ -85,7 +90,7 @@ Refill::Refill(const ProbeSpace& space, PortMap& ports, const PlanOptions& optio
 
 void Refill::substitute_mirrors(std::span<const PlannedProbe> failed) {
   for (const PlannedProbe& probe : failed) {
-    if (probe.reply_path.empty()) continue;
+    if (probe.reply_path.empty() || space_.sprays()) continue;
     const auto backs = ports_.sightings(pair_of(space_.topology(), probe.reply_path));
     for (const Sighting& out : ports_.sightings(pair_of(space_.topology(), probe.path))) {
       const auto back = std::find_if(backs.begin(), backs.end(), [&](const Sighting& other) {
@@ -122,7 +127,7 @@ void Refill::plan_anew(const ProbeSpace& allowed, SearchEffort effort) {
     }
     substitute_mirrors(failed);
     takes_any = takes_any || round >= mirrored_round_count || fruitless_count > 0;
-    if (takes_any)
+    if (takes_any && !space_.sprays())
       for (const PlannedProbe& probe : failed) substitute_any(probe);
     fruitless_count = probes_.size() == size_before ? fruitless_count + 1 : 0;
   }
@@ -184,7 +189,7 @@ bool Refill::has_room_for(const PlannedProbe& probe) {
 
 void Refill::accept(PlannedProbe probe) {
   if (!space_.spares(probe) || !has_room_for(probe)) return;
-  const Row row = space_.row(probe.path, probe.reply_path);
+  const Row row = space_.row(probe);
   if (std::any_of(bases_.begin(), bases_.end(), [&](RowSpace& basis) { return basis.add(row); }))
     --rank_room_;
   count(probe);
@@ -194,8 +199,7 @@ void Refill::accept(PlannedProbe probe) {
 
 void Refill::count(const PlannedProbe& probe) {
   ++send_counts_[probe.src];
-  for (const Path* path : {&probe.path, &probe.reply_path})
-    for (const ArcId arc : *path) is_crossed_[space_.stand_in(arc)] = true;
+  space_.for_each_arc(probe, [&](ArcId arc, Chance) { is_crossed_[arc] = true; });
 }
 
 }  // namespace fabricscope::planning

@@ -21,7 +21,8 @@ RowSpace::RowSpace(std::uint32_t column_count, std::uint64_t seed)
 
 bool RowSpace::spans(const Row& row) const {
   Residue sum;
-  for (const Column column : row) sum += weight(column);
+  for (std::size_t at = 0; at < row.columns.size(); ++at)
+    sum += row.chance(at).exact * weight(row.columns[at]);
   return is_zero(sum);
 }
 
@@ -52,8 +53,8 @@ std::vector<RowSpace> deal_rows(std::vector<Row> rows, std::uint32_t count,
   std::vector<RowSpace> spaces;
   for (std::uint32_t index = 0; index < count; ++index) {
     RowSpace& space = spaces.emplace_back(column_count, mix(seed, index));
-    for (const std::size_t taken : space.add_all(rows, first_width)) rows[taken].clear();
-    std::erase_if(rows, [](const Row& row) { return row.empty(); });
+    for (const std::size_t taken : space.add_all(rows, first_width)) rows[taken] = {};
+    std::erase_if(rows, [](const Row& row) { return row.columns.empty(); });
   }
   return spaces;
 }

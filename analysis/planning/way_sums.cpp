@@ -16,6 +16,7 @@ WaySums::Sum WaySums::from(Place place) {
   if (entries_[place].aim_number != aim_number_) enter(place);
   while (!visits_.empty()) {
     if (open_ways_.size() == visits_.back().first_way) {
+      if (space_.sprays()) take_mean(entries_[visits_.back().place]);
       visits_.pop_back();
       continue;
     }
@@ -26,8 +27,10 @@ WaySums::Sum WaySums::from(Place place) {
       enter(next);
       continue;
     }
-    merge(entries_[visits_.back().place], way, stops ? Sum{.has_route = true} : entries_[next].sum,
-          weights_[way]);
+    const Sum onward = stops ? Sum{.has_route = true} : entries_[next].sum;
+    Entry& entry = entries_[visits_.back().place];
+    space_.sprays() ? add_slot(entry, onward, weights_[way])
+                    : merge(entry, way, onward, weights_[way]);
     open_ways_.pop_back();
   }
   return entries_[place].sum;
@@ -36,8 +39,20 @@ WaySums::Sum WaySums::from(Place place) {
 void WaySums::enter(Place place) {
   entries_[place] = {.aim_number = aim_number_};
   visits_.push_back({place, open_ways_.size()});
-  space_.ways(place, dst_, plane_, slots_);
+  entries_[place].has_dead_end = !space_.ways(place, dst_, plane_, slots_);
   open_ways_.insert(open_ways_.end(), slots_.begin(), slots_.end());
+}
+
+void WaySums::add_slot(Entry& entry, const Sum& onward, Residue weight) {
+  entry.sum.value += weight + onward.value;
+  entry.has_dead_end = entry.has_dead_end || !onward.has_route;
+  ++entry.slot_count;
+}
+
+void WaySums::take_mean(Entry& entry) const {
+  entry.sum.has_route = entry.slot_count > 0 && !entry.has_dead_end;
+  entry.sum.value =
+      entry.sum.has_route ? entry.sum.value * space_.one_in(entry.slot_count).exact : Residue();
 }
 
 void WaySums::merge(Entry& entry, ArcId way, const Sum& onward, Residue weight) {

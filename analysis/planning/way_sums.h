@@ -10,6 +10,7 @@
 namespace fabricscope::planning {
 
 /// Adds up arc weights along all routable paths to one destination, visiting each place once.
+/// Where probes are sprayed, a place's sum is the mean over its packets, and never varies.
 class WaySums {
  public:
   struct Sum {
@@ -38,6 +39,9 @@ class WaySums {
     /// Where the sum varies: a way of another weight, or else one to a place where it varies.
     ArcId other_way = 0;
     bool forks_here = false;
+    /// Where probes are sprayed: its slots, and whether any leads nowhere.
+    std::uint32_t slot_count = 0;
+    bool has_dead_end = false;
   };
   struct Visit {
     Place place;
@@ -45,6 +49,8 @@ class WaySums {
     std::size_t first_way;
   };
   void enter(Place place);
+  void take_mean(Entry& entry) const;
+  static void add_slot(Entry& entry, const Sum& onward, Residue weight);
   static void merge(Entry& entry, ArcId way, const Sum& onward, Residue weight);
 
   const ProbeSpace& space_;

@@ -1,11 +1,15 @@
 #include "analysis/report/history_data.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <map>
 #include <tuple>
 
+#include "analysis/planning/probe_space.h"
 #include "analysis/report/columns.h"
 #include "model/io/counter_file.h"
+#include "model/routing/shortest_paths.h"
 
 namespace fabricscope::report {
 namespace {
@@ -100,20 +104,37 @@ void write_probe_rows(JsonWriter& json, const MeasurementsByProbe& groups, const
                [](const HistoryRow& row) { return rounded(row.worst_p99_ns, 2); });
 }
 
-/// Requests and replies that were meant to cross each link, over all probes.
+/// Requests and replies that were meant to cross each link, over all probes. Those that are not
+/// pinned are dealt over the shortest paths, since a report knows no other routing.
 std::vector<std::uint64_t> count_link_packets(const Plan& plan,
                                               std::span<const Measurement> measurements) {
-  std::vector<std::uint64_t> counts(plan.topology->link_count());
+  std::vector<std::array<double, 2>> totals(plan.probes.size());
   for (const Measurement& measurement : measurements) {
     const ProbeResult& result = measurement.result;
     if (result.status != ProbeStatus::ok) continue;
     const auto probe =
         std::ranges::lower_bound(plan.probes, measurement.probe, {}, &PlannedProbe::id);
-    for (const ArcId arc : probe->path) counts[link_of(arc)] += result.sent;
-    for (const ArcId arc : probe->reply_path)
-      counts[link_of(arc)] += result.delivered.value_or(result.sent);
+    totals[probe - plan.probes.begin()][0] += result.sent;
+    totals[probe - plan.probes.begin()][1] += result.delivered.value_or(result.sent);
   }
-  return counts;
+  std::optional<planning::ProbeSpace> space;
+  std::vector<double> counts(plan.topology->link_count());
+  for (std::size_t at = 0; at < totals.size(); ++at) {
+    const PlannedProbe& probe = plan.probes[at];
+    for (const auto& [path, count] :
+         {std::pair{&probe.path, totals[at][0]}, {&probe.reply_path, totals[at][1]}}) {
+      if (probe.footprint == Footprint::pinned || path->empty()) {
+        for (const ArcId arc : *path) counts[link_of(arc)] += count;
+        continue;
+      }
+      if (!space) space.emplace(Fabric{plan.topology, shortest_paths(plan.topology)});
+      for (const auto& [arc, chance] : space->spread(*path))
+        counts[link_of(arc)] += count * chance.value;
+    }
+  }
+  std::vector<std::uint64_t> whole(counts.size());
+  std::ranges::transform(counts, whole.begin(), [](double count) { return std::llround(count); });
+  return whole;
 }
 
 /// One series for each counter of each port that is not zero throughout.

@@ -111,7 +111,7 @@ void write_probe_data(JsonWriter& json, const Plan& plan,
     write_column(json, "src", chosen, &PlannedProbe::src);
     write_column(json, "dst", chosen, &PlannedProbe::dst);
     write_column(json, "is_follow_up", chosen,
-                 [](const PlannedProbe* probe) { return probe->role == ProbeRole::follow_up; });
+                 [](const PlannedProbe* probe) { return probe->role != ProbeRole::standing; });
     write_column(json, "path_length", chosen,
                  [](const PlannedProbe* probe) { return probe->path.size(); });
     write_column(json, "reply_length", chosen, [](const PlannedProbe* probe) {

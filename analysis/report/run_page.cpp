@@ -134,6 +134,8 @@ std::string run_data(const RunResults& results) {
     json.key("findings").objects(results.diagnosis.findings, [&](const Finding& each) {
       write_page_finding(json, each);
     });
+    json.field("unwatched", results.diagnosis.unwatched);
+    write_column(json, "notes", results.diagnosis.notes, &Note::text);
     write_link_estimates(json, results.diagnosis.links);
     write_probe_data(json, results.plan, chosen);
     json.field("has_counters", results.counters.has_value());
@@ -165,6 +167,9 @@ std::string run_headline(const RunResults& results) {
     const auto measured_count = std::ranges::count_if(
         results.diagnosis.links,
         [](const LinkEstimate& link) { return link.loss_rate || link.delay_ns; });
+    if (const std::size_t count = results.diagnosis.unwatched.size();
+        count > 0 && measured_count == link_count)
+      return fmt::format("No fault found; {} of {} unwatched", count, links);
     if (measured_count == link_count) return "No fault found on " + links;
     return fmt::format("No fault found; {} of {} measured", measured_count, links);
   }

@@ -133,10 +133,6 @@ std::string coverage_outcome_text(const Topology& topology, const CoverageOutcom
                        if (outcome.given.is_ping_list) return probe.reason;
                        return fmt::format("probe {}: {}", probe.id, probe.reason);
                      });
-  if (const std::uint64_t count = outcome.coverage.unpinned_count; count > 0) {
-    text += fmt::format("\n{} may take several paths. Only the links on all of them count.\n",
-                        count_of(count, "ping"));
-  }
   if (const std::uint64_t count = outcome.given.simulated_path_count; count > 0) {
     text += fmt::format(
         "\nSimulated: the paths of {} come from a simulated hash of sport (--seed {}).\n"

@@ -3,6 +3,7 @@
 #include "cli/framework/command.h"
 #include "model/io/diagnosis_file.h"
 #include "model/io/recording.h"
+#include "topologies/routing/plan_routes.h"
 
 namespace fabricscope {
 namespace {
@@ -18,7 +19,8 @@ struct DiagnoseOptions {
 
 ExitCode run_diagnose(const DiagnoseOptions& options) {
   const Recording recording = read_recording(options.plan, options.measurements, options.counters);
-  const Diagnosis diagnosis = diagnose(recording.plan, recording.measurements, recording.counters);
+  const Diagnosis diagnosis = diagnose(recording.plan, recording.measurements, recording.counters,
+                                       routes_of(recording.plan));
   const auto json = [&] { return json_with_run_id(diagnosis_json(diagnosis), recording.run_id); };
   if (options.output) write_file(*options.output, json());
   print(options.json ? json() : describe(diagnosis));
@@ -39,7 +41,8 @@ void add_diagnose_command(Command& root) {
       .required();
   command
       .text("--counters", options.counters,
-            "The endpoints' counters, which tell congestion, PFC and NIC drops from a bad cable")
+            "The counters and rates of NICs' and switches' ports, which open findings and name "
+            "causes")
       .shown_as("FILE");
   command.text("-o,--output", options.output, "Also write the diagnosis to this JSON file")
       .shown_as("FILE");

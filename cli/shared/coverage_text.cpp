@@ -53,7 +53,7 @@ std::string proof_text(const Coverage& coverage) {
       coverage_line("directions",
                     link_share_text(arc_count - coverage.uncovered_directions.size(), arc_count));
   if (coverage.noise_gain) {
-    const bool is_exact = coverage.probe_count - coverage.unpinned_count == coverage.rank;
+    const bool is_exact = coverage.probe_count == coverage.rank;
     text += coverage_line(
         "noise gain", fmt::format("{}{:.2f}", is_exact ? "" : "at most ", *coverage.noise_gain));
   }
@@ -111,11 +111,26 @@ std::string coverage_gaps_text(const Topology& topology, const Coverage& coverag
                     [&](const auto& group) { return some_link_names(topology, group); });
 }
 
+std::string footprints_text(const Coverage& coverage) {
+  std::string text;
+  if (const std::uint64_t count = coverage.unpinned_count - coverage.hashed_count; count > 0)
+    text += fmt::format(
+        "\nSprayed: the packets of {} take all their paths. Only port counters can split a group\n"
+        "of links that share them.\n",
+        count_of(count, "probe"));
+  if (coverage.hashed_count > 0)
+    text += fmt::format(
+        "\nHashed: {} may take several paths. Only the links on all of them count as covered.\n"
+        "The rank and the groups hold if each is sent from many source ports.\n",
+        count_of(coverage.hashed_count, "probe"));
+  return text;
+}
+
 }  // namespace
 
 std::string coverage_text(const Topology& topology, const Coverage& coverage) {
   return proof_text(coverage) + probing_cost_text(topology, coverage) +
-         coverage_gaps_text(topology, coverage);
+         coverage_gaps_text(topology, coverage) + footprints_text(coverage);
 }
 
 std::string comparison_text(std::span<const PlanComparison> rows) {

@@ -165,6 +165,9 @@ class Agent::Service {
   void fire(const rpc::Fire& order, rpc::Response& response) {
     within("packets_per_second", order.packets_per_second(), 1, max_packets_per_second_);
     within("payload_bytes", order.payload_bytes(), Datagram::size_bytes, payload_limit_bytes);
+    if (order.contrast_payload_bytes() != 0)
+      within("contrast_payload_bytes", order.contrast_payload_bytes(), Datagram::size_bytes,
+             payload_limit_bytes);
     within("the timeout in ms", order.timeout_ns() / 1'000'000, 0, longest_wait_ms);
     within("the spread in ms", order.spread_ns() / 1'000'000, 0, longest_wait_ms);
     loop_.fire(order, prepare(order, false), response);
@@ -223,6 +226,9 @@ class Agent::Service {
       const Counters& totals = nic_at(order.nics(i)).counters.update(readings[i]);
       rpc::NicCounters& out = *response.add_counters();
       for (const auto member : counter_members) out.add_totals(totals.*member);
+      if (const auto rate = readings[i].find(std::string(port_rate_reading));
+          rate != readings[i].end())
+        out.set_rate_gbps(static_cast<double>(rate->second) / 1000);
     }
   }
 

@@ -2,22 +2,15 @@
 
 #include <algorithm>
 
-#include "model/basics/quantile.h"
+#include "model/probing/train_times.h"
 
 namespace fabricscope::hw {
-namespace {
-
-/// Of sorted times.
-std::uint64_t percentile_ns(const std::vector<std::chrono::nanoseconds>& times, double fraction) {
-  return times[nearest_rank(times.size(), fraction) - 1].count();
-}
-
-}  // namespace
 
 Volley::Volley(const rpc::Fire& order, std::vector<ReadyTrain> trains)
     : token_(order.token()),
       timeout_(order.timeout_ns()),
       payload_(order.payload_bytes()),
+      contrast_payload_(order.contrast_payload_bytes()),
       runs_(make_runs(std::move(trains), payload_.size())),
       schedule_(
           {order.packets_per_second(), std::chrono::nanoseconds(order.spread_ns()), order.seed()},
@@ -63,11 +56,17 @@ std::uint64_t Volley::send_due(AgentClock::time_point now,
   return sent_count;
 }
 
+bool Volley::is_contrast(const Run& run, std::size_t sequence) const {
+  return sequence % 2 == 1 && run.train.has_contrast() && !contrast_payload_.empty() &&
+         contrast_payload_.size() <= run.nic->info().max_payload_bytes;
+}
+
 bool Volley::send_next(Run& run) {
   const auto sequence = static_cast<std::uint32_t>(run.packets.size());
-  encode_datagram({DatagramKind::request, token_, run.train.id(), sequence}, payload_);
+  std::vector<std::uint8_t>& payload = is_contrast(run, sequence) ? contrast_payload_ : payload_;
+  encode_datagram({DatagramKind::request, token_, run.train.id(), sequence}, payload);
   const auto sent = PacketClock::now();
-  if (!run.nic->send(run.peer_handle, run.train.peer_queue(), payload_,
+  if (!run.nic->send(run.peer_handle, run.train.peer_queue(), payload,
                      {token_, run.train.id(), sequence}))
     return false;
   run.packets.push_back({sent});
@@ -93,10 +92,7 @@ bool Volley::take_reply(const Transport& nic, const Datagram& reply, const Arriv
   if (std::exchange(packet.is_answered, true)) return false;
   --unanswered_count_;
   const auto rtt = arrival.time - packet.sent - std::chrono::nanoseconds(reply.turnaround_ns);
-  if (rtt > timeout_) {
-    ++run.late_count;
-    return true;
-  }
+  if (rtt > timeout_) ++run.late_count;
   packet.rtt = std::max<std::chrono::nanoseconds>(rtt, std::chrono::nanoseconds(1));
   if (run.stamps.empty()) return true;
   run.stamps[reply.sequence].received = arrival.nic_ticks;
@@ -112,17 +108,21 @@ void Volley::departed(const SendTag& tag, std::uint64_t nic_ticks) {
 }
 
 /// From NIC clocks alone where both ends gave any, and otherwise from host clocks alone.
-std::vector<std::chrono::nanoseconds> Volley::round_trips(const Run& run) {
-  std::vector<std::chrono::nanoseconds> times;
-  for (const NicStamps& stamps : run.stamps) {
+std::array<std::vector<double>, 2> Volley::round_trips(const Run& run) const {
+  std::array<std::vector<double>, 2> times;
+  const auto add = [&](std::size_t sequence, std::chrono::nanoseconds time) {
+    times[is_contrast(run, sequence) ? 1 : 0].push_back(static_cast<double>(time.count()));
+  };
+  for (std::size_t sequence = 0; sequence < run.stamps.size(); ++sequence) {
+    const NicStamps& stamps = run.stamps[sequence];
     if (!stamps.sent || !stamps.received || !stamps.turnaround) continue;
     const auto elapsed = run.nic->info().clock.between(*stamps.sent, *stamps.received);
-    if (elapsed > *stamps.turnaround) times.push_back(elapsed - *stamps.turnaround);
+    if (elapsed > *stamps.turnaround) add(sequence, elapsed - *stamps.turnaround);
   }
-  if (times.empty())
-    for (const Packet& packet : run.packets)
-      if (packet.rtt) times.push_back(*packet.rtt);
-  std::sort(times.begin(), times.end());
+  if (!times[0].empty()) return times;
+  times[1].clear();
+  for (std::size_t sequence = 0; sequence < run.packets.size(); ++sequence)
+    if (const auto& rtt = run.packets[sequence].rtt) add(sequence, *rtt);
   return times;
 }
 
@@ -131,15 +131,28 @@ void Volley::report(rpc::Response& response) const {
     rpc::Tally& tally = *response.add_tallies();
     tally.set_unsupported(!run.peer_handle);
     tally.set_request_count(static_cast<std::uint32_t>(run.packets.size()));
-    tally.set_reply_count(static_cast<std::uint32_t>(std::count_if(
-        run.packets.begin(), run.packets.end(), [](const Packet& one) { return one.rtt; })));
+    tally.set_reply_count(
+        static_cast<std::uint32_t>(std::count_if(run.packets.begin(), run.packets.end(),
+                                                 [](const Packet& one) { return one.rtt; })) -
+        run.late_count);
     tally.set_late_count(run.late_count);
     tally.set_last_answered(!run.packets.empty() && run.packets.back().is_answered);
     disturbance.write_to(tally);
-    const auto times = round_trips(run);
-    if (times.empty()) continue;
-    tally.set_rtt_p50_ns(percentile_ns(times, 0.5));
-    tally.set_rtt_p99_ns(percentile_ns(times, 0.99));
+    auto [times_ns, contrast_times_ns] = round_trips(run);
+    if (times_ns.empty()) continue;
+    ProbeResult summary;
+    summarise_times(times_ns, summary);
+    const auto whole_ns = [](std::optional<Duration> time) {
+      return static_cast<std::uint64_t>(std::llround(to_ns(time.value_or(Duration::zero()))));
+    };
+    tally.set_rtt_min_ns(whole_ns(summary.rtt_min));
+    tally.set_rtt_p50_ns(whole_ns(summary.rtt_p50));
+    tally.set_rtt_mean_ns(whole_ns(summary.rtt_mean));
+    tally.set_rtt_p90_ns(whole_ns(summary.rtt_p90));
+    tally.set_rtt_p99_ns(whole_ns(summary.rtt_p99));
+    if (!contrast_times_ns.empty())
+      tally.set_contrast_rtt_min_ns(
+          static_cast<std::uint64_t>(std::ranges::min(contrast_times_ns)));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <unordered_map>
 #include <vector>
@@ -34,7 +35,6 @@ class Volley {
   struct Packet {
     PacketClock::time_point sent;
     bool is_answered = false;
-    /// Only of a reply that came in time.
     std::optional<std::chrono::nanoseconds> rtt;
   };
   struct NicStamps {
@@ -52,11 +52,14 @@ class Volley {
   static std::vector<Run> make_runs(std::vector<ReadyTrain> trains, std::size_t payload_bytes);
   std::vector<ScheduledTrain> scheduled_trains() const;
   bool send_next(Run& run);
-  static std::vector<std::chrono::nanoseconds> round_trips(const Run& run);
+  bool is_contrast(const Run& run, std::size_t sequence) const;
+  /// In nanoseconds: those of the usual size, and the others.
+  std::array<std::vector<double>, 2> round_trips(const Run& run) const;
 
   std::uint64_t token_;
   std::chrono::nanoseconds timeout_;
   std::vector<std::uint8_t> payload_;
+  std::vector<std::uint8_t> contrast_payload_;
   std::vector<Run> runs_;
   std::unordered_map<std::uint32_t, Run*> runs_by_id_;
   SendSchedule schedule_;

@@ -45,7 +45,8 @@ struct ProbeSettings {
   TransportKind transport = TransportKind::verbs;
   std::uint8_t traffic_class = 0;
   std::uint8_t service_level = 0;
-  std::uint32_t payload_bytes = 64;
+  /// 0: the most that all NICs take.
+  std::uint32_t payload_bytes = 0;
   /// For each NIC.
   std::uint32_t packets_per_second = 5000;
   /// How long a trace waits for the switches to answer.

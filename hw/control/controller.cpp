@@ -153,8 +153,8 @@ Controller::Controller(Cluster cluster, std::span<const EndpointInfo> remembered
     if (nic.state && nic.state->steering() == name_of(Steering::none) &&
         std::exchange(state_->capabilities.can_steer, false))
       log_warning("the driver of " + state_->endpoint_name(nic) +
-                  " hides its UDP source port, so paths cannot be pinned and no link above a leaf "
-                  "can be named; --backend udp can name them");
+                  " hides its UDP source port, so paths cannot be pinned and the links above a "
+                  "leaf are named in groups; --backend udp can name each");
   }
   Controller::read_counters();
 }
@@ -210,8 +210,11 @@ std::vector<CounterSample> Controller::read_counters() {
   auto response = responses.begin();
   for (const auto& [host, share] : shares) {
     for (int place = 0; place < response->counters_size() && place < std::ssize(share); ++place) {
-      const Counters rise = state_->rise_of(share[place], response->counters(place));
-      if (rise != Counters()) samples.push_back({.endpoint = share[place], .counters = rise});
+      const rpc::NicCounters& reading = response->counters(place);
+      CounterSample sample{.endpoint = share[place],
+                           .counters = state_->rise_of(share[place], reading)};
+      if (reading.has_rate_gbps()) sample.rate_gbps = reading.rate_gbps();
+      if (sample.counters != Counters() || sample.rate_gbps) samples.push_back(std::move(sample));
     }
     ++response;
   }

@@ -8,14 +8,22 @@
 namespace fabricscope::hw {
 namespace {
 
-/// After a longer stall the whole host may have been frozen, and its NIC's own ring may have
-/// dropped packets that no agent hears of. This is 1,250 packets at the default pace.
-constexpr std::chrono::nanoseconds longest_buffered_stall = std::chrono::milliseconds(250);
+void copy_times(const rpc::Tally& prober, std::int32_t contrast_extra_bytes, ProbeResult& result) {
+  using std::chrono::nanoseconds;
+  result.rtt_p50 = nanoseconds(prober.rtt_p50_ns());
+  result.rtt_p99 = nanoseconds(prober.rtt_p99_ns());
+  if (!prober.has_rtt_min_ns()) return;
+  result.rtt_min = nanoseconds(prober.rtt_min_ns());
+  result.rtt_mean = nanoseconds(prober.rtt_mean_ns());
+  result.rtt_p90 = nanoseconds(prober.rtt_p90_ns());
+  if (prober.has_contrast_rtt_min_ns())
+    result.contrast = {contrast_extra_bytes, nanoseconds(prober.contrast_rtt_min_ns())};
+}
 
 }  // namespace
 
 ProbeResult judge_probe(const rpc::Tally& prober, const rpc::Tally& responder, bool one_way,
-                        bool has_exact_times, Duration timeout) {
+                        bool has_exact_times, Duration timeout, std::int32_t contrast_extra_bytes) {
   const std::uint32_t seen = std::min(responder.request_count(), prober.request_count());
   const std::uint32_t withheld = one_way ? 0 : seen - std::min(seen, responder.reply_count());
   const std::uint32_t delivered = seen - withheld;
@@ -36,22 +44,24 @@ ProbeResult judge_probe(const rpc::Tally& prober, const rpc::Tally& responder, b
   // last one that came can have been missed because the prober stopped listening.
   if (has_stall && result.received > 0)
     result.received += std::min(prober.late_count(), delivered - result.received);
+  const std::uint32_t late_count = has_stall && result.received > 0 ? 0 : prober.late_count();
+  result.late = std::min(late_count, delivered - result.received);
   const bool may_miss_replies =
       result.received < delivered && !(prober.last_answered() && result.received > 0);
   const auto may_have_lost = [&](const rpc::Tally& end) {
     return was_held_up(end) &&
-           (may_miss_replies || std::cmp_greater(end.stall_ns(), longest_buffered_stall.count()));
+           (may_miss_replies ||
+            std::cmp_greater(end.stall_ns(),
+                             std::chrono::nanoseconds(longest_buffered_stall).count()));
   };
   if (result.received < result.sent) {
     if (may_have_lost(prober) || (!one_way && prober.overflowed()))
-      return {.status = ProbeStatus::source_down};
+      return {.status = ProbeStatus::source_down, .late = 0};
     if (may_have_lost(responder) || responder.overflowed())
-      return {.status = ProbeStatus::destination_down};
+      return {.status = ProbeStatus::destination_down, .late = 0};
   }
-  if (result.received > 0 && prober.has_rtt_p50_ns() && (has_exact_times || !has_stall)) {
-    result.rtt_p50 = std::chrono::nanoseconds(prober.rtt_p50_ns());
-    result.rtt_p99 = std::chrono::nanoseconds(prober.rtt_p99_ns());
-  }
+  if (result.answered() > 0 && prober.has_rtt_p50_ns() && (has_exact_times || !has_stall))
+    copy_times(prober, contrast_extra_bytes, result);
   return result;
 }
 

@@ -23,7 +23,14 @@ class ProbeBatch {
         probes_(probes),
         timing_(timing),
         results_(probes.size()),
-        fired_(probes.size()) {}
+        fired_(probes.size()) {
+    std::uint32_t largest_bytes = payload_limit_bytes;
+    for (const RosterNic& one : roster.nics())
+      if (one.state) largest_bytes = std::min(largest_bytes, one.state->max_payload_bytes());
+    payload_bytes_ = settings.payload_bytes == 0 ? largest_bytes : settings.payload_bytes;
+    contrast_bytes_ =
+        std::min(contrast_payload_bytes(payload_bytes_, largest_bytes), largest_bytes);
+  }
 
   std::vector<ProbeResult> run() {
     screen();
@@ -111,6 +118,7 @@ class ProbeBatch {
       train.set_id(i);
       train.set_packet_count(probe.packet_count);
       train.set_one_way(probe.one_way);
+      train.set_has_contrast(probe.has_contrast && contrast_bytes_ != payload_bytes_);
     }
   }
 
@@ -156,7 +164,8 @@ class ProbeBatch {
     const auto write = [&](rpc::Request& request, const auto& share) {
       rpc::Fire& order = *request.mutable_fire();
       fill(order, share, false);
-      order.set_payload_bytes(settings_.payload_bytes);
+      order.set_payload_bytes(payload_bytes_);
+      order.set_contrast_payload_bytes(contrast_bytes_);
       order.set_packets_per_second(settings_.packets_per_second);
       order.set_timeout_ns(std::chrono::ceil<std::chrono::nanoseconds>(timing_.timeout).count());
       order.set_spread_ns(std::chrono::ceil<std::chrono::nanoseconds>(timing_.spread).count());
@@ -183,9 +192,10 @@ class ProbeBatch {
     exchange(responders, {}, ProbeStatus::destination_down, write,
              [&](std::uint32_t i, const rpc::Tally& tally) {
                const Probe& probe = probes_[i];
-               results_[i] = judge_probe(fired_[i], tally, probe.one_way,
-                                         stamps_exactly(probe.src) && stamps_exactly(probe.dst),
-                                         timing_.timeout);
+               results_[i] = judge_probe(
+                   fired_[i], tally, probe.one_way,
+                   stamps_exactly(probe.src) && stamps_exactly(probe.dst), timing_.timeout,
+                   static_cast<std::int32_t>(contrast_bytes_ - payload_bytes_));
              });
   }
 
@@ -196,6 +206,8 @@ class ProbeBatch {
   std::uint64_t token_ = secret_number();
   std::vector<ProbeResult> results_;
   std::vector<rpc::Tally> fired_;
+  std::uint32_t payload_bytes_ = 0;
+  std::uint32_t contrast_bytes_ = 0;
 };
 
 }  // namespace

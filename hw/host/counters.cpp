@@ -137,6 +137,17 @@ void read_npu(const std::string& tool, const std::string& npu, RawCounters& coun
   }
 }
 
+/// Of all the cables below an interface together. A driver that does not know it says -1.
+void read_port_rate(const Sysfs& sysfs, const std::string& netdev, RawCounters& counters) {
+  for (const std::string& physical : sysfs.physical_netdevs(netdev)) {
+    const std::string folder = "class/net/" + physical;
+    const std::int64_t mbps = parse_integer(sysfs.read(folder + "/speed")).value_or(-1);
+    const bool is_down = sysfs.read(folder + "/carrier") == "0";
+    if (is_down || mbps > 0)
+      counters[std::string(port_rate_reading)] += is_down ? 0 : static_cast<std::uint64_t>(mbps);
+  }
+}
+
 /// A counter that falls has wrapped if it was close to the top of 32 or 64 bits, and was otherwise
 /// reset.
 std::uint64_t rise(std::uint64_t before, std::uint64_t after) {
@@ -173,6 +184,7 @@ RawCounters read_raw_counters(const Device& device, const Sysfs& sysfs,
     read_file("class/net/" + physical + "/statistics", "rx_crc_errors");
     read_file("class/net/" + physical, "carrier_down_count");
   }
+  read_port_rate(sysfs, netdev, counters);
   if (!hccn_tool.empty()) read_npu(hccn_tool, std::to_string(device.number), counters);
   return counters;
 }

@@ -15,6 +15,9 @@ namespace fabricscope::hw {
 /// Readings by `SOURCE/NAME`, where NAME is the driver's own.
 using RawCounters = std::map<std::string, std::uint64_t>;
 
+/// Among them, where the kernel tells it: the port's rate in Mb/s, and 0 while it is down.
+inline constexpr std::string_view port_rate_reading = "port/rate_mbps";
+
 /// The members of Counters in the order of the protocol.
 inline constexpr std::array<std::uint64_t Counters::*, 8> counter_members{
     &Counters::cnp_sent,   &Counters::cnp_received,   &Counters::ecn_marked,

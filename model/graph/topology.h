@@ -68,6 +68,10 @@ struct Routing {
   /// Whether bulk traffic is dealt over all next hops. Otherwise a flow keeps to its hash's path.
   bool spray = false;
   Attributes settings;
+  /// Whether probe packets are dealt out too. Absent: as bulk traffic is.
+  std::optional<bool> spray_probes;
+
+  bool sprays_probes() const { return spray_probes.value_or(spray); }
 };
 
 /// What a fabric is known to be: a spec's name with its keys, or `irregular`.

@@ -9,9 +9,11 @@ namespace {
 
 /// Far above what a port can count in a round, and low enough for sums not to overflow.
 constexpr std::int64_t max_counter_value = 1'000'000'000'000'000;
+constexpr double max_port_gbps = 1e6;
 
 void require_a_counter_column(const CsvRow& row) {
-  std::vector<std::string> names;
+  if (std::ranges::count(row.header(), "rate_gbps") > 0) return;
+  std::vector<std::string> names{"rate_gbps"};
   for (const CounterColumn& column : counter_columns) {
     if (std::ranges::count(row.header(), column.name) > 0) return;
     names.emplace_back(column.name);
@@ -24,6 +26,7 @@ void require_a_counter_column(const CsvRow& row) {
 CsvWriter counter_table() {
   std::vector<std::string> columns = {"round", "endpoint", "port"};
   for (const CounterColumn& column : counter_columns) columns.emplace_back(column.name);
+  columns.insert(columns.end(), {"rate_gbps", "received_count"});
   return CsvWriter(columns);
 }
 
@@ -34,6 +37,9 @@ void write_counters(CsvWriter& table, const Topology& topology,
     for (const CounterColumn& column : counter_columns)
       table.integer(static_cast<std::int64_t>(
           std::min<std::uint64_t>(record.counters.*column.member, max_counter_value)));
+    table.number(record.rate_gbps);
+    record.received_count ? table.integer(static_cast<std::int64_t>(*record.received_count))
+                          : table.empty();
   }
 }
 
@@ -45,12 +51,17 @@ std::vector<CounterRecord> read_counters(const TextFile& file, const Topology& t
     if (records.empty()) require_a_counter_column(row);
     CounterRecord record{.round = row.count("round"),
                          .endpoint = row.parse("endpoint", [&](std::string_view name) {
-                           return topology.endpoint_named(name);
+                           return topology.node_named(name);
                          })};
     if (row.has("port")) record.port = row.text("port");
+    if (record.port.empty() && !topology.is_endpoint(record.endpoint))
+      row.fail("endpoint", "a switch's row needs a port: the port's name, or its link's");
     for (const CounterColumn& column : counter_columns)
       if (row.has(column.name))
         record.counters.*column.member = row.integer(column.name, 0, max_counter_value);
+    if (row.has("rate_gbps")) record.rate_gbps = row.number("rate_gbps", 0, max_port_gbps);
+    if (row.has("received_count"))
+      record.received_count = row.integer("received_count", 0, max_counter_value);
     records.push_back(std::move(record));
   });
   std::ranges::stable_sort(records, {}, &CounterRecord::round);

@@ -54,6 +54,7 @@ std::vector<LinkId> read_link_list(const JsonValue& json, const Topology& topolo
 void write_costs(JsonWriter& json, const Coverage& coverage) {
   json.field("probe_count", coverage.probe_count);
   json.field("unpinned_count", coverage.unpinned_count);
+  json.field("hashed_count", coverage.hashed_count);
   json.field("noise_gain", coverage.noise_gain);
   json.field("packets_per_probe", coverage.schedule.packets_per_probe);
   json.field("round_interval_ms", coverage.schedule.round_interval_ms);
@@ -71,6 +72,7 @@ void read_costs(const JsonValue& json, Coverage& coverage) {
   };
   if (const auto count = json.find("probe_count")) coverage.probe_count = count->count();
   if (const auto count = json.find("unpinned_count")) coverage.unpinned_count = count->count();
+  if (const auto count = json.find("hashed_count")) coverage.hashed_count = count->count();
   ProbeSchedule& schedule = coverage.schedule;
   if (const auto count = json.find("packets_per_probe"))
     schedule.packets_per_probe = count->count();

@@ -53,6 +53,7 @@ void write_finding_members(JsonWriter& json, const Finding& finding) {
   json.field("kind", name_of(finding.kind));
   json.field("links", finding.links);
   json.field_if_set("node", finding.node);
+  if (!finding.other_nodes.empty()) json.field("other_nodes", finding.other_nodes);
   json.field_if_set("location", finding.location);
   json.field_if_set("direction_from", finding.direction_from);
   json.field("confidence", finding.confidence);
@@ -79,6 +80,13 @@ void write_diagnosis_members(JsonWriter& json, const Diagnosis& diagnosis) {
   json.format(diagnosis_format);
   json.key("findings").objects(diagnosis.findings, [&](const Finding& finding) {
     write_finding_members(json, finding);
+  });
+  json.field("unwatched", diagnosis.unwatched);
+  json.key("notes").objects(diagnosis.notes, [&](const Note& note) {
+    json.field("kind", note.kind);
+    json.field("text", note.text);
+    json.field("links", note.links);
+    json.field("nodes", note.nodes);
   });
   json.field("round_count", diagnosis.round_count);
   json.field("packet_count", diagnosis.packet_count);
@@ -126,6 +134,7 @@ Finding read_finding(const JsonValue& json) {
   finding.open = open ? open->boolean() : !json.find("last_round");
   finding.last_round = read_count_or(json, "last_round", finding.first_round);
   finding.detected_round = read_count_or(json, "detected_round", finding.first_round);
+  finding.other_nodes = read_listed_texts(json, "other_nodes");
   finding.probes = read_listed(json, "probes", [](const JsonValue& id) { return id.count(); });
   finding.cables = read_listed(json, "cables", [](const JsonValue& cable) {
     return Cable{cable.text_or("link"), cable.text_or("label"), read_cable_end(cable, "a"),
@@ -141,6 +150,11 @@ Diagnosis read_diagnosis(const JsonValue& json) {
                       .background_loss_rate = read_estimate(json, "background_loss_rate", 1)};
   for (const JsonValue& finding : json.at("findings").items())
     diagnosis.findings.push_back(read_finding(finding));
+  diagnosis.unwatched = read_listed_texts(json, "unwatched");
+  diagnosis.notes = read_listed(json, "notes", [](const JsonValue& note) {
+    return Note{note.text_or("kind"), note.text_or("text"), read_listed_texts(note, "links"),
+                read_listed_texts(note, "nodes")};
+  });
   diagnosis.links = read_listed(json, "links", [](const JsonValue& link) {
     return LinkEstimate{link.at("name").string(), read_estimate(link, "delay_ns", max_estimate_ns),
                         read_estimate(link, "delay_error_ns", max_estimate_ns),

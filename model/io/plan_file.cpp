@@ -14,7 +14,7 @@ namespace fabricscope {
 namespace {
 
 constexpr std::string_view plan_format = "fabricscope.plan";
-constexpr std::array<std::string_view, 2> probe_roles{"standing", "follow_up"};
+constexpr std::array<std::string_view, 3> probe_roles{"standing", "follow_up", "witness"};
 
 /// A plan file whose names are not yet looked up: the topology may come after the probes.
 class PlanText {
@@ -83,6 +83,8 @@ class PlanText {
       probe.reply_sport = port->count(0, UINT16_MAX);
     if (const auto role = json.find("role"))
       probe.role = static_cast<ProbeRole>(role->choice(probe_roles));
+    if (const auto footprint = json.find("footprint"))
+      probe.footprint = static_cast<Footprint>(footprint->choice(footprint_names));
     entries_.push_back({std::move(probe), entries_.size()});
   }
 
@@ -154,6 +156,8 @@ void write_planned_probe(JsonWriter& json, const Topology& topology, const Plann
   if (probe.reply_sport) json.field("reply_sport", *probe.reply_sport);
   if (probe.role != ProbeRole::standing)
     json.field("role", probe_roles.at(static_cast<std::size_t>(probe.role)));
+  if (probe.footprint != Footprint::pinned)
+    json.field("footprint", footprint_names.at(static_cast<std::size_t>(probe.footprint)));
 }
 
 }  // namespace

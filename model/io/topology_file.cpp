@@ -99,10 +99,13 @@ Routing read_routing(const JsonValue& json) {
     if (word != "spray" && word != "ecmp") routing.kind = word;
     return routing;
   }
-  json.allow_keys({"kind", "spray", "settings"});
+  json.allow_keys({"kind", "spray", "settings", "probe_routing"});
   routing.kind = json.text_or("kind", routing.kind);
   if (const auto spray = json.find("spray")) routing.spray = spray->boolean();
   routing.settings = read_attributes(json, "settings");
+  if (const auto probes = json.find("probe_routing"))
+    routing.spray_probes =
+        probes->choice(std::array<std::string_view, 2>{"pinned", "sprayed"}) == 1;
   return routing;
 }
 
@@ -259,6 +262,8 @@ void write_topology(JsonWriter& json, const Topology& topology) {
       json.field("kind", data.routing.kind);
       json.field("spray", data.routing.spray);
       write_attributes(json, "settings", data.routing.settings);
+      if (data.routing.spray_probes)
+        json.field("probe_routing", data.routing.sprays_probes() ? "sprayed" : "pinned");
     });
     json.key("physics").object([&] { write_physics(json, data.physics); });
     json.field("radix", data.radix);

@@ -34,8 +34,9 @@ struct BlindSpot {
 struct Coverage {
   std::uint32_t link_count = 0;
   std::uint64_t probe_count = 0;
-  /// Probes whose paths are not known, so that only the links common to all of them count.
+  /// Probes that are sprayed or hashed, and those of them that are hashed.
   std::uint64_t unpinned_count = 0;
+  std::uint64_t hashed_count = 0;
   std::uint32_t covered_count = 0;
   /// Covered links whose own value the probes determine.
   std::uint32_t identifiable_count = 0;
@@ -53,7 +54,7 @@ struct Coverage {
   std::vector<LinkId> unverified;
   /// Covered links whose own value is not determined.
   std::vector<LinkId> unidentifiable;
-  /// Links that lie on exactly the same probes.
+  /// Links that lie in the footprints of exactly the same probes.
   std::vector<std::vector<LinkId>> ambiguous_groups;
 
   std::uint32_t max_sends_per_endpoint = 0;

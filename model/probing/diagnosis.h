@@ -83,6 +83,17 @@ struct Finding {
   std::vector<std::string> evidence;
   /// Some of the probes that showed the fault, ascending.
   std::vector<ProbeId> probes;
+  /// Nodes that the evidence cannot tell from `node`. Each is as likely as it is.
+  std::vector<std::string> other_nodes;
+};
+
+/// Something that is odd, or that limits what was seen, but is no fault.
+struct Note {
+  /// A word that scripts can match; docs/diagnosis.md lists them.
+  std::string kind;
+  std::string text;
+  std::vector<std::string> links;
+  std::vector<std::string> nodes;
 };
 
 /// One-way values over the last rounds with their standard errors; absent where undetermined.
@@ -116,6 +127,9 @@ struct Diagnosis {
   std::uint32_t round_count = 0;
   /// The estimated mean loss rate of a healthy link direction.
   std::optional<double> background_loss_rate;
+  /// Links on which a fault could go unseen now. The notes say why.
+  std::vector<std::string> unwatched;
+  std::vector<Note> notes;
 };
 
 }  // namespace fabricscope

@@ -57,6 +57,10 @@ struct CounterSample {
   /// As in Link::a_port. May be empty where the endpoint has one port.
   std::string port;
   Counters counters;
+  /// What the port runs at now, and 0 while it is down.
+  std::optional<double> rate_gbps;
+  /// Set for a switch's port, in place of `endpoint`.
+  std::string switch_name;
 };
 
 /// When the packets of one batch of probes are sent, and how long each may take.

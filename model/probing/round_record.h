@@ -9,13 +9,17 @@
 
 namespace fabricscope {
 
-/// One row of counters.csv: what one port of an endpoint counted during a round.
+/// One row of counters.csv: what one port of an endpoint or a switch counted during a round.
 struct CounterRecord {
   std::uint32_t round = 0;
   NodeId endpoint = 0;
   /// As in Link::a_port. May be empty where the endpoint has one port.
   std::string port;
   Counters counters;
+  /// What the port runs at, and 0 while it is down. It holds until the next row that has one.
+  std::optional<double> rate_gbps;
+  /// The frames that arrived, against which errors are judged.
+  std::optional<std::uint64_t> received_count;
 };
 
 /// What one round adds to plan.json, measurements.csv and counters.csv.

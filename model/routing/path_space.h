@@ -34,6 +34,9 @@ class PathSpace {
   /// keeps to one plane.
   virtual bool has_address_per_plane() const { return false; }
 
+  /// True where endpoints that hang from one switch by one link each share all routes up to it.
+  virtual bool routes_by_last_switch() const { return false; }
+
   /// The rule, in words for the user, that makes `arc` one of these next_arcs.
   virtual std::string reason_for(ArcId /*arc*/, Place /*at*/, NodeId /*dst*/,
                                  PlaneId /*plane*/) const {

@@ -45,6 +45,8 @@ class ShortestPaths final : public PathSpace {
     return shortest_paths(topology_, failed);
   }
 
+  bool routes_by_last_switch() const override { return true; }
+
  private:
   bool usable(ArcId arc, PlaneId plane) const {
     return topology_->plane(arc) == plane && !failed_[link_of(arc)];

@@ -36,7 +36,12 @@ class PingResolver {
     Path path = router_.route({ping.src, ping.dst, planes.front(), ping.sport.value_or(0)});
     Path reply = router_.route({ping.dst, ping.src, planes.front(), ping.reply_sport.value_or(0)});
     const bool is_forced = planes.size() == 1 && is_only_path(path) && is_only_path(reply);
-    if (is_forced || ping.sport) {
+    const bool is_sprayed = topology.data().routing.sprays_probes() && !is_forced;
+    if (is_sprayed && planes.size() == 1) {
+      probe.path = std::move(path);
+      probe.reply_path = std::move(reply);
+      probe.footprint = Footprint::sprayed;
+    } else if (is_forced || (ping.sport && !is_sprayed)) {
       probe.path = std::move(path);
       probe.reply_path = std::move(reply);
       given.simulated_path_count += is_forced ? 0 : 1;

@@ -9,13 +9,13 @@ namespace fabricscope {
 
 /// The probes of a plan file or of a ping list, checked against a fabric.
 struct GivenProbes {
-  /// A ping that may take several paths has none here. Pings are numbered from 0.
+  /// A ping whose flow is hashed to an unknown path has none here. Pings are numbered from 0.
   CheckedPlan checked;
   bool is_ping_list = false;
   /// Pings whose paths come from their source ports and a simulated hash, not a real one.
   std::uint64_t simulated_path_count = 0;
 
-  /// Only the probes whose paths are known.
+  /// All but those pings.
   Plan pinned() const;
 };
 

@@ -42,8 +42,10 @@ Topology described_as(const Topology& model, const Topology& topology,
   for (const discovery::LinkPair& pair : links.pairs)
     data.links[pair.found].role = model.link(pair.expected).role;
   const bool spray = data.routing.spray;
+  const std::optional<bool> spray_probes = data.routing.spray_probes;
   data.routing = model.data().routing;
   data.routing.spray |= spray;
+  if (spray_probes) data.routing.spray_probes = spray_probes;
   data.family = model.data().family;
   if (data.family.parameters.contains("radix")) data.radix = model.data().radix;
   return Topology(std::move(data));

@@ -6,6 +6,7 @@
 
 #include "analysis/coverage/coverage.h"
 #include "analysis/planning/binder.h"
+#include "analysis/planning/probe_space.h"
 #include "model/basics/log.h"
 #include "model/basics/progress.h"
 #include "model/basics/text.h"
@@ -16,11 +17,13 @@
 namespace fabricscope {
 namespace {
 
-void warn_of_unprobed_links(const Topology& topology, std::span<const PlannedProbe> probes) {
+void warn_of_unprobed_links(const Fabric& fabric, std::span<const PlannedProbe> probes) {
+  const Topology& topology = *fabric.topology;
+  const planning::ProbeSpace space(fabric);
   std::vector<bool> is_crossed(topology.link_count());
   for (const PlannedProbe& probe : probes)
-    for (const Path* path : {&probe.path, &probe.reply_path})
-      for (const ArcId arc : *path) is_crossed[link_of(arc)] = true;
+    space.for_each_arc(probe,
+                       [&](ArcId arc, planning::Chance) { is_crossed[link_of(arc)] = true; });
   constexpr std::size_t shown_count = 5;
   std::vector<std::string> names;
   std::size_t count = 0;
@@ -35,8 +38,8 @@ void warn_of_unprobed_links(const Topology& topology, std::span<const PlannedPro
 
 /// Of the first round, whose standing probes have the lowest ids.
 std::uint32_t mean_standing_packet_count(const RoundRecord& record) {
-  const auto standing_end =
-      std::ranges::find(record.probes, ProbeRole::follow_up, &PlannedProbe::role);
+  const auto standing_end = std::ranges::find_if(
+      record.probes, [](const PlannedProbe& probe) { return probe.role != ProbeRole::standing; });
   std::uint64_t packet_count = 0;
   for (const Measurement& row : record.measurements)
     if (standing_end == record.probes.end() || row.probe < standing_end->id)
@@ -68,7 +71,7 @@ Diagnosis probe_fabric(const Fabric& fabric, const Plan& plan, ProbeBackend& bac
     throw RunError(
         "no probe could be bound: no trace followed a planned path. Check that the "
         "switches answer traces, and that the fabric is the one being probed");
-  warn_of_unprobed_links(*fabric.topology, binding.probes);
+  warn_of_unprobed_links(fabric, binding.probes);
 
   const Plan bound{fabric.topology, std::move(binding.probes)};
   std::optional<Progress> progress;

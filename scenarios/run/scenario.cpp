@@ -29,10 +29,10 @@ constexpr std::array<std::string_view, 16> common_scenario_keys{"format",
                                                                 "timeout_ms",
                                                                 "retrace_rounds",
                                                                 "follow_ups"};
-constexpr std::array<std::string_view, 14> simulator_scenario_keys{
+constexpr std::array<std::string_view, 15> simulator_scenario_keys{
     "faults",      "random_faults", "traffic",           "noise",   "background_loss_rate",
     "probe_bytes", "tracing",       "source_port_count", "sharing", "tolerance",
-    "model",       "transport",     "library",           "qp_count"};
+    "model",       "transport",     "library",           "qp_count", "switch_counters"};
 
 constexpr std::uint32_t max_packets_per_probe = 1'000'000;
 constexpr std::int64_t max_packet_budget = 100'000'000'000;
@@ -88,11 +88,18 @@ MonitorOptions read_monitor_options(const JsonValue& json) {
 NoiseOptions read_noise(const JsonValue& json) {
   if (json.dump() == "true") return {};
   if (json.dump() == "false") return NoiseOptions::none();
-  json.allow_keys({"jitter_ns", "host_noise_ns", "stalls_per_second", "longest_stall_ms"});
+  if (json.is_string()) {
+    const bool is_lab = json.choice(std::array<std::string_view, 2>{"default", "lab"}) == 1;
+    return is_lab ? NoiseOptions::lab() : NoiseOptions();
+  }
+  json.allow_keys(
+      {"jitter_ns", "host_noise_ns", "host_drift_ns", "stalls_per_second", "longest_stall_ms"});
   NoiseOptions noise;
   if (const auto jitter = json.find("jitter_ns")) noise.jitter = from_ns(jitter->number(0, 1e9));
   if (const auto scale = json.find("host_noise_ns"))
     noise.host_noise = from_ns(scale->number(0, 1e9));
+  if (const auto mean = json.find("host_drift_ns"))
+    noise.host_drift = from_ns(mean->number(0, 1e9));
   if (const auto rate = json.find("stalls_per_second"))
     noise.stalls_per_second = rate->number(0, 1e3);
   if (const auto stall = json.find("longest_stall_ms"))
@@ -147,6 +154,7 @@ void read_simulation(const JsonValue& json, Scenario& scenario) {
   if (const auto noise = json.find("noise")) options.noise = read_noise(*noise);
   if (const auto rate = json.find("background_loss_rate"))
     options.background_loss_rate = rate->number(0, 1);
+  if (const auto flag = json.find("switch_counters")) options.switch_counters = flag->boolean();
   if (const auto tracing = json.find("tracing")) options.tracing = read_tracing(*tracing);
   if (const auto count = json.find("source_port_count"))
     options.source_port_count = count->count(1, source_port_count);

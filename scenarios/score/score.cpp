@@ -45,7 +45,7 @@ bool names_fault(const Blame& blame, const TrueFault& fault) {
 
 void credit(const Finding& finding, FaultOutcome& outcome) {
   const auto group_size =
-      static_cast<std::uint32_t>(std::max<std::size_t>(finding.links.size(), 1));
+      static_cast<std::uint32_t>(std::max(finding.links.size(), 1 + finding.other_nodes.size()));
   outcome.group_size = outcome.found ? std::min(outcome.group_size, group_size) : group_size;
   outcome.found = true;
   outcome.right_cause =
@@ -115,6 +115,7 @@ Score score_findings(const Truth& truth, std::span<const Finding> findings) {
   for (const Finding& finding : findings) {
     for (const std::string& link : finding.links) judge({finding, link, false});
     if (finding.links.empty()) judge({finding, finding.node, true});
+    for (const std::string& node : finding.other_nodes) judge({finding, node, true});
   }
   score.right_blame_count = static_cast<std::uint32_t>(right.size());
   score.false_blames.assign(wrong.begin(), wrong.end());

@@ -15,10 +15,16 @@ constexpr double longest_over_shortest_stall = 250;
 
 double HostDelay::draw_ns(Duration sent_at, Random& random) const {
   // A Lomax distribution of shape 2: median 0.41 and P99 9 times the scale, and no variance.
-  const double delay_ns = scale_ns * (1 / std::sqrt(1 - random.uniform()) - 1);
+  const double delay_ns = drift_ns + scale_ns * (1 / std::sqrt(1 - random.uniform()) - 1);
   const auto stall = std::ranges::upper_bound(stalls, sent_at, {}, &Stall::until);
   const bool is_stalled = stall != stalls.end() && stall->from <= sent_at;
   return is_stalled ? delay_ns + to_ns(stall->until - sent_at) : delay_ns;
+}
+
+Duration HostDelay::longest_stall() const {
+  Duration longest{};
+  for (const Stall& stall : stalls) longest = std::max(longest, stall.until - stall.from);
+  return longest;
 }
 
 HostNoise::HostNoise(const Topology& topology, const NoiseOptions& options, std::uint64_t seed)
@@ -48,6 +54,8 @@ const HostDelay& HostNoise::of(NodeId endpoint) {
   host.delay.scale_ns = to_ns(options_.host_noise) *
                         Random(seed).uniform(1 - host_spread, 1 + host_spread) *
                         Random(mix(seed, batch_)).uniform(1 - host_wander, 1 + host_wander);
+  if (options_.host_drift > Duration::zero())
+    host.delay.drift_ns = Random(mix(seed + 1, batch_)).exponential(to_ns(options_.host_drift));
   draw_stalls(~seed, host.delay.stalls);
   return host.delay;
 }

@@ -15,10 +15,12 @@ struct HostDelay {
   };
 
   double scale_ns = 0;
+  double drift_ns = 0;
   /// Those that overlap the batch, in order and apart.
   std::vector<Stall> stalls;
 
   double draw_ns(Duration sent_at, Random& random) const;
+  Duration longest_stall() const;
 };
 
 /// The timing noise of hosts. Endpoints of one server share their host's speed and its stalls.

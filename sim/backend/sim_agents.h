@@ -12,26 +12,43 @@ namespace fabricscope {
 /// hosts to what comes back, and sum each train up.
 class SimAgents final : private TrainWatcher {
  public:
+  /// One probe, as a train without its size, seed and tag.
+  struct Order {
+    Train train;
+    bool has_contrast = false;
+  };
+
   SimAgents(World& world, const SimOptions& options);
 
-  /// Sends trains and runs the world until they are over. Returns a result for each, in order.
-  /// Their sizes, seeds and tags are set here.
-  std::vector<ProbeResult> run(std::vector<Train> trains, const BatchTiming& timing);
+  /// Sends probes and runs the world until they are over. Returns a result for each, in order.
+  std::vector<ProbeResult> run(std::span<const Order> orders, const BatchTiming& timing);
 
  private:
+  /// What has come of one train so far.
+  struct Tally {
+    std::uint32_t order = 0;
+    bool is_contrast = false;
+    std::uint32_t sent_count = 0;
+    /// Kept only while just a part of the train has travelled.
+    std::vector<double> times_ns;
+  };
+
+  void add_train(const Order& order, std::uint32_t index, std::uint32_t packet_count,
+                 bool is_contrast, std::uint64_t seed);
   void travelled(const TrainPart& part) override;
+  void judge_stalls(const FlowKey& ends, ProbeResult& result);
 
   World& world_;
   HostNoise hosts_;
   std::uint64_t seed_;
   std::uint32_t payload_bytes_;
+  std::uint32_t contrast_bytes_;
   std::uint64_t train_count_ = 0;
 
-  /// Of the batch in progress.
+  /// Of the batch in progress. A probe with two sizes is two trains.
   std::vector<Train> trains_;
+  std::vector<Tally> tallies_;
   std::vector<ProbeResult> results_;
-  /// The times so far of each train of which only a part has travelled.
-  std::vector<std::vector<double>> times_ns_;
   std::vector<double> whole_times_ns_;
   std::size_t unfinished_count_ = 0;
   double timeout_ns_ = 0;

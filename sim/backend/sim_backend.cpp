@@ -124,20 +124,21 @@ std::vector<Trace> SimBackend::trace(std::span<const TraceRequest> requests) {
 std::vector<ProbeResult> SimBackend::run(std::span<const Probe> probes, const BatchTiming& timing) {
   std::vector<ProbeResult> results;
   results.reserve(probes.size());
-  std::vector<Train> trains;
+  std::vector<SimAgents::Order> orders;
   std::vector<std::size_t> owners;
   for (const Probe& probe : probes) {
     results.push_back({.status = parts_->status_before_sending(probe)});
     if (results.back().status != ProbeStatus::ok || probe.packet_count == 0) continue;
-    trains.push_back(
-        {{parts_->node_of(probe.src), parts_->node_of(probe.dst), probe.src.plane, probe.sport},
-         probe.one_way ? std::nullopt : std::optional(probe.reply_sport),
-         probe.packet_count});
+    orders.push_back(
+        {{{parts_->node_of(probe.src), parts_->node_of(probe.dst), probe.src.plane, probe.sport},
+          probe.one_way ? std::nullopt : std::optional(probe.reply_sport),
+          probe.packet_count},
+         probe.has_contrast});
     owners.push_back(results.size() - 1);
   }
 
   const Duration start = world().now();
-  const std::vector<ProbeResult> sent = parts_->agents.run(std::move(trains), timing);
+  const std::vector<ProbeResult> sent = parts_->agents.run(orders, timing);
   // An agent that goes down during a batch takes its counts with it.
   const auto has_restarted = [&](const InterfaceRef& end) {
     const AgentRestarts restarts = world().restarts(parts_->node_of(end));
@@ -154,15 +155,27 @@ std::vector<ProbeResult> SimBackend::run(std::span<const Probe> probes, const Ba
 
 std::vector<CounterSample> SimBackend::read_counters() {
   const Topology& topology = parts_->topology();
+  const FabricState& state = world().state();
+  PortCounters& counters = world().readings().counters;
   std::vector<CounterSample> samples;
-  for (auto& [arc, counters] : world().readings().counters) {
+  for (ArcId arc = 0; arc < topology.arc_count(); ++arc) {
     const NodeId node = topology.head(arc);
-    if (parts_->is_agent_down(node)) continue;
-    CounterSample sample{parts_->endpoint_numbers[node], topology.head_port(arc),
-                         counters.take_whole()};
-    if (sample.counters == Counters{}) continue;
-    if (sample.port.empty() && topology.arcs_from(node).size() > 1)
-      sample.port = topology.link(link_of(arc)).name;
+    const bool is_switch = !topology.is_endpoint(node);
+    if (!state.has_counters_at(arc) || parts_->is_agent_down(node) ||
+        (is_switch && state.faults().node(node).down))
+      continue;
+    const ArcCondition& in = state.faults().arc(arc);
+    const ArcCondition& out = state.faults().arc(opposite(arc));
+    const Link& link = topology.link(link_of(arc));
+    const double share = in.down || out.down ? 0 : std::min(in.rate_fraction, out.rate_fraction);
+    CounterSample sample{.endpoint = parts_->endpoint_numbers[node],
+                         .port = topology.head_port(arc),
+                         .rate_gbps = link.rate_gbps * share};
+    if (const auto counted = counters.find(arc); counted != counters.end())
+      sample.counters = counted->second.take_whole();
+    if (is_switch) sample.switch_name = topology.node(node).name;
+    if (sample.port.empty() && (is_switch || topology.arcs_from(node).size() > 1))
+      sample.port = link.name;
     samples.push_back(std::move(sample));
   }
   return samples;

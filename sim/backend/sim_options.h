@@ -18,7 +18,15 @@ struct NoiseOptions {
   /// How often a host freezes, for between 1/250 of the longest stall and all of it.
   double stalls_per_second = 0.1;
   Duration longest_stall = std::chrono::milliseconds(25);
+  /// The mean of a further delay that a host draws for each batch, and adds to all of its packets.
+  Duration host_drift{};
 
+  /// As harsh as the lab's hosts were: docs/simulator.md has the comparison.
+  static NoiseOptions lab() {
+    return {.stalls_per_second = 0.02,
+            .longest_stall = std::chrono::milliseconds(1000),
+            .host_drift = std::chrono::nanoseconds(900)};
+  }
   static NoiseOptions none() { return {.jitter = {}, .host_noise = {}, .stalls_per_second = 0}; }
 };
 
@@ -43,7 +51,9 @@ struct SimOptions {
   NoiseOptions noise;
   /// Each link direction draws its loss rate uniformly from zero to this.
   double background_loss_rate = 1e-5;
-  /// A probe's payload. Absent: the fabric's MTU.
+  /// Whether the switches' counters and port rates can be read, beside the endpoints'.
+  bool switch_counters = false;
+  /// A probe's usual payload. Absent: the fabric's MTU.
   std::optional<std::uint32_t> probe_bytes;
   TracingOptions tracing;
   /// Each interface can send from only this many source ports, as with a pool of Soft-RoCE queue
@@ -55,7 +65,8 @@ struct SimOptions {
             .network = network,
             .is_watched = true,
             .background_loss_rate = background_loss_rate,
-            .jitter = noise.jitter};
+            .jitter = noise.jitter,
+            .counts_at_switches = switch_counters};
   }
 };
 

@@ -6,13 +6,21 @@ usage: PYTHONPATH=tests/support accuracy_bench.py [--seed N] [--trials N] PART..
 import argparse
 import json
 import tempfile
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from foreign_rounds import ODDITIES, healthy_rows
 from measure import measure
 
 LARGE_FABRIC = "spine-leaf:leaves=128,spines=32,nics_per_leaf=32"
 BUDGET = 1_638_400
+SMALL_FABRIC = "spine-leaf:leaves=8,spines=4,nics_per_leaf=8"
+MIDDLE_FABRIC = "spine-leaf:leaves=16,spines=8,nics_per_leaf=16"
+ALL_REDUCE = {"pattern": "all-reduce", "algorithm": "ring", "bytes": "1GiB"}
+TRAINING = {"workload": str(Path(__file__).resolve().parents[2]
+                            / "scenarios/workloads/3d-training.json")}
+HARSH = {"traffic": ALL_REDUCE, "noise": "lab"}
 FAMILIES = [
     "spine-leaf:leaves=4,spines=4,nics_per_leaf=4",
     "fat-tree:k=4",
@@ -64,35 +72,124 @@ def faint_loss(options: argparse.Namespace, budget: int, follow_ups: bool = True
           f"F1 {result['f1']:.3f}")
 
 
-def causes(options: argparse.Namespace) -> None:
-    """The run ends with the fault's third round, so the cause must be right by then."""
-    print("right cause within 3 rounds, and false blames")
+def judge(result: Any, tally: Counter[str]) -> None:
+    """A finding is right if it names a fault's place, alone or in a group, and its cause. One that
+    names a queue which was really there is neither right nor wrong."""
+    faults = result["score"]["faults"]
+    for finding in result["findings"]:
+        names = {*finding["links"], finding.get("node"), *finding.get("other_nodes", [])} - {None}
+        named = [fault for fault in faults if names & {fault.get("link"), fault.get("node"),
+                                                       *fault.get("paused_links", [])}]
+        is_right = any(finding["kind"] in fault["causes"] for fault in named)
+        is_queue = finding["kind"] in ("congestion", "pfc")
+        if is_queue and not is_right and names - set(result["score"]["false_blames"]):
+            continue
+        tally["false"] += not named
+        if finding["confidence"] >= 0.99:
+            tally["sure"] += 1
+            tally["sure and right"] += is_right
+    tally["trials"] += 1
+    tally["right cause"] += all(fault["right_cause"] for fault in faults)
+    tally["alone"] += all(fault["right_cause"] and fault["group_size"] == 1 for fault in faults)
+
+
+def trials(scenario: dict[str, Any], options: argparse.Namespace) -> Counter[str]:
+    tally = Counter[str]()
+    for seed in range(options.seed, options.seed + options.trials):
+        judge(with_scenario(scenario | options.set, "run", "--quiet", "--seed", str(seed)), tally)
+    return tally
+
+
+def tally_text(tally: Counter[str]) -> str:
+    return (f"right cause {tally['right cause']} of {tally['trials']}, {tally['alone']} not in a "
+            f"group; {tally['false']} false findings; {tally['sure and right']} of {tally['sure']} "
+            "at 99% right")
+
+
+def causes(options: argparse.Namespace, setting: dict[str, Any], round_count: int) -> None:
+    """The run ends after so many of the fault's rounds, so the cause must be right by then."""
+    total = Counter[str]()
     for fabric in options.fabric or FAMILIES:
-        print(fabric)
+        own = Counter[str]()
+        missed = []
         for kind in options.kind or CLEAR_FAULTS:
             fault = {"kind": kind, "from_round": options.from_round, **CLEAR_FAULTS[kind]}
-            result = campaign({"fabric": fabric, "rounds": options.from_round + 3,
-                               "random_faults": fault}, options)
-            print(f"  {kind:14} {result['kinds'][0]['right_cause']:.2f} "
-                  f"{result['false_blame_count']:4}", flush=True)
+            tally = trials({"fabric": fabric, "rounds": options.from_round + round_count,
+                            "random_faults": fault, **setting}, options)
+            own += tally
+            if tally["right cause"] < tally["trials"] or tally["false"]:
+                missed.append(f"{kind} {tally['right cause']} ({tally['false']} false)")
+        print(f"{fabric}: {tally_text(own)}\n    {', '.join(missed)}", flush=True)
+        total += own
+    print(f"all: {tally_text(total)}")
+
+
+def subtle(options: argparse.Namespace) -> None:
+    """Within 10 rounds. Only probes can find a lower rate on an uplink."""
+    half = {"kind": "link_degrade", "rate_fraction": 0.5}
+    bursts = {"kind": "link_loss", "loss_rate": 0.02}
+    cases: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+        "half rate, NIC link, idle": (half | {"role": "nic"}, {}),
+        "half rate, NIC link, all-reduce": (half | {"role": "nic"}, {"traffic": ALL_REDUCE}),
+        "half rate, uplink, idle": (half | {"role": "uplink"}, {}),
+        "half rate, uplink, all-reduce": (half | {"role": "uplink"}, {"traffic": ALL_REDUCE}),
+        **{f"2% loss in bursts of {ms} ms": (bursts | {"burst_ms": ms}, {}) for ms in (1, 10, 50)}}
+    for name, (fault, setting) in cases.items():
+        tally = trials({"fabric": SMALL_FABRIC, "rounds": options.from_round + 10, **setting,
+                        "random_faults": fault | {"from_round": options.from_round}}, options)
+        print(f"{name}: {tally_text(tally)}", flush=True)
+
+
+def many(options: argparse.Namespace) -> None:
+    faults: list[dict[str, Any]] = [
+        {"kind": "link_loss", "count": 200, "loss_rate": [0.002, 0.05]},
+        {"kind": "link_delay", "count": 100, "extra_delay_ns": [2000, 50000]}]
+    for fault in faults:
+        result = campaign({"fabric": MIDDLE_FABRIC, "rounds": 12,
+                           "random_faults": fault | {"from_round": options.from_round}}, options)
+        print(f"{fault['count']} of {fault['kind']}: precision {result['precision']:.3f} "
+              f"recall {result['recall']:.3f}", flush=True)
+
+
+def kinds_text(diagnosis: Any) -> str:
+    return str(dict(Counter(finding["kind"] for finding in diagnosis["findings"])) or "no findings")
 
 
 def healthy(options: argparse.Namespace) -> None:
-    restarts = {"kind": "agent_restart", "count": 100, "from_round": [0, 9999]}
-    result = with_scenario({"fabric": "spine-leaf:leaves=8,spines=4,nics_per_leaf=16",
-                            "rounds": 10_000, "random_faults": restarts},
-                           "run", "--seed", str(options.seed))
-    others = [finding for finding in result["findings"] if finding["kind"] != "agent_down"]
-    print(f"10,000 healthy rounds: {len(result['findings']) - len(others)} agent restarts and "
-          f"{len(others)} other findings", *others)
+    restarts = {"kind": "agent_restart", "count": 100, "from_round": [0, options.rounds - 1]}
+    settings: dict[str, dict[str, Any]] = {
+        "100 agent restarts": {"random_faults": restarts},
+        "stalls of 300 ms": {"noise": {"longest_stall_ms": 300}},
+        "the lab's noise": {"noise": "lab"},
+        "the lab's noise, sprayed": {"noise": "lab", "fabric": SMALL_FABRIC + ",routing=spray"},
+        "a training job": {"traffic": TRAINING}}
+    for name, setting in settings.items():
+        result = with_scenario({"fabric": SMALL_FABRIC, "rounds": options.rounds, **setting},
+                               "run", "--quiet", "--seed", str(options.seed))
+        print(f"{name}: {kinds_text(result)}", flush=True)
+
+
+def foreign(options: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        plan, rows = Path(folder) / "plan.json", Path(folder) / "measurements.csv"
+        measure("plan", MIDDLE_FABRIC, "-o", plan)
+        for oddity in ODDITIES:
+            rows.write_text("\n".join(healthy_rows(json.loads(plan.read_text()), oddity,
+                                                   options.rounds, options.seed)))
+            result = measure("diagnose", "--plan", plan, "--measurements", rows, "--json")
+            print(f"{oddity}: {kinds_text(json.loads(result.stdout))}", flush=True)
 
 
 PARTS = {
     "budget": lambda options: faint_loss(options, BUDGET),
     "no-follow-ups": lambda options: faint_loss(options, BUDGET, follow_ups=False),
     "large-budget": lambda options: faint_loss(options, 5 * BUDGET),
-    "causes": causes,
+    "causes": lambda options: causes(options, {}, 3),
+    "harsh-causes": lambda options: causes(options, HARSH, 10),
+    "subtle": subtle,
+    "many": many,
     "healthy": healthy,
+    "foreign": foreign,
 }
 
 
@@ -104,6 +201,8 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--distribution", choices=["uniform", "log_uniform"], default="uniform")
     parser.add_argument("--from-round", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=10_000, help="of a healthy run")
+    parser.add_argument("--set", type=json.loads, default={}, help="more scenario keys, as JSON")
     parser.add_argument("--fabric", action="append")
     parser.add_argument("--kind", action="append", choices=CLEAR_FAULTS)
     options = parser.parse_args()

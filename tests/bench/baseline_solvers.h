@@ -42,10 +42,11 @@ inline std::vector<double> static_threshold(const Problem& problem, double least
 
 /// Least squares on the logarithm of the pass rates. The score is in deviations above the mean.
 inline std::vector<double> least_squares(const Problem& problem) {
-  std::vector<std::vector<LinkId>> rows;
+  std::vector<std::vector<diagnosing::LinkTerm>> rows;
   std::vector<double> sums;
   for (const LossyPath& path : problem.paths) {
-    rows.push_back(path.unknowns);
+    rows.emplace_back();
+    for (const std::uint32_t unknown : path.unknowns) rows.back().push_back({unknown});
     sums.push_back(-std::log(std::max(path.sent - path.lost, 0.5) / path.sent));
   }
   std::vector<double> values = diagnosing::LeastSquares(problem.unknown_count, rows).solve(sums);
@@ -80,6 +81,23 @@ inline std::vector<double> voting(const Problem& problem, bool votes_per_packet)
         voters, [&](const LossyPath& path) { return std::ranges::count(path.unknowns, top) > 0; });
   }
   return scores;
+}
+
+/// For each unknown that voting picks, the loss rate of its paths that cross none with more votes.
+inline std::vector<double> rates_of_voted(const Problem& problem) {
+  const std::vector<double> votes = voting(problem, true);
+  std::vector<double> sent(problem.unknown_count);
+  std::vector<double> rates(problem.unknown_count);
+  for (const LossyPath& path : problem.paths) {
+    const std::uint32_t top =
+        std::ranges::max(path.unknowns, {}, [&](std::uint32_t unknown) { return votes[unknown]; });
+    if (votes[top] == 0) continue;
+    sent[top] += path.sent;
+    rates[top] += path.lost;
+  }
+  // A few packets prove little, so some clean ones are added to each.
+  for (std::size_t at = 0; at < rates.size(); ++at) rates[at] /= sent[at] + 500;
+  return rates;
 }
 
 }  // namespace fabricscope::baselines

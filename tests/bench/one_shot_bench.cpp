@@ -4,6 +4,7 @@
 
 #include <array>
 #include <functional>
+#include <numeric>
 #include <set>
 
 #include "analysis/diagnosis/replay.h"
@@ -20,6 +21,7 @@ namespace {
 constexpr int fault_count = 8;
 constexpr int paths_per_nic = 8;
 constexpr std::uint32_t packets_per_path = 50;
+constexpr std::uint32_t follow_up_stage_count = 4;
 constexpr std::uint64_t first_tuning_seed = 1'000'000;
 constexpr std::uint64_t tuning_seed_count = 20;
 constexpr std::uint64_t reported_seed_count = 100;
@@ -58,8 +60,44 @@ Path any_path(const Topology& topology, NodeId src, NodeId dst) {
   return {up, uplink(topology.head(up)), opposite(uplink(topology.tail(down))), down};
 }
 
+void add_rows(std::span<const ProbeResult> results, std::span<const ProbeId> ids, Trial& trial) {
+  for (std::size_t at = 0; at < results.size(); ++at)
+    trial.measurements.push_back(
+        {.probe = ids[at], .result = {.sent = results[at].sent, .received = results[at].received}});
+}
+
+baselines::Problem problem_of(const Trial& trial, bool is_per_direction) {
+  const Topology& topology = *trial.plan.topology;
+  baselines::Problem problem{is_per_direction ? topology.arc_count() : topology.link_count()};
+  for (const Measurement& row : trial.measurements) {
+    Path unknowns = trial.plan.probes[row.probe].path;
+    if (!is_per_direction) std::ranges::transform(unknowns, unknowns.begin(), link_of);
+    problem.paths.push_back({unknowns, static_cast<double>(row.result.sent),
+                             static_cast<double>(row.result.sent - row.result.received)});
+  }
+  return problem;
+}
+
+/// Spends a fifth of the packets, in stages, on the paths across the directions with most votes.
+void follow_votes(ProbeBackend& backend, std::span<const Probe> probes, Trial& trial) {
+  for (std::uint32_t stage = 0; stage < follow_up_stage_count; ++stage) {
+    const std::vector<double> votes = baselines::voting(problem_of(trial, true), true);
+    std::vector<Probe> again;
+    std::vector<ProbeId> ids;
+    for (const PlannedProbe& probe : trial.plan.probes) {
+      if (std::ranges::none_of(probe.path, [&](ArcId arc) { return votes[arc] > 0; })) continue;
+      again.push_back(probes[probe.id]);
+      ids.push_back(probe.id);
+    }
+    for (Probe& probe : again)
+      probe.packet_count = static_cast<std::uint32_t>(probes.size() * packets_per_path / 5 /
+                                                      follow_up_stage_count / again.size());
+    add_rows(backend.run(again, {.timeout = std::chrono::milliseconds(100)}), ids, trial);
+  }
+}
+
 /// Sends to random peers from random source ports, and learns the paths by tracing.
-Trial run_trial(std::uint64_t seed, bool is_log_uniform) {
+Trial run_trial(std::uint64_t seed, bool is_log_uniform, bool has_follow_ups = false) {
   static const Fabric fabric = load_fabric({"spine-leaf:leaves=128,spines=32,nics_per_leaf=32"});
   SimBackend backend(fabric, {.seed = seed, .background_loss_rate = 1e-4});
   const Topology& topology = *backend.fabric().topology;
@@ -81,16 +119,16 @@ Trial run_trial(std::uint64_t seed, bool is_log_uniform) {
   std::vector<Probe> probes;
   for (PlannedProbe& probe : trial.plan.probes) {
     probe.path = traced[probe.id].path.value_or(probe.path);
-    probes.push_back(binder.probe_for(probe, packets_per_path));
+    probes.push_back(
+        binder.probe_for(probe, has_follow_ups ? packets_per_path * 4 / 5 : packets_per_path));
   }
   const std::vector<Fault> faults = draw_faults(topology, is_log_uniform, random);
   for (const Fault& fault : faults) trial.faulty.insert(fault.link.value_or(0));
   backend.world().inject(faults);
-  for (ProbeResult result : backend.run(probes, {.timeout = std::chrono::milliseconds(100)})) {
-    result.rtt_p50 = result.rtt_p99 = std::nullopt;
-    trial.measurements.push_back(
-        {.probe = static_cast<ProbeId>(trial.measurements.size()), .result = result});
-  }
+  std::vector<ProbeId> ids(probes.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  add_rows(backend.run(probes, {.timeout = std::chrono::milliseconds(100)}), ids, trial);
+  if (has_follow_ups) follow_votes(backend, probes, trial);
   return trial;
 }
 
@@ -149,15 +187,7 @@ struct Variant {
 
 std::vector<double> link_scores(const Variant& variant, const Trial& trial) {
   const Topology& topology = *trial.plan.topology;
-  baselines::Problem problem{variant.is_per_direction ? topology.arc_count()
-                                                      : topology.link_count()};
-  for (const Measurement& row : trial.measurements) {
-    Path unknowns = trial.plan.probes[row.probe].path;
-    if (!variant.is_per_direction) std::ranges::transform(unknowns, unknowns.begin(), link_of);
-    problem.paths.push_back({unknowns, static_cast<double>(row.result.sent),
-                             static_cast<double>(row.result.sent - row.result.received)});
-  }
-  std::vector<double> scores = variant.score(problem);
+  std::vector<double> scores = variant.score(problem_of(trial, variant.is_per_direction));
   if (variant.is_per_direction)
     for (LinkId link = 0; link < topology.link_count(); ++link)
       scores[link] = std::max(scores[forward_arc(link)], scores[backward_arc(link)]);
@@ -174,11 +204,11 @@ std::set<LinkId> above(const std::vector<double>& scores, double threshold) {
 
 /// Picks the variant and the threshold with the best F1 on the tuning seeds, and reports on others.
 void tune_and_report(benchmark::State& state, const std::vector<Variant>& variants,
-                     const std::vector<double>& thresholds) {
+                     const std::vector<double>& thresholds, bool has_follow_ups = false) {
   while (state.KeepRunning()) {
     std::vector<Tally> tallies(variants.size() * thresholds.size());
     for (std::uint64_t seed = 0; seed < tuning_seed_count; ++seed) {
-      const Trial trial = run_trial(first_tuning_seed + seed, state.range(0) != 0);
+      const Trial trial = run_trial(first_tuning_seed + seed, state.range(0) != 0, has_follow_ups);
       auto tally = tallies.begin();
       for (const Variant& variant : variants) {
         const std::vector<double> scores = link_scores(variant, trial);
@@ -191,7 +221,7 @@ void tune_and_report(benchmark::State& state, const std::vector<Variant>& varian
     const double threshold = thresholds[best % thresholds.size()];
     Tally tally;
     for (std::uint64_t seed = 1; seed <= reported_seed_count; ++seed) {
-      const Trial trial = run_trial(seed, state.range(0) != 0);
+      const Trial trial = run_trial(seed, state.range(0) != 0, has_follow_ups);
       tally.add(above(link_scores(variant, trial), threshold), trial);
     }
     tally.report(state);
@@ -236,6 +266,15 @@ void voting(benchmark::State& state) {
   tune_and_report(state, variants, steps_between(0.0005, 0.02));
 }
 
+/// The votes pick the suspects. A variant then blames them by their votes, or by their loss rates.
+void voting_with_follow_ups(benchmark::State& state) {
+  tune_and_report(
+      state,
+      {{true, [](const baselines::Problem& problem) { return baselines::voting(problem, true); }},
+       {true, baselines::rates_of_voted}},
+      steps_between(0.0005, 0.05), true);
+}
+
 void once_per_distribution(benchmark::internal::Benchmark* benchmark) {
   benchmark->ArgName("log_uniform")->Arg(0)->Arg(1)->Iterations(1)->Unit(benchmark::kSecond);
 }
@@ -249,6 +288,7 @@ BENCHMARK(static_threshold)->Apply(once_per_distribution);
 BENCHMARK(least_squares_3_sigma)->Apply(once_per_distribution);
 BENCHMARK(least_squares_tuned)->Apply(once_per_distribution);
 BENCHMARK(voting)->Apply(once_per_distribution);
+BENCHMARK(voting_with_follow_ups)->Apply(once_per_distribution);
 
 }  // namespace
 }  // namespace fabricscope

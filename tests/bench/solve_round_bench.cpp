@@ -46,7 +46,7 @@ Recording record_run() {
 /// The argument says whether each round also estimates every link's delay and loss.
 void solve_round(benchmark::State& state) {
   static const Recording recording = record_run();
-  diagnosing::Diagnoser diagnoser(recording.plan.topology);
+  diagnosing::Diagnoser diagnoser({recording.plan.topology});
   auto round = recording.rounds.begin();
   const auto solve_next = [&] {
     diagnoser.replay_round(recording.plan, round->measurements, round->counters);

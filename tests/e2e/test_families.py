@@ -21,12 +21,19 @@ def link_classes():
             yield pytest.param(family, random.Random(1).choice(names), id=f"{family}-{role}")
 
 
+def without_counters(cli):
+    return cli.json("diagnose", "--plan", "out/plan.json", "--measurements",
+                    "out/measurements.csv")["findings"]
+
+
 def assert_names(cli, family, link, scenario):
-    """The one finding is the link, or the group that no routable probe can split."""
+    """The one finding is the link, or the group that no routable probe can split. Counters may
+    pick the link from it."""
     groups = cli.json("plan", example("topologies", family), "-o", "plan.json")["coverage"]
     expected = next((group for group in groups["ambiguous_groups"] if link in group), [link])
-    findings = cli.json("run", scenario)["findings"]
-    assert [(found["kind"], sorted(found["links"])) for found in findings] == [
+    (finding,) = cli.json("run", scenario, "-o", "out")["findings"]
+    assert finding["kind"] == "loss" and sorted(finding["links"]) in ([link], sorted(expected))
+    assert [(found["kind"], sorted(found["links"])) for found in without_counters(cli)] == [
         ("loss", sorted(expected))]
 
 
@@ -52,7 +59,8 @@ def test_static_tables_keep_losing_probes_on_a_dead_link(cli):
     assert [(found["kind"], found["links"]) for found in findings] == [("down", [link])]
     last_round = [row.split(",") for row in (cli.folder / "out/measurements.csv").read_text()
                   .splitlines() if row.startswith("19,")]
-    assert any(int(row[2]) > 0 and row[3] == "0" for row in last_round)
+    # The pair has two cables, and a round trip must miss the dead one twice.
+    assert any(row[2] == "100" and 10 < int(row[3]) < 40 for row in last_round)
 
 
 def test_links_that_every_probe_crosses_together_are_named_as_a_group(cli):
@@ -60,5 +68,6 @@ def test_links_that_every_probe_crosses_together_are_named_as_a_group(cli):
     scenario = cli.write("scenario.json", {
         "fabric": "sg2262-lowcost-all2all-clos:clusters=2,chips_per_cluster=4,l2_chips=1",
         "faults": [{"kind": "link_loss", "link": "chip0--rail0", "loss_rate": 0.02}]})
-    assert [sorted(found["links"]) for found in cli.json("run", scenario)["findings"]] == [
+    assert cli.json("run", scenario, "-o", "out")["findings"][0]["links"] == ["chip0--rail0"]
+    assert [sorted(found["links"]) for found in without_counters(cli)] == [
         ["chip0--rail0", "chip4--rail0"]]

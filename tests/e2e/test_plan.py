@@ -23,7 +23,7 @@ def probe_matrix(plan):
 @pytest.mark.parametrize("spec", [
     FABRIC, "spine-leaf:leaves=8,spines=4,nics_per_leaf=8", "fat-tree:k=4", "fat-tree:k=8",
     "spine-leaf:leaves=7,spines=3,nics_per_leaf=2", "hammingmesh:board=2x2,grid=4x4",
-    "torus:dims=4x4x4", "sg2262-clos-clos:clusters=4,chips_per_cluster=4"])
+    "torus:dims=4x4x4", "sg2262-clos-clos:clusters=4,chips_per_cluster=4,itlv=flow"])
 def test_plan_is_square_invertible_and_as_quiet_as_it_says(cli, spec):
     summary, plan = planned(cli, spec)
     coverage = summary["coverage"]

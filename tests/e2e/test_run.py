@@ -73,6 +73,9 @@ def test_links_that_probes_cannot_tell_apart_are_named_as_a_group(cli, samples):
     switch = next(node["name"] for node in topology["nodes"] if node["kind"] == "switch")
     pair = [link["name"] for link in topology["links"] if switch in (link["a"], link["b"])]
     result = cli.json("run", scenario(cli, **keys, faults=[{**LOSS, "link": pair[0]}]))
+    assert [finding["links"] for finding in result["findings"]] == [pair[:1]], "by CRC errors"
+    silent = {"kind": "blackhole", "link": pair[0], "from_round": 8}
+    result = cli.json("run", scenario(cli, **keys, faults=[silent]))
     assert [sorted(finding["links"]) for finding in result["findings"]] == [sorted(pair)]
     assert (result["score"]["precision"], result["score"]["recall"]) == (0.5, 1)
 
@@ -123,7 +126,7 @@ def test_probes_and_counters_see_the_queue_of_traffic_beside_them(cli):
     assert cli.read_json("out/truth.json")["congested_links"] == ["nic0--leaf0"]
     assert result["score"]["precision"] == 1
     counted = [row for row in cli.read_rows("out/counters.csv") if row["endpoint"] == "nic0"]
-    assert min(int(row["round"]) for row in counted) == 5
+    assert min(int(row["round"]) for row in counted if int(row["ecn_marked_count"])) == 5
     # Each marked frame of the job draws a CNP. The marked probes are few.
     assert sum(int(row["cnp_sent_count"]) for row in counted) == pytest.approx(
         sum(int(row["ecn_marked_count"]) for row in counted), rel=0.01)

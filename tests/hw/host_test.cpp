@@ -67,6 +67,25 @@ TEST(Counters, SurviveWrapsResetsAndMissingReadings) {
   EXPECT_EQ(totals.update({{"a/cnpSent", 103}}).cnp_sent, 3U);
 }
 
+TEST(Counters, ThePortsRateIsThatOfItsCablesThatAreUp) {
+  const TempDir root;
+  const auto rate = [&]() -> std::int64_t {
+    const RawCounters readings =
+        read_raw_counters({.addresses = {{.netdev = "bond9"}}}, Sysfs(root.file("")), "");
+    const auto found = readings.find(std::string(port_rate_reading));
+    return found == readings.end() ? -1 : static_cast<std::int64_t>(found->second);
+  };
+  for (const std::string member : {"left9", "right9"}) {
+    write_file(root.file("class/net/bond9/lower_" + member), "x");
+    write_file(root.file("class/net/" + member + "/speed"), "-1\n");
+  }
+  EXPECT_EQ(rate(), -1);
+  write_file(root.file("class/net/left9/carrier"), "0\n");
+  EXPECT_EQ(rate(), 0);
+  write_file(root.file("class/net/right9/speed"), "200000\n");
+  EXPECT_EQ(rate(), 200'000);
+}
+
 TEST(Counters, ComeFromTheMembersOfABondAndFromBothKindsOfHccnTool) {
   const TempDir root;
   write_file(root.file("class/net/vlan9/lower_bond9"), "x");

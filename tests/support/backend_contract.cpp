@@ -103,14 +103,30 @@ TEST_P(BackendContract, TakesEmptyBatches) {
   EXPECT_TRUE(backend().trace({}).empty());
 }
 
-TEST_P(BackendContract, CountsALateReplyAsLostAndNeverCreditsItToTheNextBatch) {
+TEST_P(BackendContract, CountsALateReplyApartAndNeverCreditsItToTheNextBatch) {
   const std::vector<Probe> probes{probe(first(), last(), 5)};
   const ProbeResult late = backend().run(probes, {.timeout = std::chrono::nanoseconds(1)}).at(0);
   EXPECT_EQ(late.status, ProbeStatus::ok);
   EXPECT_EQ(late.sent, 5U);
   EXPECT_EQ(late.received, 0U);
-  EXPECT_FALSE(late.rtt_p50 || late.rtt_p99);
+  // A live prober stops listening at the timeout, and may not hear the last ones.
+  EXPECT_LE(late.late.value_or(UINT32_MAX), 5U);
+  EXPECT_EQ(late.rtt_p50.has_value(), late.late > 0U);
   EXPECT_EQ(run({probe(first(), last(), 2)})[0].received, 2U);
+}
+
+TEST_P(BackendContract, TimesTheTwoSizesOfATrainApart) {
+  std::vector<Probe> probes{probe(first(), last(), 20), probe(first(), last(), 20)};
+  probes[0].has_contrast = true;
+  const std::vector<ProbeResult> results = run(probes);
+  const ProbeResult& both = results.at(0);
+  EXPECT_EQ(both.received, 20U);
+  EXPECT_NE(both.contrast.value_or(Contrast{}).extra_bytes, 0);
+  EXPECT_FALSE(results.at(1).contrast);
+  EXPECT_GT(both.rtt_min, Duration::zero());
+  EXPECT_TRUE(both.rtt_min <= both.rtt_p50 && both.rtt_p50 <= both.rtt_p90 &&
+              both.rtt_p90 <= both.rtt_p99);
+  EXPECT_TRUE(both.rtt_min <= both.rtt_mean && both.rtt_mean <= both.rtt_p99);
 }
 
 TEST_P(BackendContract, RefusesAPortThatItDidNotOffer) {

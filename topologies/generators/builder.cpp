@@ -23,6 +23,8 @@ Builder::Builder(Spec& spec, const Physics& physics, double default_rate_gbps)
       .wire_latency = latency("wire_latency_ns", physics.wire_latency),
       .switch_latency = latency("switch_latency_ns", physics.switch_latency)};
   if (spec.has("radix")) data_.radix = spec.count("radix", 4, 65536);
+  if (spec.has("probe_routing"))
+    data_.routing.spray_probes = spec.choice("probe_routing", {"pinned", "sprayed"}) == "sprayed";
 }
 
 void Builder::reserve(double node_count, double link_count) {

@@ -22,7 +22,7 @@ struct SpecKind {
 
 constexpr std::string_view common_spec_keys =
     "rate_gbps mtu_bytes frame_overhead_bytes mac_latency_ns serdes_latency_ns wire_latency_ns "
-    "switch_latency_ns routing radix";
+    "switch_latency_ns routing probe_routing radix";
 constexpr std::string_view sg2262_spec_keys = "mapping setup serdes_gbps itlv itlv_granularity";
 
 constexpr std::array spec_kind_table{

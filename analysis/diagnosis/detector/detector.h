@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/diagnosis/solver/explain.h"
+#include "analysis/diagnosis/solver/footprints.h"
 #include "model/probing/plan.h"
 #include "model/probing/probe.h"
 
@@ -16,6 +17,8 @@ enum class Symptom {
   /// A flow loses everything, or its path is no longer routed.
   outage,
   delay,
+  /// Large packets take longer than small ones do, or a port reports a lower rate.
+  rate,
   /// An agent does not answer.
   silence,
 };
@@ -24,6 +27,20 @@ enum class Symptom {
 struct Observation {
   const PlannedProbe* probe = nullptr;
   const Measurement* measurement = nullptr;
+};
+
+/// What all parts of a diagnosis share.
+struct Context {
+  Context(Fabric fabric, const Tuning& constants)
+      : topology(fabric.topology),
+        tuning(constants),
+        sites(*topology, tuning.priors),
+        footprints(std::move(fabric), sites) {}
+
+  std::shared_ptr<const Topology> topology;
+  const Tuning tuning;
+  const Sites sites;
+  Footprints footprints;
 };
 
 /// Gathers the evidence of one symptom and explains it.
@@ -52,37 +69,37 @@ class Detector {
   }
 
  protected:
-  Detector(const Sites& sites, std::uint32_t window_rounds)
-      : sites_(sites), evidence_(sites.count(), window_rounds) {}
+  Detector(Context& context, std::uint32_t window_rounds)
+      : context_(context), evidence_(context.sites.count(), window_rounds) {}
 
   virtual void prepare(std::span<const Observation> standing) = 0;
   virtual void observe(const Observation& observation) = 0;
   virtual Explanation solve() = 0;
 
-  const Sites& sites() const { return sites_; }
-  /// The sites on one way, or on two. Valid until the next call.
-  std::vector<Crossing>& crossings(const Path& path, const Path& more = {}) {
-    crossings_.clear();
-    sites_.add_path(path, crossings_);
-    sites_.add_path(more, crossings_);
-    return crossings_;
+  const Sites& sites() const { return context_.sites; }
+  const Tuning& tuning() const { return context_.tuning; }
+  Footprints& footprints() const { return context_.footprints; }
+  Explanation explain_by(const FaultModel& model, const LinkHints& hints = {}) const {
+    return explain(sites(), evidence_, model, tuning().search, hints);
   }
-  void record_clean(std::span<const Crossing> crossed, std::uint32_t trials,
-                    std::uint32_t link_count) {
-    evidence_.add_clean(crossed, trials, link_count);
+  void record_clean(std::span<const Crossing> crossed, std::uint32_t trials) {
+    evidence_.add_clean(crossed, trials, footprints().link_count(crossed));
   }
-  void record(std::span<const Crossing> crossed, Hit hit) {
+  /// Fills in what the probe and its crossings tell of the hit.
+  void record(const PlannedProbe& probe, std::span<const Crossing> crossed, Hit hit) {
+    hit.probe = probe.id;
+    hit.footprint = probe.footprint;
+    hit.link_count = footprints().link_count(crossed);
     evidence_.add(crossed, std::move(hit));
   }
 
  private:
-  const Sites& sites_;
+  Context& context_;
   Evidence evidence_;
   std::optional<Explanation> explanation_;
-  std::vector<Crossing> crossings_;
 };
 
 /// For symptoms that a probe has or has not: a fault shows on all that cross it, or on a share.
-FaultModel all_or_some_model();
+FaultModel all_or_some_model(const Tuning::Priors& priors);
 
 }  // namespace fabricscope::diagnosing

@@ -67,7 +67,7 @@ void enter_fault(const Verdict& verdict, LinkEstimate& link) {
     link.loss_rate = link.loss_rate_error = std::nullopt;
   } else if (rate > link.loss_rate.value_or(0)) {
     link.loss_rate = tidy(rate);
-    link.loss_rate_error = tidy(std::sqrt(rate * (1 - rate) / verdict.trials));
+    link.loss_rate_error = tidy(std::sqrt(rate * (1 - rate) / std::max(verdict.trials, 1.0)));
   }
 }
 

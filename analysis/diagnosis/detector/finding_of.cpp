@@ -8,8 +8,6 @@
 namespace fabricscope::diagnosing {
 namespace {
 
-/// No model deserves more trust than this.
-constexpr double highest_confidence = 0.999;
 constexpr std::size_t cited_probe_limit = 16;
 
 Cable cable_of(const Topology& topology, LinkId id) {
@@ -32,9 +30,11 @@ double tidy(double value) {
   return digits >= 0 ? std::round(value * scale) / scale : std::round(value / scale) * scale;
 }
 
-Finding describe_verdict(const Topology& topology, const Verdict& verdict) {
+Finding describe_verdict(const Context& context, const Verdict& verdict) {
+  const Topology& topology = *context.topology;
   Finding finding{.kind = verdict.kind,
-                  .confidence = tidy(std::min(verdict.confidence, highest_confidence)),
+                  .confidence = tidy(std::min(verdict.confidence * verdict.certainty,
+                                              context.tuning.search.highest_confidence)),
                   .evidence = verdict.evidence};
   std::vector<LinkId> links = verdict.links;
   std::ranges::sort(links);
@@ -48,6 +48,8 @@ Finding describe_verdict(const Topology& topology, const Verdict& verdict) {
     finding.node = topology.node(*verdict.node).name;
     finding.location = topology.node(*verdict.node).location;
   }
+  for (const NodeId node : verdict.other_nodes)
+    finding.other_nodes.push_back(topology.node(node).name);
   if (verdict.direction_from) finding.direction_from = topology.node(*verdict.direction_from).name;
   if (verdict.loss_rate) finding.loss_rate = tidy(*verdict.loss_rate);
   if (verdict.extra_delay_ns) finding.extra_delay_ns = tidy(*verdict.extra_delay_ns);

@@ -5,7 +5,7 @@
 namespace fabricscope::diagnosing {
 
 /// A verdict by names, with all that is known of its cables. The id and the times are left unset.
-Finding describe_verdict(const Topology& topology, const Verdict& verdict);
+Finding describe_verdict(const Context& context, const Verdict& verdict);
 
 /// To four significant digits, which is more than any estimate here has.
 double tidy(double value);

@@ -4,27 +4,14 @@
 
 #include <algorithm>
 
-#include "analysis/diagnosis/detector/attribution.h"
+#include "analysis/diagnosis/causes/attribution.h"
 #include "analysis/diagnosis/detector/finding_of.h"
 #include "model/basics/sort_unique.h"
 
 namespace fabricscope::diagnosing {
 namespace {
 
-/// An incident opens when a fault is this sure, and holds while it is likelier than not.
-constexpr double opening_existence = 0.99;
-constexpr double holding_existence = 0.5;
-constexpr double suspect_confidence = 0.5;
-/// It clears after this many rounds without support. Each return doubles that, up to the limit.
-constexpr std::uint32_t first_hold_rounds = 3;
-constexpr std::uint32_t longest_hold_rounds = 48;
-constexpr std::uint32_t reopening_rounds = 10;
 constexpr std::size_t past_limit = 10'000;
-
-/// Lost packets and lost flows are degrees of one trouble.
-Symptom family_of(const Verdict& verdict) {
-  return verdict.symptom == Symptom::outage ? Symptom::loss : verdict.symptom;
-}
 
 bool is_same_fault(const Verdict& a, const Verdict& b) {
   return family_of(a) == family_of(b) && share_place(a, b);
@@ -39,13 +26,14 @@ bool is_full_outage(const Verdict& verdict) {
 void sort_by_weight(std::vector<Verdict>& verdicts) {
   const auto weight = [](const Verdict& verdict) {
     return std::tuple(verdict.is_confirmed, verdict.node.has_value(), is_full_outage(verdict),
-                      verdict.is_current, verdict.last, verdict.failures);
+                      verdict.symptom == Symptom::rate, verdict.is_current, verdict.last,
+                      verdict.failures);
   };
   std::ranges::stable_sort(verdicts, std::greater{}, weight);
 }
 
 /// Two directions with faults of their own are one bad cable.
-void merge_directions(std::vector<Verdict>& verdicts) {
+void merge_directions(std::vector<Verdict>& verdicts, double opening_existence) {
   for (Verdict& verdict : verdicts) {
     if (!verdict.direction_from) continue;
     const auto is_other_way = [&](const Verdict& other) {
@@ -57,12 +45,6 @@ void merge_directions(std::vector<Verdict>& verdicts) {
   }
 }
 
-bool touches(const Topology& topology, const Verdict& at_node, const Verdict& at_links) {
-  return at_node.node && std::ranges::any_of(at_links.links, [&](LinkId link) {
-           return topology.link(link).a == at_node.node || topology.link(link).b == at_node.node;
-         });
-}
-
 }  // namespace
 
 RoundStamp Incidents::stamp_at(Tick tick) const {
@@ -70,7 +52,7 @@ RoundStamp Incidents::stamp_at(Tick tick) const {
 }
 
 Finding Incidents::finding_of(const Verdict& verdict) const {
-  Finding finding = describe_verdict(topology_, verdict);
+  Finding finding = describe_verdict(context_, verdict);
   finding.first_round = stamp_at(verdict.first).round;
   finding.first_time = stamp_at(verdict.first).time;
   finding.last_round = stamp_at(verdict.last).round;
@@ -97,11 +79,11 @@ bool Incidents::is_mistaken_for(const Incident& incident, const Verdict& verdict
   if (!incident.finding.open || incident.supported == now_ || family_of(old) != family_of(verdict))
     return false;
   const auto stands = [&](const Verdict& other) {
-    return other.existence > holding_existence && is_same_fault(other, old);
+    return other.existence > tuning_.holding_existence && is_same_fault(other, old);
   };
   if (std::ranges::any_of(verdicts, stands)) return false;
   const bool is_adjacent = touches(topology_, verdict, old) || touches(topology_, old, verdict);
-  const bool is_young = now_ - incident.opened <= first_hold_rounds;
+  const bool is_young = now_ - incident.opened <= tuning_.first_hold_rounds;
   if (is_adjacent && is_young) return true;
   return covers_probes(verdict, old) && (is_adjacent || is_young || old.symptom == Symptom::loss);
 }
@@ -112,7 +94,8 @@ void Incidents::follow_outages(Incident& incident, Verdict& verdict) const {
     state = verdict.no_route_count >= verdict.failures ? LinkState::detoured : LinkState::dead;
     const bool was_up = incident.state == LinkState::up || incident.supported + 1 < now_;
     // Packets die on a link that routing had left only if routing took it back in between.
-    const bool came_back = incident.state == LinkState::detoured && state == LinkState::dead;
+    const bool came_back = incident.state == LinkState::detoured && state == LinkState::dead &&
+                           !verdict.probes.empty();
     incident.outage_count += was_up || came_back ? 1 : 0;
     ++incident.down_round_count;
   } else if (verdict.last == now_) {
@@ -164,7 +147,7 @@ void Incidents::support(Incident& incident, Verdict verdict, IncidentChanges& ch
     finding.first_time = before.first_time;
   }
   if (!before.open) {
-    incident.hold_rounds = std::min(2 * incident.hold_rounds, longest_hold_rounds);
+    incident.hold_rounds = std::min(2 * incident.hold_rounds, tuning_.longest_hold_rounds);
     changes.opened.push_back(finding);
   } else if (before.kind != finding.kind || before.links != finding.links ||
              before.node != finding.node) {
@@ -174,10 +157,10 @@ void Incidents::support(Incident& incident, Verdict verdict, IncidentChanges& ch
 
 void Incidents::place(const Verdict& verdict, std::span<const Verdict> verdicts,
                       IncidentChanges& changes) {
-  const bool is_sure = verdict.is_confirmed && verdict.existence >= opening_existence &&
+  const bool is_sure = verdict.is_confirmed && verdict.existence >= tuning_.opening_existence &&
                        (verdict.is_current || verdict.last + 1 >= now_);
   const bool holds =
-      verdict.is_plausible && verdict.is_current && verdict.existence > holding_existence;
+      verdict.is_plausible && verdict.is_current && verdict.existence > tuning_.holding_existence;
   Incident* incident = find_by_place(verdict);
   if (incident != nullptr && incident->supported == now_) return;
   if (incident != nullptr && !(incident->finding.open ? holds : holds && is_sure)) return;
@@ -200,14 +183,14 @@ void Incidents::place(const Verdict& verdict, std::span<const Verdict> verdicts,
     incident = &recent_.emplace_back(Incident{.finding = {.id = next_id_++},
                                               .opened = now_,
                                               .supported = now_,
-                                              .hold_rounds = first_hold_rounds});
+                                              .hold_rounds = tuning_.first_hold_rounds});
   support(*incident, verdict, changes);
 }
 
 void Incidents::clear_quiet(IncidentChanges& changes) {
   std::erase_if(recent_, [](const Incident& incident) { return incident.hold_rounds == 0; });
   const auto is_over = [&](const Incident& incident) {
-    return now_ - incident.supported >= incident.hold_rounds + reopening_rounds;
+    return now_ - incident.supported >= incident.hold_rounds + tuning_.reopening_rounds;
   };
   for (Incident& incident : recent_) {
     if (incident.finding.open && now_ - incident.supported >= incident.hold_rounds) {
@@ -225,7 +208,7 @@ IncidentChanges Incidents::update(Tick now, RoundStamp stamp, std::vector<Verdic
   stamps_.push_back(stamp);
   if (stamps_.size() > max_window_rounds) stamps_.pop_front();
   suspects_.clear();
-  merge_directions(verdicts);
+  merge_directions(verdicts, tuning_.opening_existence);
   sort_by_weight(verdicts);
   IncidentChanges changes;
   for (const Verdict& verdict : verdicts) place(verdict, verdicts, changes);
@@ -244,9 +227,11 @@ std::vector<Finding> Incidents::findings() const {
       suspect.confidence = *suspect.leader_confidence;
     }
     // A doubtful fault that is spread over a group is too little to send anyone out for.
-    const double needed = suspect.links.size() > 1 ? 0.9 : suspect_confidence;
+    const double needed =
+        suspect.links.size() > 1 ? tuning_.group_suspect_confidence : tuning_.suspect_confidence;
     const auto is_same = [&](const Verdict& other) { return is_same_fault(other, suspect); };
-    if (suspect.confidence < needed || std::ranges::any_of(listed, is_same)) continue;
+    if (suspect.confidence * suspect.certainty < needed || std::ranges::any_of(listed, is_same))
+      continue;
     findings.push_back(finding_of(suspect));
     findings.back().id = next_id_ + static_cast<std::uint32_t>(listed.size());
     listed.push_back(std::move(suspect));
@@ -262,6 +247,19 @@ std::vector<LinkId> Incidents::detoured_links() const {
     if (verdict.kind == FindingKind::down) std::ranges::copy(verdict.links, back_inserter(links));
     if (verdict.node)
       for (const ArcId arc : topology_.arcs_from(*verdict.node)) links.push_back(link_of(arc));
+  }
+  sort_unique(links);
+  return links;
+}
+
+std::vector<LinkId> Incidents::dead_links() const {
+  std::vector<LinkId> links;
+  for (const Incident& incident : recent_) {
+    if (incident.supported != now_ || incident.state == LinkState::up) continue;
+    std::ranges::copy(incident.verdict.links, back_inserter(links));
+    if (incident.verdict.node)
+      for (const ArcId arc : topology_.arcs_from(*incident.verdict.node))
+        links.push_back(link_of(arc));
   }
   sort_unique(links);
   return links;

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/diagnosis/detector/counter_history.h"
+#include "analysis/diagnosis/causes/counter_history.h"
 #include "analysis/diagnosis/detector/verdict.h"
 
 namespace fabricscope::diagnosing {
@@ -23,8 +23,11 @@ struct IncidentChanges {
 /// Turns each round's verdicts into incidents that open once, hold and clear.
 class Incidents {
  public:
-  Incidents(const Topology& topology, const CounterHistory& counters)
-      : topology_(topology), counters_(counters) {}
+  Incidents(const Context& context, const CounterHistory& counters)
+      : context_(context),
+        topology_(*context.topology),
+        tuning_(context.tuning.incidents),
+        counters_(counters) {}
 
   /// Called once for each tick, from 0.
   IncidentChanges update(Tick now, RoundStamp stamp, std::vector<Verdict> verdicts);
@@ -32,6 +35,8 @@ class Incidents {
   std::vector<Finding> findings() const;
   /// The links that routing goes around because they, or a switch at their end, are down.
   std::vector<LinkId> detoured_links() const;
+  /// The links that lose everything, or that routing has left, as of this round.
+  std::vector<LinkId> dead_links() const;
   /// The endpoints whose agents have been silent for this many rounds, ascending.
   std::vector<NodeId> silent_endpoints(std::uint32_t round_count) const;
   /// Takes over the ids and the starts of what an earlier process reported.
@@ -63,7 +68,9 @@ class Incidents {
   void follow_outages(Incident& incident, Verdict& verdict) const;
   void clear_quiet(IncidentChanges& changes);
 
+  const Context& context_;
   const Topology& topology_;
+  const Tuning::Incidents& tuning_;
   const CounterHistory& counters_;
   Tick now_ = 0;
   std::deque<RoundStamp> stamps_;

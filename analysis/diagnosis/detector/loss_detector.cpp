@@ -8,24 +8,25 @@
 namespace fabricscope::diagnosing {
 namespace {
 
-/// Healthy links differ, so a fault starts well above their mean, and never below this rate.
-constexpr double least_fault_rate = 1.25e-3;
-constexpr double least_fault_over_background = 8;
 constexpr int steady_level_count = 12;
 /// The levels up to 2% or so are the usual ones of a bad cable.
 constexpr int usual_level_count = 5;
 
-FaultModel loss_model(double background) {
-  FaultModel model{.background = background};
-  const double lowest = std::max(least_fault_rate, least_fault_over_background * background);
+FaultModel loss_model(double background, const Tuning& tuning) {
+  FaultModel model{.background = background, .priors = tuning.priors};
+  const Tuning::Priors& priors = tuning.priors;
+  const double lowest =
+      std::max(tuning.loss.least_rate, tuning.loss.least_over_background * background);
   for (int step = 0; step < steady_level_count; ++step) {
-    // The lowest level stands for half a step only.
-    const double prior = step == 0 ? 0.07 : step < usual_level_count ? 0.18 : 0.028;
+    const double prior = step == 0                  ? priors.lowest_level
+                         : step < usual_level_count ? priors.usual_level
+                                                    : priors.high_level;
     model.levels.push_back(
         {.steady = std::min(std::ldexp(lowest, step), 4.0), .log_prior = std::log(prior)});
   }
   for (const double share : {0.1, 0.3, 0.7})
-    model.levels.push_back({.patchy = -std::log1p(-share), .log_prior = std::log(0.005)});
+    model.levels.push_back(
+        {.patchy = -std::log1p(-share), .log_prior = std::log(priors.patchy_level)});
   return model;
 }
 
@@ -41,14 +42,12 @@ std::vector<bool> explained_hits(const Evidence& evidence, const Explanation& ex
 
 void LossDetector::observe(const Observation& observation) {
   for_each_passage(observation, [&](const Passage& passage) {
-    if (passage.is_dead()) return;
-    const std::vector<Crossing>& crossed = crossings(passage.path, passage.more);
-    if (passage.lost == 0) return record_clean(crossed, passage.sent, passage.link_count());
-    record(crossed, {.probe = observation.probe->id,
-                     .trials = passage.sent,
-                     .failures = passage.lost,
-                     .path = passage.path,
-                     .link_count = passage.link_count()});
+    if (passage.is_dead(tuning().loss)) return;
+    const PlannedProbe& probe = *observation.probe;
+    const std::vector<Crossing>& crossed = footprints().crossings(probe, passage.way);
+    if (passage.lost == 0) return record_clean(crossed, passage.sent);
+    record(probe, crossed,
+           {.trials = passage.sent, .failures = passage.lost, .path = passage.path(probe)});
   });
 }
 
@@ -69,12 +68,11 @@ double LossDetector::background_beside(const Explanation& explanation) const {
 }
 
 Explanation LossDetector::solve() {
-  // The first guess is hopeful, lest a fault on a small fabric pass for its background.
-  constexpr double hopeful_background = 1e-3;
-  double background = background_.value_or(std::min(background_beside({}), hopeful_background));
+  double background =
+      background_.value_or(std::min(background_beside({}), tuning().loss.hopeful_background));
   Explanation explanation;
   for (int attempt = 0; attempt < 4; ++attempt) {
-    explanation = explain(sites(), evidence(), loss_model(background));
+    explanation = explain_by(loss_model(background, tuning()));
     const double found = background_beside(explanation);
     if (found < 1.15 * background && found > background / 1.3) break;
     background = found;

@@ -9,7 +9,7 @@ namespace fabricscope::diagnosing {
 /// Explains the lost packets of the latest rounds, against a background that it learns from them.
 class LossDetector final : public Detector {
  public:
-  explicit LossDetector(const Sites& sites) : Detector(sites, max_window_rounds) {}
+  explicit LossDetector(Context& context) : Detector(context, max_window_rounds) {}
 
   /// Keeps this round's background as the next one's first guess.
   void end_round();

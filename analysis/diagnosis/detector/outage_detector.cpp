@@ -10,43 +10,51 @@ void OutageDetector::prepare(std::span<const Observation> /*standing*/) {
   dead_before_ = std::exchange(dead_, {});
 }
 
-Hit OutageDetector::hit_of(const PlannedProbe& probe, const Path& path, std::uint32_t link_count) {
+Hit OutageDetector::hit_of(const PlannedProbe& probe, const Path& path) {
   dead_.insert(probe.id);
-  return {.probe = probe.id,
-          .path = path,
-          .link_count = link_count,
+  return {.path = path,
           .has_lasted = dead_before_.contains(probe.id),
-          .is_standing = probe.role == ProbeRole::standing,
+          .is_standing = probe.role != ProbeRole::follow_up,
           .since = evidence().now()};
+}
+
+/// A site that only some packets cross neither kills a train nor is cleared by a live one.
+std::vector<Crossing>& OutageDetector::certain_crossings(const PlannedProbe& probe, Way way) {
+  std::vector<Crossing>& crossed = footprints().crossings(probe, way);
+  std::erase_if(crossed, [](const Crossing& crossing) { return !crossing.is_certain(); });
+  return crossed;
 }
 
 void OutageDetector::observe(const Observation& observation) {
   const PlannedProbe& probe = *observation.probe;
   const ProbeResult& result = observation.measurement->result;
+  const std::optional<std::uint32_t> traced = observation.measurement->traced_link_count;
   // A flow that lost much before routing moved it has shown its outage once already.
-  constexpr std::uint32_t telling_loss = 10;
-  if (result.status == ProbeStatus::rerouted && result.sent - result.received >= telling_loss)
+  if (result.status == ProbeStatus::rerouted &&
+      result.sent - result.answered() >= tuning().loss.telling_loss)
     dead_before_.insert(probe.id);
   if (result.status == ProbeStatus::no_route) {
-    Hit hit = hit_of(probe, probe.path,
-                     static_cast<std::uint32_t>(probe.path.size() + probe.reply_path.size()));
+    Hit hit = hit_of(probe, probe.path);
     hit.has_no_route = true;
-    return record(crossings(probe.path, probe.reply_path), std::move(hit));
+    return record(probe, footprints().crossings(probe), std::move(hit));
   }
+  if (result.status == ProbeStatus::ok && result.sent == 0 && traced >= probe.path.size())
+    return record_clean(certain_crossings(probe, Way::request), 1);
   for_each_passage(observation, [&](const Passage& passage) {
-    std::vector<Crossing>& crossed = crossings(passage.path, passage.more);
+    std::vector<Crossing>& crossed = certain_crossings(probe, passage.way);
     // A standing train spans its round, so one that lost a part may have died since.
     if (probe.role == ProbeRole::standing && passage.lost > 0 && passage.lost < passage.sent)
       return;
-    if (passage.lost < passage.sent) return record_clean(crossed, 1, passage.link_count());
-    if (!passage.is_dead()) return;
-    if (const auto traced = observation.measurement->traced_link_count;
-        traced && passage.more.empty())
-      sites().mark_trace_end(passage.path, *traced, crossed);
-    Hit hit = hit_of(probe, passage.path, passage.link_count());
-    constexpr std::uint32_t telling_train = 50;
-    hit.has_lasted = hit.has_lasted || passage.sent >= telling_train;
-    record(crossed, std::move(hit));
+    if (passage.lost < passage.sent) return record_clean(crossed, 1);
+    if (!passage.is_dead(tuning().loss)) return;
+    // A hashed flow may have died on any of its paths.
+    if (probe.footprint == Footprint::hashed || crossed.empty())
+      footprints().crossings(probe, passage.way);
+    if (traced && passage.way != Way::both && probe.footprint == Footprint::pinned)
+      sites().mark_trace_end(passage.path(probe), *traced, crossed);
+    Hit hit = hit_of(probe, passage.path(probe));
+    hit.has_lasted = hit.has_lasted || passage.sent >= tuning().loss.telling_train;
+    record(probe, crossed, std::move(hit));
   });
 }
 

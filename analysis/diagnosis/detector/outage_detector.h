@@ -10,13 +10,14 @@ namespace fabricscope::diagnosing {
 /// about where it dies, so rounds do not add up.
 class OutageDetector final : public Detector {
  public:
-  explicit OutageDetector(const Sites& sites) : Detector(sites, 1) {}
+  explicit OutageDetector(Context& context) : Detector(context, 1) {}
 
  private:
   void prepare(std::span<const Observation> standing) override;
   void observe(const Observation& observation) override;
-  Explanation solve() override { return explain(sites(), evidence(), all_or_some_model()); }
-  Hit hit_of(const PlannedProbe& probe, const Path& path, std::uint32_t link_count);
+  Explanation solve() override { return explain_by(all_or_some_model(tuning().priors)); }
+  Hit hit_of(const PlannedProbe& probe, const Path& path);
+  std::vector<Crossing>& certain_crossings(const PlannedProbe& probe, Way way);
 
   std::set<ProbeId> dead_;
   std::set<ProbeId> dead_before_;

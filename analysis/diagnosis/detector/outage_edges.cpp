@@ -5,19 +5,13 @@
 #include "model/basics/sort_unique.h"
 
 namespace fabricscope::diagnosing {
-namespace {
-
-/// Fewer lost packets than this confirm no loss.
-constexpr std::uint32_t least_loss_beside_edges = 3;
-constexpr double sure_outage_existence = 0.99;
-
-}  // namespace
 
 void OutageEdges::add_round(Tick now, std::span<const Verdict> outages) {
   while (!outages_.empty() && outages_.front().tick + max_window_rounds < now) outages_.pop_front();
   std::vector<LinkId> links;
   for (const Verdict& outage : outages) {
-    if (outage.is_patchy || !outage.is_confirmed || outage.existence < sure_outage_existence)
+    if (outage.is_patchy || !outage.is_confirmed ||
+        outage.existence < tuning_.incidents.opening_existence)
       continue;
     links.insert(links.end(), outage.links.begin(), outage.links.end());
     if (outage.node)
@@ -46,7 +40,7 @@ bool OutageEdges::explain(const Evidence& evidence, const Cause& cause) const {
     const Hit& hit = evidence.hits()[index];
     (is_at_edge(hit) ? at_edges : elsewhere) += hit.failures;
   }
-  return at_edges > 0 && elsewhere < least_loss_beside_edges;
+  return at_edges > 0 && elsewhere < tuning_.loss.confirming_count;
 }
 
 }  // namespace fabricscope::diagnosing

@@ -12,7 +12,7 @@ namespace fabricscope::diagnosing {
 /// second fault, and with few probes it would often be put down to a neighbour.
 class OutageEdges {
  public:
-  explicit OutageEdges(const Sites& sites) : sites_(sites) {}
+  explicit OutageEdges(const Context& context) : sites_(context.sites), tuning_(context.tuning) {}
 
   /// Takes the verdicts on outages, once for each tick.
   void add_round(Tick now, std::span<const Verdict> outages);
@@ -29,6 +29,7 @@ class OutageEdges {
   bool is_at_edge(const Hit& hit) const;
 
   const Sites& sites_;
+  const Tuning& tuning_;
   /// The rounds of the window that had a sure outage, in order.
   std::deque<Outage> outages_;
 };

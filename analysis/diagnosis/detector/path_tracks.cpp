@@ -7,13 +7,6 @@
 
 namespace fabricscope::diagnosing {
 
-std::uint64_t path_key(const PlannedProbe& probe) {
-  std::uint64_t key = probe.path.size();
-  for (const Path* path : {&probe.path, &probe.reply_path})
-    for (const ArcId arc : *path) key = mix(key, arc);
-  return key;
-}
-
 std::optional<double> PathTrack::typical(float Sample::*time) const {
   std::vector<double> times;
   for (const Sample& sample : samples)
@@ -24,16 +17,17 @@ std::optional<double> PathTrack::typical(float Sample::*time) const {
 std::uint32_t PathTracks::find_or_add(const PlannedProbe& probe, Tick tick) {
   // Probes over one bundle have the same paths, and each gets a track of its own.
   constexpr int twin_limit = 64;
-  std::uint64_t key = path_key(probe);
+  std::uint64_t key = context_.footprints.key(probe);
   for (int twin = 0;; ++twin, key = mix(key, 0)) {
     const auto [place, is_new] = index_.try_emplace(key, tracks_.size());
     if (is_new) break;
     if (tracks_[place->second].last_seen != tick || twin == twin_limit) return place->second;
   }
-  PathTrack track{.src = probe.src, .dst = probe.dst};
-  track.links.reserve(probe.path.size() + probe.reply_path.size());
-  for (const Path* path : {&probe.path, &probe.reply_path})
-    for (const ArcId arc : *path) track.links.push_back(link_of(arc));
+  PathTrack track{.src = probe.src,
+                  .dst = probe.dst,
+                  .is_pinned = probe.footprint == Footprint::pinned,
+                  .links = context_.footprints.links(probe)};
+  track.makeup = peers_.makeup_of(probe, track.links);
   tracks_.push_back(std::move(track));
   keys_.push_back(key);
   return static_cast<std::uint32_t>(tracks_.size() - 1);
@@ -70,18 +64,22 @@ std::vector<std::uint32_t> PathTracks::record(Tick tick, std::span<const Observa
     track.last_seen = tick;
     const ProbeResult& result = measurement->result;
     if (result.status != ProbeStatus::ok && result.status != ProbeStatus::no_route) continue;
-    track.samples[track.sample_count++ % track.samples.size()] = {
-        result.sent, result.received, time_ns(result.rtt_p50), time_ns(result.rtt_p99)};
+    track.samples[track.sample_count++ % track.samples.size()] = {result.sent,
+                                                                  result.answered(),
+                                                                  time_ns(result.rtt_p50),
+                                                                  time_ns(result.rtt_p99),
+                                                                  time_ns(result.rtt_min),
+                                                                  time_ns(result.rtt_p90)};
   }
   return indices;
 }
 
 const LeastSquares& PathTracks::solver_for(const std::vector<std::uint32_t>& rows) const {
   if (solver_ && rows == solver_rows_) return *solver_;
-  std::vector<std::vector<LinkId>> links;
+  std::vector<std::vector<LinkTerm>> links;
   links.reserve(rows.size());
   for (const std::uint32_t row : rows) links.push_back(tracks_[row].links);
-  solver_ = std::make_unique<LeastSquares>(link_count_, links);
+  solver_ = std::make_unique<LeastSquares>(context_.topology->link_count(), links);
   solver_rows_ = rows;
   return *solver_;
 }

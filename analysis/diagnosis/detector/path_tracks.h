@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analysis/diagnosis/detector/detector.h"
-#include "analysis/diagnosis/solver/least_squares.h"
+#include "analysis/diagnosis/detector/peer_baselines.h"
 
 namespace fabricscope::diagnosing {
 
@@ -21,24 +21,43 @@ struct PathTrack {
     /// Zero where nothing was timed.
     float p50_ns = 0;
     float p99_ns = 0;
+    /// Zero too where they are not measured.
+    float min_ns = 0;
+    float p90_ns = 0;
   };
 
   ProbeId probe = 0;
   NodeId src = 0;
   NodeId dst = 0;
-  /// Once for each crossing.
-  std::vector<LinkId> links;
+  bool is_pinned = true;
+  std::vector<LinkTerm> links;
+  Makeup makeup;
   Tick last_seen = 0;
   /// A ring of the latest ok results.
   std::array<Sample, 5> samples{};
   std::uint32_t sample_count = 0;
 
-  /// The usual median RTT, learnt from rounds that were not slow.
+  /// Learnt from rounds that were not slow: the usual level of its RTT and how far that strays,
+  /// and the usual leads of its P90 and its median over its fastest packet.
   double baseline_ns = 0;
+  double stray_ns = 0;
+  double p90_ns = 0;
+  double lag_ns = 0;
+  /// Where it is not pinned: its first round's fastest packet.
+  double floor_ns = 0;
+  /// What it may take beyond its peers, because it always has.
+  double accepted_ns = 0;
   std::uint32_t baseline_count = 0;
   /// The slow rounds in a row, and the first of them.
   std::uint32_t slow_count = 0;
   Tick slow_since = 0;
+  /// The least excess in those rounds, and whether they were too many for a hiccup.
+  double least_excess_ns = 0;
+  bool has_lasted = false;
+  /// The latest rounds in a row whose mean a stall spoilt.
+  std::uint32_t spoilt_count = 0;
+  /// The rise that would have made it slow in its latest round.
+  double margin_ns = 0;
 
   /// The median over the samples that were timed.
   std::optional<double> typical(float Sample::*time) const;
@@ -46,7 +65,7 @@ struct PathTrack {
 
 class PathTracks {
  public:
-  explicit PathTracks(std::uint32_t link_count) : link_count_(link_count) {}
+  PathTracks(Context& context, const PeerBaselines& peers) : context_(context), peers_(peers) {}
 
   /// Records a round's standing results and forgets paths that are long out of use. Returns each
   /// observation's index into all().
@@ -60,15 +79,13 @@ class PathTracks {
   std::uint32_t find_or_add(const PlannedProbe& probe, Tick tick);
   void forget_before(Tick tick);
 
-  std::uint32_t link_count_;
+  Context& context_;
+  const PeerBaselines& peers_;
   std::vector<PathTrack> tracks_;
   std::vector<std::uint64_t> keys_;
   std::unordered_map<std::uint64_t, std::uint32_t> index_;
   mutable std::vector<std::uint32_t> solver_rows_;
   mutable std::unique_ptr<LeastSquares> solver_;
 };
-
-/// Identifies a probe by its two paths.
-std::uint64_t path_key(const PlannedProbe& probe);
 
 }  // namespace fabricscope::diagnosing

@@ -11,16 +11,13 @@
 namespace fabricscope::diagnosing {
 namespace {
 
-constexpr double peer_deviations = 6;
-/// Margins as a share of the RTT: among true peers, and when scaled from other tiers.
-constexpr double peer_margin = 0.08;
-constexpr double scaled_margin = 0.5;
-constexpr double outlier_gap = 0.3;
 constexpr std::size_t reference_limit = 16;
 
 }  // namespace
 
-PeerBaselines::PeerBaselines(const Topology& topology) : topology_(topology) {
+PeerBaselines::PeerBaselines(const Context& context)
+    : topology_(*context.topology), tuning_(context.tuning.delay) {
+  const Topology& topology = topology_;
   const Physics& physics = topology.physics();
   const auto frame_bits = static_cast<double>(physics.wire_bytes(physics.mtu_bytes)) * 8;
   std::map<std::tuple<std::string_view, double, int, int, int>, std::uint64_t> tiers;
@@ -39,53 +36,49 @@ PeerBaselines::PeerBaselines(const Topology& topology) : topology_(topology) {
   }
 }
 
-PeerBaselines::Makeup PeerBaselines::makeup_of(const PlannedProbe& probe) const {
-  Makeup makeup{.tiers = probe.reply_path.empty() ? 1U : 0U};
-  for (const Path* path : {&probe.path, &probe.reply_path}) {
-    if (path->empty()) continue;
-    for (const ArcId arc : *path) {
-      const Makeup& link = links_[link_of(arc)];
-      makeup.tiers += link.tiers;
-      makeup.wire_ns += link.wire_ns;
-      makeup.modelled_ns += link.modelled_ns;
-    }
-    const auto length = static_cast<double>(path->size());
-    makeup.link_count += length;
-    makeup.modelled_ns += (length - 1) * to_ns(topology_.physics().switch_latency);
+Makeup PeerBaselines::makeup_of(const PlannedProbe& probe, std::span<const LinkTerm> links) const {
+  const bool is_one_way = probe.reply_path.empty();
+  Makeup makeup{.tiers = (is_one_way ? 1U : 0U) + (probe.footprint == Footprint::pinned ? 0U : 2U)};
+  std::map<std::uint64_t, double> tier_counts;
+  for (const LinkTerm& term : links) {
+    const Makeup& link = links_[term.link];
+    tier_counts[link.tiers] += term.count;
+    makeup.link_count += term.count;
+    makeup.wire_ns += term.count * link.wire_ns;
+    makeup.modelled_ns += term.count * link.modelled_ns;
   }
+  constexpr double steps_per_link = 16;
+  for (const auto& [tier, count] : tier_counts)
+    makeup.tiers += tier * static_cast<std::uint64_t>(std::llround(steps_per_link * count));
+  makeup.modelled_ns +=
+      (makeup.link_count - (is_one_way ? 1 : 2)) * to_ns(topology_.physics().switch_latency);
   return makeup;
 }
 
-bool PeerBaselines::is_diverse(std::span<const Observation> members) const {
+bool PeerBaselines::is_diverse(std::span<const Member> members) {
   constexpr std::size_t sample_limit = 32;
   const std::size_t stride = 1 + members.size() / sample_limit;
   std::map<LinkId, std::size_t> uses;
   std::size_t count = 0;
   std::size_t most_uses = 0;
-  for (std::size_t at = 0; at < members.size(); at += stride, ++count) {
-    const PlannedProbe& probe = *members[at].probe;
-    for (const ArcId arc : probe.path) most_uses = std::max(most_uses, ++uses[link_of(arc)]);
-    for (const ArcId arc : probe.reply_path)
-      if (std::ranges::find(probe.path, link_of(arc), link_of) == probe.path.end())
-        most_uses = std::max(most_uses, ++uses[link_of(arc)]);
-  }
+  for (std::size_t at = 0; at < members.size(); at += stride, ++count)
+    for (const LinkTerm& term : members[at].links)
+      most_uses = std::max(most_uses, ++uses[term.link]);
   return count >= most_uses + std::max<std::size_t>(3, count / 4);
 }
 
-void PeerBaselines::learn(std::span<const Observation> timed) {
+void PeerBaselines::learn(std::span<const Member> timed) {
   struct Members {
     Makeup makeup;
-    std::vector<Observation> observations;
+    std::vector<Member> observations;
     std::vector<double> times_ns;
   };
   std::map<std::uint64_t, Members> groups;
-  for (const Observation& observation : timed) {
-    const Makeup makeup = makeup_of(*observation.probe);
-    Members& members = groups[makeup.tiers];
-    members.makeup = makeup;
-    members.observations.push_back(observation);
-    members.times_ns.push_back(
-        to_ns(observation.measurement->result.rtt_p50.value_or(Duration::zero())) - makeup.wire_ns);
+  for (const Member& member : timed) {
+    Members& members = groups[member.makeup->tiers];
+    members.makeup = *member.makeup;
+    members.observations.push_back(member);
+    members.times_ns.push_back(member.rtt_ns - member.makeup->wire_ns);
   }
   peers_.clear();
   references_.clear();
@@ -93,7 +86,7 @@ void PeerBaselines::learn(std::span<const Observation> timed) {
   double weight = 0;
   for (const auto& [tiers, members] : groups) {
     const double lowest_ns = std::ranges::min(members.times_ns) + members.makeup.wire_ns;
-    const Spread spread = healthy_spread(members.times_ns, outlier_gap * lowest_ns);
+    const Spread spread = healthy_spread(members.times_ns, tuning_.outlier_gap * lowest_ns);
     const Peers peers{members.makeup, spread.centre, spread.deviation, members.times_ns.size(),
                       is_diverse(members.observations)};
     peers_.emplace(tiers, peers);
@@ -119,18 +112,17 @@ double PeerBaselines::bound_from_other_tiers(const Makeup& makeup) const {
   return bound_ns;
 }
 
-Expectation PeerBaselines::expect(const PlannedProbe& probe) const {
-  const Makeup makeup = makeup_of(probe);
+Expectation PeerBaselines::expect(const Makeup& makeup) const {
   const double pooled_ns = deviation_ns_ * std::sqrt(makeup.link_count);
   const auto found = peers_.find(makeup.tiers);
   if (found != peers_.end() && found->second.is_diverse) {
     const double rtt_ns = found->second.centre_ns + makeup.wire_ns;
     const double deviation_ns = std::max(found->second.deviation_ns, pooled_ns);
-    return {rtt_ns, std::max(peer_deviations * deviation_ns, peer_margin * rtt_ns)};
+    return {rtt_ns, std::max(tuning_.peer_deviations * deviation_ns, tuning_.peer_margin * rtt_ns)};
   }
   double rtt_ns = bound_from_other_tiers(makeup);
   if (found != peers_.end()) rtt_ns = std::min(rtt_ns, found->second.centre_ns + makeup.wire_ns);
-  return {rtt_ns, std::max(peer_deviations * pooled_ns, scaled_margin * rtt_ns)};
+  return {rtt_ns, std::max(tuning_.peer_deviations * pooled_ns, tuning_.scaled_margin * rtt_ns)};
 }
 
 }  // namespace fabricscope::diagnosing

@@ -15,26 +15,36 @@ struct Expectation {
   double margin_ns = 0;
 };
 
+/// What a probe's paths are made of, on average.
+struct Makeup {
+  std::uint64_t tiers = 0;
+  double link_count = 0;
+  /// The links' own latencies, which may differ within a tier.
+  double wire_ns = 0;
+  /// With a full frame's serialisation and the switches.
+  double modelled_ns = 0;
+};
+
 /// Judges a probe by the others that cross links of the same tiers, which needs no past and so
 /// finds a fault that was there from the start.
 class PeerBaselines {
  public:
-  explicit PeerBaselines(const Topology& topology);
+  /// One timed probe of a round.
+  struct Member {
+    const Makeup* makeup = nullptr;
+    std::span<const LinkTerm> links;
+    double rtt_ns = 0;
+  };
 
-  /// Learns from one round's observations, all of which have an RTT.
-  void learn(std::span<const Observation> timed);
-  Expectation expect(const PlannedProbe& probe) const;
+  explicit PeerBaselines(const Context& context);
+
+  Makeup makeup_of(const PlannedProbe& probe, std::span<const LinkTerm> links) const;
+  void learn(std::span<const Member> timed);
+  Expectation expect(const Makeup& makeup) const;
+  /// The same for links of one role, rate and place in the fabric.
+  std::uint64_t tier_of(LinkId link) const { return links_[link].tiers; }
 
  private:
-  /// What a probe's paths are made of.
-  struct Makeup {
-    std::uint64_t tiers = 0;
-    double link_count = 0;
-    /// The links' own latencies, which may differ within a tier.
-    double wire_ns = 0;
-    /// With a full frame's serialisation and the switches.
-    double modelled_ns = 0;
-  };
   struct Peers {
     Makeup makeup;
     /// Without the wires.
@@ -45,11 +55,11 @@ class PeerBaselines {
     bool is_diverse = false;
   };
 
-  Makeup makeup_of(const PlannedProbe& probe) const;
-  bool is_diverse(std::span<const Observation> members) const;
+  static bool is_diverse(std::span<const Member> members);
   double bound_from_other_tiers(const Makeup& makeup) const;
 
   const Topology& topology_;
+  const Tuning::Delay& tuning_;
   std::vector<Makeup> links_;
   std::map<std::uint64_t, Peers> peers_;
   /// Pooled over all peers, for a path of one link.

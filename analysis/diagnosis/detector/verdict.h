@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,11 +16,15 @@ struct Verdict {
   FindingKind kind = FindingKind::loss;
   /// Either a node, or links with the likeliest first.
   std::optional<NodeId> node;
+  /// Nodes that it may be instead of `node`, the likeliest first.
+  std::vector<NodeId> other_nodes;
   std::vector<LinkId> links;
   std::optional<NodeId> direction_from;
   /// That there is a fault, and that it lies in what the verdict names.
   double existence = 0;
   double confidence = 0;
+  /// That its kind is the right one, if so.
+  double certainty = 1;
   /// For a group that one link leads clearly, that link's probability.
   std::optional<double> leader_confidence;
 
@@ -45,6 +50,20 @@ struct Verdict {
   double extra_tail_ns = 0;
   /// The last, with the part that all probes have.
   double tail_ns = 0;
+  /// From the fastest packet to P50, where that is measured: beyond the usual, and the usual.
+  std::optional<double> extra_lag_ns;
+  double usual_lag_ns = 0;
+  std::vector<float> p90_rises_ns;
+  /// Its probes have been slow for as long as they have been measured.
+  bool was_always_slow = false;
+  /// The chance that a packet of its probes crosses it on one way.
+  double chance = 1;
+  /// Nearly all that failed was of sprayed probes.
+  bool is_from_sprays = false;
+  /// A port's own counters or rate show it.
+  bool is_counted = false;
+  /// It sends pauses that nothing sent to it accounts for.
+  bool is_pause_source = false;
 
   /// Ascending: the probes that failed, and their endpoints.
   std::vector<ProbeId> probes;
@@ -53,9 +72,16 @@ struct Verdict {
 };
 
 /// One verdict for each cause that is not negligible, still without its kind and its evidence.
-std::vector<Verdict> verdicts_of(Symptom symptom, const Sites& sites, const Evidence& evidence,
+std::vector<Verdict> verdicts_of(Symptom symptom, const Context& context, const Evidence& evidence,
                                  std::span<const Cause> causes);
 
+/// Gives a verdict the group that holds nearly all of these probabilities, and its confidence.
+void name_links(const Context& context, const std::map<LinkId, double>& links, Verdict& verdict);
+
+/// Lost packets and lost flows are degrees of one trouble, and so are delay and a lower rate.
+Symptom family_of(const Verdict& verdict);
+/// Whether one verdict names a node at an end of a link of the other.
+bool touches(const Topology& topology, const Verdict& at_node, const Verdict& at_links);
 /// Whether two verdicts name the same node or have a link in common.
 bool share_place(const Verdict& a, const Verdict& b);
 /// Whether at least half of `part`'s probes are among those of `whole`.

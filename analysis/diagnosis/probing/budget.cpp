@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/diagnosis/diagnoser.h"
+#include "analysis/planning/probe_space.h"
 #include "model/basics/error.h"
 #include "model/basics/text.h"
 
@@ -17,8 +18,6 @@ constexpr std::uint32_t default_packet_count = 100;
 /// A run that concentrates on one link has few probes, and must see a rare loss.
 constexpr std::uint32_t focus_packet_count = 1000;
 constexpr double most_packets_per_train = 100'000;
-/// The rest of a budget is for follow-ups.
-constexpr double screening_share = 0.8;
 /// No probe gets less than this share of the mean, so that every link's delay stays known.
 constexpr double least_weight = 0.1;
 
@@ -29,27 +28,32 @@ std::uint64_t cost_of_one_packet_each(std::span<const PlannedProbe> probes) {
 }
 
 double screening_budget(std::uint64_t budget, const MonitorOptions& options) {
-  return static_cast<double>(budget) * (options.follow_ups ? screening_share : 1);
+  return static_cast<double>(budget) *
+         (options.follow_ups ? tuning_of(options).follow_ups.screening_share : 1);
 }
 
 /// Weights with a mean of one packet that minimise the sum over all arcs of 1 / packets, by
 /// multiplicative steps: a probe grows while its arcs are worse off than the others.
-std::vector<double> even_weights(const Topology& topology, std::span<const PlannedProbe> probes) {
-  const auto for_each_arc = [](const PlannedProbe& probe, const auto& visit) {
-    std::ranges::for_each(probe.path, visit);
-    std::ranges::for_each(probe.reply_path, visit);
-  };
+std::vector<double> even_weights(const Fabric& fabric, std::span<const PlannedProbe> probes) {
+  const Topology& topology = *fabric.topology;
+  const planning::ProbeSpace space(fabric);
+  std::vector<std::vector<std::pair<ArcId, double>>> footprints(probes.size());
+  for (std::size_t at = 0; at < probes.size(); ++at)
+    space.for_each_arc(probes[at], [&](ArcId arc, planning::Chance chance) {
+      footprints[at].emplace_back(arc, chance.value);
+    });
   const auto total_cost = static_cast<double>(cost_of_one_packet_each(probes));
   std::vector<double> weights(probes.size(), 1);
   for (int step = 0; step < 40; ++step) {
     std::vector<double> packets(topology.arc_count());
     for (std::size_t at = 0; at < probes.size(); ++at)
-      for_each_arc(probes[at], [&](ArcId arc) { packets[arc] += weights[at]; });
+      for (const auto& [arc, chance] : footprints[at]) packets[arc] += chance * weights[at];
     double cost = 0;
     for (std::size_t at = 0; at < probes.size(); ++at) {
       const auto unit_cost = static_cast<double>(packet_cost(probes[at], 1));
       double need = 0;
-      for_each_arc(probes[at], [&](ArcId arc) { need += 1 / (packets[arc] * packets[arc]); });
+      for (const auto& [arc, chance] : footprints[at])
+        need += chance / (packets[arc] * packets[arc]);
       weights[at] *= std::sqrt(need / unit_cost);
       cost += weights[at] * unit_cost;
     }
@@ -63,6 +67,11 @@ std::vector<double> even_weights(const Topology& topology, std::span<const Plann
 }
 
 }  // namespace
+
+const Tuning& tuning_of(const MonitorOptions& options) {
+  static constexpr Tuning shipped;
+  return options.tuning ? *options.tuning : shipped;
+}
 
 std::uint32_t fit_round_count(std::span<const PlannedProbe> probes, const MonitorOptions& options) {
   if (!options.packet_budget) return options.rounds.value_or(default_round_count);
@@ -81,8 +90,7 @@ std::uint32_t fit_round_count(std::span<const PlannedProbe> probes, const Monito
   return round_count;
 }
 
-std::vector<double> packets_per_round(const Topology& topology,
-                                      std::span<const PlannedProbe> probes,
+std::vector<double> packets_per_round(const Fabric& fabric, std::span<const PlannedProbe> probes,
                                       std::uint32_t round_count, const MonitorOptions& options) {
   if (options.packets_per_probe || !options.packet_budget) {
     const std::uint32_t usual = options.focus ? focus_packet_count : default_packet_count;
@@ -91,7 +99,7 @@ std::vector<double> packets_per_round(const Topology& topology,
   }
   const double mean = screening_budget(*options.packet_budget, options) / round_count /
                       static_cast<double>(cost_of_one_packet_each(probes));
-  std::vector<double> counts = even_weights(topology, probes);
+  std::vector<double> counts = even_weights(fabric, probes);
   for (double& count : counts) count = std::min(count * mean, most_packets_per_train);
   return counts;
 }

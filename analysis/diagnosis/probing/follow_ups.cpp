@@ -13,23 +13,17 @@ constexpr std::size_t verified_cause_limit = 64;
 constexpr std::size_t verifying_path_count = 4;
 constexpr std::size_t verifying_port_count = 4;
 constexpr std::size_t cache_limit = 1 << 16;
-/// A site this likely, or a rival this unlikely, needs no more probes.
-constexpr double settled_doubt = 0.002;
-/// Enough for a steady median.
-
-constexpr std::uint32_t short_train = 16;
-/// A train that looks for loss expects to lose this many packets if its suspect is guilty.
-constexpr double expected_loss_count = 1;
+/// Enough for a steady mean.
+constexpr double sprayed_delay_train = 100;
 
 double doubt_of(double probability) { return std::max(0.0, probability * (1 - probability)); }
 
 }  // namespace
 
-const std::vector<Crossing>& FollowUps::crossings_of(const PlannedProbe& probe) {
-  crossings_.clear();
-  diagnoser_.sites().add_path(probe.path, crossings_);
-  diagnoser_.sites().add_path(probe.reply_path, crossings_);
-  return crossings_;
+PlannedProbe FollowUps::one_way(const Path& path) const {
+  PlannedProbe probe = one_way_along(diagnoser_.sites().topology(), path);
+  prober_.binder().label(probe);
+  return probe;
 }
 
 /// Round trips that cross a site. For a node, they take the hinted path's arcs there and others.
@@ -61,17 +55,22 @@ std::vector<PlannedProbe> FollowUps::across(SiteId site, const Path& hint) {
 }
 
 std::vector<PlannedProbe> FollowUps::options_for(Symptom symptom, const Suspect& suspect) {
-  const Path& path = diagnoser_.detector(symptom).evidence().hits()[suspect.hit].path;
+  const Hit& hit = diagnoser_.detector(symptom).evidence().hits()[suspect.hit];
+  const Path& path = hit.path;
   const bool is_one_way = symptom == Symptom::loss;
-  // A faint suspicion rests on one path, all of whose links are as suspect.
-  constexpr double faint = 0.03;
-  const PlannedProbe again = one_way_along(diagnoser_.sites().topology(), path);
-  if (is_one_way && suspect.probability < faint && !spent_.contains(path_key(again)) &&
+  const double faint = diagnoser_.tuning().follow_ups.faint_probability;
+  const PlannedProbe again = one_way(path);
+  if (is_one_way && suspect.probability < faint && !spent_.contains(key_of(again)) &&
       std::ranges::count(crossings_of(again), suspect.site, &Crossing::site) > 0)
     return {again};
   std::vector<PlannedProbe> options = across(suspect.site, path);
+  // Sprayed packets cannot ask whether one path is still routed. A trace can.
+  if (hit.has_no_route)
+    for (PlannedProbe& option : options)
+      if (option.footprint == Footprint::sprayed)
+        option = one_way_along(diagnoser_.sites().topology(), option.path);
   if (!is_one_way) return options;
-  for (PlannedProbe& option : options) option.reply_path.clear();
+  for (PlannedProbe& option : options) option = one_way(option.path);
   options.push_back(again);
   return options;
 }
@@ -80,7 +79,7 @@ bool FollowUps::afford(Wish wish, std::vector<Wish>& wishes) {
   const std::uint64_t cost = packet_cost(wish.probe, wish.packet_count);
   if (cost > packets_left_) return false;
   packets_left_ -= cost;
-  if (wish.symptom != Symptom::loss) spent_.insert(path_key(wish.probe));
+  if (wish.symptom != Symptom::loss) spent_.insert(key_of(wish.probe));
   wishes.push_back(std::move(wish));
   return true;
 }
@@ -108,8 +107,7 @@ void FollowUps::verify_outages(std::vector<Wish>& wishes) {
     for (const Path& way : ways) {
       if (!is_routable(prober_.fabric(), way)) continue;
       for (std::size_t port = 0; port < verifying_port_count; ++port)
-        afford({one_way_along(sites.topology(), way), verifying_train, Symptom::outage, port},
-               wishes);
+        afford({one_way(way), verifying_train, Symptom::outage, port}, wishes);
     }
     for (std::size_t at = 0; at < verifying_path_count && at < probes.size(); ++at)
       if (std::ranges::count(ways, probes[at].path) == 0)
@@ -117,7 +115,26 @@ void FollowUps::verify_outages(std::vector<Wish>& wishes) {
   }
 }
 
+std::uint32_t FollowUps::train_length(Symptom symptom, const Suspect& suspect,
+                                      const PlannedProbe& probe, const StageLimits& limits) {
+  PlannedProbe as_sent = probe;
+  prober_.binder().label(as_sent);
+  if (as_sent.footprint != probe.footprint) return 0;
+  const Tuning::FollowUps& tuning = diagnoser_.tuning().follow_ups;
+  const std::vector<Crossing>& crossings = crossings_of(probe);
+  const auto crossing = std::ranges::find(crossings, suspect.site, &Crossing::site);
+  const double chance = crossing == crossings.end() ? 1 : crossing->chance;
+  double wanted = 0;
+  if (symptom == Symptom::loss)
+    wanted = tuning.expected_loss_count / (chance * std::max(suspect.hazard, tuning.least_hazard));
+  else if (symptom == Symptom::delay && probe.footprint != Footprint::pinned)
+    wanted = sprayed_delay_train;
+  return static_cast<std::uint32_t>(std::clamp<double>(
+      wanted, tuning.short_train, std::max(limits.longest_train, tuning.short_train)));
+}
+
 void FollowUps::separate(Symptom symptom, const StageLimits& limits, std::vector<Wish>& wishes) {
+  const double settled_doubt = diagnoser_.tuning().follow_ups.settled_doubt;
   const bool is_loss = symptom == Symptom::loss;
   std::vector<Suspect> suspects = diagnoser_.detector(symptom).explanation().suspects;
   Probabilities probabilities;
@@ -138,20 +155,24 @@ void FollowUps::separate(Symptom symptom, const StageLimits& limits, std::vector
     std::optional<PlannedProbe> best;
     double best_doubt = std::min(settled_doubt, doubt_of(suspect.probability) / 2);
     for (PlannedProbe& option : options_for(symptom, suspect)) {
-      if (spent_.contains(path_key(option))) continue;
+      if (spent_.contains(key_of(option))) continue;
       double crossed = 0;
-      for (const Crossing& crossing : crossings_of(option))
-        if (const auto found = probabilities.find(crossing.site); found != probabilities.end())
-          crossed += found->second;
+      for (const Crossing& crossing : crossings_of(option)) {
+        const auto found = probabilities.find(crossing.site);
+        if (found == probabilities.end() || (symptom == Symptom::outage && !crossing.is_certain()))
+          continue;
+        crossed += found->second;
+        // No probe tells apart the links that share a spray, so one of them is tried for all.
+        if (!crossing.is_certain() && std::abs(found->second / suspect.probability - 1) < 1e-3)
+          served.insert(crossing.site);
+      }
       if (doubt_of(crossed) <= best_doubt) continue;
       best_doubt = doubt_of(crossed);
       best = std::move(option);
     }
     if (!best) continue;
     for (const Crossing& crossing : crossings_of(*best)) served.insert(crossing.site);
-    const double wanted = is_loss ? expected_loss_count / std::max(suspect.hazard, 4e-3) : 0;
-    const auto count = std::min(std::max(static_cast<std::uint32_t>(wanted), short_train),
-                                std::max(limits.longest_train, short_train));
+    const std::uint32_t count = train_length(symptom, suspect, *best, limits);
     if (!afford({std::move(*best), count, symptom}, wishes)) return;
   }
 }
@@ -159,7 +180,7 @@ void FollowUps::separate(Symptom symptom, const StageLimits& limits, std::vector
 /// A path keeps its id, so that a suspect that is probed for hours adds no more to the plan.
 void FollowUps::identify(PlannedProbe& probe) {
   if (ids_.size() > cache_limit) ids_.clear();
-  const auto [known, is_new] = ids_.try_emplace(path_key(probe));
+  const auto [known, is_new] = ids_.try_emplace(key_of(probe));
   if (is_new) {
     prober_.enlist(probe);
     known->second = probe.id;
@@ -182,31 +203,42 @@ Batch FollowUps::send(std::vector<Wish> wishes, const StageLimits& limits) {
   Batch batch;
   std::vector<std::uint32_t> counts;
   std::vector<PlannedProbe> unrouted;
+  std::vector<PlannedProbe> routed;
 
   for (std::size_t at = 0; at < probes.size(); ++at) {
     PlannedProbe& probe = probes[at];
     const bool is_outage = wishes[at].symptom == Symptom::outage;
     if (!has_ports(probe)) {
-      spent_.insert(path_key(probe));
+      spent_.insert(key_of(probe));
       // Some routable paths have no source port, so this counts only where routes have moved.
       if (is_outage && limits.has_lost_paths && wishes[at].port_index == 0)
         unrouted.push_back(probe);
       continue;
     }
     if (const std::size_t index = wishes[at].port_index; index > 0) {
-      const std::vector<SourcePort> ports = binder.spare_ports(probe.path);
+      const std::vector<SourcePort> ports = probe.footprint == Footprint::pinned
+                                                ? binder.spare_ports(probe.path)
+                                                : binder.any_ports(probe.path, index + 1);
       if (index >= ports.size()) continue;
       probe.sport = ports[index];
     }
     identify(probe);
+    if (wishes[at].packet_count == 0) {
+      routed.push_back(std::move(probe));
+      continue;
+    }
     batch.probes.push_back(std::move(probe));
     counts.push_back(wishes[at].packet_count);
   }
   batch.measurements = prober_.send(batch.probes, counts);
   for (std::size_t at = 0; at < batch.probes.size(); ++at) {
     const ProbeStatus status = batch.measurements[at].result.status;
-    if (status != ProbeStatus::ok) spent_.insert(path_key(batch.probes[at]));
+    if (status != ProbeStatus::ok) spent_.insert(key_of(batch.probes[at]));
     if (status == ProbeStatus::unsupported) prober_.forget_routes();
+  }
+  for (PlannedProbe& probe : routed) {
+    batch.measurements.push_back(prober_.traced(probe, probe.path.size()));
+    batch.probes.push_back(std::move(probe));
   }
   for (PlannedProbe& probe : unrouted) {
     identify(probe);

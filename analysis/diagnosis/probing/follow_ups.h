@@ -40,6 +40,7 @@ class FollowUps {
  private:
   struct Wish {
     PlannedProbe probe;
+    /// With none, the probe is only traced.
     std::uint32_t packet_count = 0;
     Symptom symptom = Symptom::loss;
     /// Which of the source ports that are known for its path to take.
@@ -51,7 +52,13 @@ class FollowUps {
   void separate(Symptom symptom, const StageLimits& limits, std::vector<Wish>& wishes);
   std::vector<PlannedProbe> options_for(Symptom symptom, const Suspect& suspect);
   std::vector<PlannedProbe> across(SiteId site, const Path& hint);
-  const std::vector<Crossing>& crossings_of(const PlannedProbe& probe);
+  const std::vector<Crossing>& crossings_of(const PlannedProbe& probe) {
+    return diagnoser_.footprints().crossings(probe);
+  }
+  std::uint64_t key_of(const PlannedProbe& probe) { return diagnoser_.footprints().key(probe); }
+  PlannedProbe one_way(const Path& path) const;
+  std::uint32_t train_length(Symptom symptom, const Suspect& suspect, const PlannedProbe& probe,
+                             const StageLimits& limits);
   bool afford(Wish wish, std::vector<Wish>& wishes);
   void identify(PlannedProbe& probe);
   void bind(std::span<PlannedProbe> probes, const StageLimits& limits);
@@ -66,7 +73,6 @@ class FollowUps {
   std::unordered_map<std::uint64_t, ProbeId> ids_;
   /// Paths that it is no use trying again this round.
   std::unordered_set<std::uint64_t> spent_;
-  std::vector<Crossing> crossings_;
 };
 
 }  // namespace fabricscope::diagnosing

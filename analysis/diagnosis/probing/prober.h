@@ -35,14 +35,20 @@ class Prober {
   /// The packets of each later batch are spread over this long.
   void set_spread(Duration spread) { timing_.spread = spread; }
   /// One measurement for each bound probe, not yet recorded. Trains are cut short where the budget
-  /// ends, down to none.
+  /// ends, down to none. A hashed probe's packets are dealt over many source ports.
   std::vector<Measurement> send(std::span<const PlannedProbe> probes,
                                 std::span<const std::uint32_t> packet_counts);
+  /// The row of a probe that was only traced, and got across this many links.
+  Measurement traced(const PlannedProbe& probe, std::size_t link_count) const;
   Measurement unrouted(const PlannedProbe& probe) const;
   std::uint64_t packets_left() const { return packets_left_; }
 
  private:
+  void add_trains(const PlannedProbe& probe, std::uint32_t packet_count,
+                  std::vector<Probe>& trains);
+
   Fabric fabric_;
+  std::uint32_t least_contrast_count_;
   ProbeBackend& backend_;
   BatchTiming timing_;
   std::uint64_t seed_;
@@ -67,7 +73,7 @@ inline PlannedProbe one_way_along(const Topology& topology, Path path) {
 /// Whether the network lost a whole train.
 inline bool is_all_lost(const Measurement& measurement) {
   const ProbeResult& result = measurement.result;
-  return result.status == ProbeStatus::ok && result.sent > 0 && result.received == 0;
+  return result.status == ProbeStatus::ok && result.sent > 0 && result.answered() == 0;
 }
 
 /// Notes how far the trace of the way that lost everything got, unless it got as far as any can.

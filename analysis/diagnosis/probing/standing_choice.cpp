@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "analysis/planning/probe_space.h"
 #include "model/basics/error.h"
 #include "model/basics/text.h"
 
@@ -14,9 +15,12 @@ constexpr std::size_t control_limit = 16;
 /// Beyond this the plan is partial on purpose, or tracing itself is at fault.
 constexpr std::size_t lost_link_limit = 256;
 
-bool crosses(const PlannedProbe& probe, LinkId link) {
-  return std::ranges::count(probe.path, link, link_of) > 0 ||
-         std::ranges::count(probe.reply_path, link, link_of) > 0;
+bool crosses(const planning::ProbeSpace& space, const PlannedProbe& probe, LinkId link) {
+  const LinkId wanted = link_of(space.stand_in(forward_arc(link)));
+  bool is_crossed = false;
+  space.for_each_arc(probe,
+                     [&](ArcId arc, planning::Chance) { is_crossed |= link_of(arc) == wanted; });
+  return is_crossed;
 }
 
 std::vector<PlannedProbe> bind_across(LinkId link, Prober& prober) {
@@ -32,16 +36,22 @@ std::vector<PlannedProbe> bind_across(LinkId link, Prober& prober) {
 std::optional<Path> path_through(NodeId relay, Prober& prober) {
   const Topology& topology = *prober.fabric().topology;
   const auto arcs = topology.arcs_from(relay);
+  std::optional<Path> shared;
   for (const ArcId back : arcs) {
     for (const ArcId on : arcs) {
       const NodeId src = topology.head(back);
       const NodeId dst = topology.head(on);
       const Path path = {opposite(back), on};
-      if (src != dst && topology.is_endpoint(src) && topology.is_endpoint(dst) &&
-          is_routable(prober.fabric(), path))
-        return path;
+      if (src == dst || !topology.is_endpoint(src) || !topology.is_endpoint(dst) ||
+          !is_routable(prober.fabric(), path))
+        continue;
+      PlannedProbe probe = one_way_along(topology, path);
+      prober.binder().label(probe);
+      if (probe.footprint == Footprint::pinned) return path;
+      shared = path;
     }
   }
+  if (shared) return shared;
   for (const ArcId arc : arcs)
     for (PlannedProbe& probe : prober.binder().probes_across(arc, probes_per_direction))
       if (probe.src != relay) return std::move(probe.path);
@@ -66,6 +76,7 @@ std::vector<PlannedProbe> probes_through_relays(const Plan& plan, Prober& prober
     if (std::optional<Path> path = path_through(node, prober)) {
       pass(*path);
       probes.push_back(one_way_along(topology, std::move(*path)));
+      prober.binder().label(probes.back());
     }
   }
   return probes;
@@ -73,11 +84,12 @@ std::vector<PlannedProbe> probes_through_relays(const Plan& plan, Prober& prober
 
 std::vector<PlannedProbe> probes_for_focus(const Plan& plan, LinkId link, Prober& prober) {
   const Topology& topology = *prober.fabric().topology;
+  const planning::ProbeSpace space(prober.fabric());
   const std::vector<PlannedProbe> added = bind_across(link, prober);
   std::vector<PlannedProbe> chosen;
   std::vector<PlannedProbe> controls;
   for (const PlannedProbe& probe : plan.probes)
-    (crosses(probe, link) ? chosen : controls).push_back(probe);
+    (crosses(space, probe, link) ? chosen : controls).push_back(probe);
   if (chosen.empty() && added.empty())
     throw InputError("--link: no routable path between two endpoints crosses " +
                      quote(topology.link(link).name) + ", so it cannot be probed");
@@ -85,8 +97,9 @@ std::vector<PlannedProbe> probes_for_focus(const Plan& plan, LinkId link, Prober
   // The best controls are as long as the probes across the link, and share other links with them.
   const PlannedProbe& model = added.empty() ? chosen.front() : added.front();
   const auto likeness = [&](const PlannedProbe& probe) {
-    const auto shared_count =
-        std::ranges::count_if(probe.path, [&](ArcId arc) { return crosses(model, link_of(arc)); });
+    const auto shared_count = std::ranges::count_if(probe.path, [&](ArcId arc) {
+      return std::ranges::count(model.path, link_of(arc), link_of) > 0;
+    });
     return std::pair(probe.path.size() == model.path.size(), shared_count);
   };
   std::ranges::stable_sort(controls, std::greater{}, likeness);
@@ -102,9 +115,10 @@ std::vector<PlannedProbe> probes_across_lost_links(const Plan& plan, Prober& pro
   const Capabilities capabilities = prober.backend().capabilities();
   if (!capabilities.can_trace || !capabilities.can_steer) return {};
   std::vector<bool> is_crossed(topology.link_count());
+  const planning::ProbeSpace space(prober.fabric());
   for (const PlannedProbe& probe : plan.probes)
-    for (const Path* path : {&probe.path, &probe.reply_path})
-      for (const ArcId arc : *path) is_crossed[link_of(arc)] = true;
+    space.for_each_arc(probe,
+                       [&](ArcId arc, planning::Chance) { is_crossed[link_of(arc)] = true; });
   // An endpoint that the plan leaves out may have no agent, so its links prove nothing.
   std::vector<bool> is_absent(topology.node_count());
   for (const NodeId node : topology.endpoints()) is_absent[node] = true;

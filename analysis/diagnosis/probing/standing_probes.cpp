@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "analysis/diagnosis/diagnoser.h"
 #include "model/basics/random.h"
@@ -14,6 +15,7 @@ constexpr std::size_t spare_attempt_limit = 64;
 constexpr std::size_t spare_trial_limit = 8192;
 constexpr std::size_t twins_per_way = 8;
 constexpr std::size_t twin_limit = 128;
+constexpr int cut_trace_retry_count = 2;
 /// While paths are lost, what traces showed is trusted for this many rounds.
 constexpr std::uint32_t route_memory_rounds = 8;
 
@@ -38,7 +40,7 @@ StandingProbes::StandingProbes(Prober& prober, std::vector<PlannedProbe> probes,
     const double credit = std::fmod(static_cast<double>(at) * 0.6180339887, 1.0);
     slots_.push_back({std::move(probes[at]), packets[at], credit, state});
   }
-  choose_witnesses();
+  choose_watched();
   find_spare_ports();
 }
 
@@ -47,7 +49,7 @@ void StandingProbes::renumber(ProbeId first_id) {
   prober_.skip_ids_below(first_id);
 }
 
-void StandingProbes::choose_witnesses() {
+void StandingProbes::choose_watched() {
   const Topology& topology = *prober_.fabric().topology;
   std::vector<bool> is_seen(topology.link_count());
   // Routing cannot go around an endpoint's only link.
@@ -55,11 +57,14 @@ void StandingProbes::choose_witnesses() {
     if (const auto arcs = topology.arcs_from(node); arcs.size() == 1)
       is_seen[link_of(arcs[0])] = true;
   for (Slot& slot : slots_) {
-    slot.is_witness = slot.is_substitute;
-    if (slot.state != PathState::holds || slot.is_substitute) continue;
+    slot.is_watched = slot.is_substitute;
+    slot.is_watched = slot.is_watched || slot.probe.role == ProbeRole::witness;
+    if (slot.state != PathState::holds || slot.is_substitute ||
+        slot.probe.footprint != Footprint::pinned)
+      continue;
     for (const Path* path : {&slot.probe.path, &slot.probe.reply_path}) {
       for (const ArcId arc : *path) {
-        slot.is_witness = slot.is_witness || !is_seen[link_of(arc)];
+        slot.is_watched = slot.is_watched || !is_seen[link_of(arc)];
         is_seen[link_of(arc)] = true;
       }
     }
@@ -74,6 +79,11 @@ void StandingProbes::find_spare_ports() {
       retrace_rounds_ == 0 ? 0 : std::min(spare_attempt_limit, spare_trial_limit / slots_.size());
   for (Slot& slot : slots_) {
     const PlannedProbe& probe = slot.probe;
+    if (probe.footprint == Footprint::sprayed) {
+      slot.ports = prober_.binder().any_ports(probe.path, twins_per_way);
+      slot.reply_ports = prober_.binder().any_ports(probe.reply_path, twins_per_way);
+    }
+    if (probe.footprint != Footprint::pinned || probe.role == ProbeRole::witness) continue;
     // The ports of probes over a bundle were chosen to spread them over its cables.
     if (!has_ports(probe) || crosses_bundle(topology, probe.path)) continue;
     slot.ports = prober_.binder().spare_ports(probe.path);
@@ -137,6 +147,7 @@ bool StandingProbes::retrace(std::span<const std::size_t> chosen, std::vector<Ou
     Slot& slot = slots_[chosen[index]];
     Outcome& outcome = outcomes[chosen[index]];
     outcome.is_traced = true;
+    outcome.reached_count = traced.reached_count;
     const bool was_lost = slot.state == PathState::lost;
     // A trace that merely goes unanswered does not bring a lost path back.
     const bool is_shown = (traced.path && (traced.reply_path || slot.probe.reply_path.empty())) ||
@@ -149,7 +160,7 @@ bool StandingProbes::retrace(std::span<const std::size_t> chosen, std::vector<Ou
       slot.state = PathState::holds;
       // The flow came back during its train, so what it lost may have been lost on the detour.
       ProbeResult& result = outcome.measurement.result;
-      if (was_lost && result.received > 0 && result.received < result.sent)
+      if (was_lost && result.answered() > 0 && result.answered() < result.sent)
         result.status = ProbeStatus::rerouted;
       note_trace_end(slot.probe, traced, destination_answers, outcome.measurement);
     }
@@ -163,10 +174,10 @@ void StandingProbes::check_routes(std::vector<Outcome>& outcomes) {
     for (std::size_t at = 0; at < slots_.size(); ++at) {
       const Slot& slot = slots_[at];
       const Outcome& outcome = outcomes[at];
-      if (outcome.is_traced || outcome.needs_ports ||
+      if (outcome.is_traced || outcome.needs_ports || slot.probe.footprint != Footprint::pinned ||
           outcome.measurement.result.status != ProbeStatus::ok)
         continue;
-      const bool is_due = slot.is_witness && (at + round_count_) % retrace_rounds_ == 0;
+      const bool is_due = slot.is_watched && (at + round_count_) % retrace_rounds_ == 0;
       if (takes_all || is_due || slot.state == PathState::lost || is_all_lost(outcome.measurement))
         chosen.push_back(at);
     }
@@ -184,7 +195,8 @@ void StandingProbes::check_routes(std::vector<Outcome>& outcomes) {
   const bool has_moved = retrace_rounds_ > 0 && retrace(choose(false), outcomes);
   if (has_moved) {
     retrace(choose(true), outcomes);
-    for (Slot& slot : slots_) slot.ports = slot.reply_ports = {};
+    for (Slot& slot : slots_)
+      if (slot.probe.footprint == Footprint::pinned) slot.ports = slot.reply_ports = {};
   }
   if (has_changed || has_moved || (has_lost_paths() && round_count_ % route_memory_rounds == 0))
     prober_.forget_routes();
@@ -224,6 +236,64 @@ void StandingProbes::rebind(const std::vector<Outcome>& outcomes, Batch& batch) 
   }
 }
 
+/// A blackhole ends some flows' traces, and a dead link all.
+bool StandingProbes::do_other_flows_pass(const PlannedProbe& probe, std::uint32_t hop) {
+  std::vector<PlannedProbe> trials;
+  for (const SourcePort port : prober_.binder().any_ports(probe.path, spare_attempt_limit))
+    trials.emplace_back(probe).sport = port;
+  return std::ranges::any_of(prober_.binder().retrace(trials), [&](const TracedProbe& traced) {
+    return traced.reached_count > hop && traced.path &&
+           std::ranges::count(*traced.path, probe.path[hop]) > 0;
+  });
+}
+
+/// Witnesses get rows only in a round in which one of them has lost its path, or ends early while
+/// sprayed packets are lost. A switch may just not have answered, so that is tried again.
+void StandingProbes::add_testimony(std::vector<Outcome>& outcomes, Batch& batch) {
+  std::vector<std::size_t> holding;
+  bool has_loss = false;
+  for (std::size_t at = 0; at < slots_.size(); ++at) {
+    Slot& slot = slots_[at];
+    const ProbeResult& result = outcomes[at].measurement.result;
+    has_loss = has_loss ||
+               (slot.probe.footprint == Footprint::sprayed && result.answered() + 1 < result.sent);
+    if (slot.probe.role != ProbeRole::witness || slot.state != PathState::holds) continue;
+    if (outcomes[at].needs_ports) outcomes[at].reached_count = 0;
+    slot.reached_count = std::max(slot.reached_count, outcomes[at].reached_count);
+    if (outcomes[at].is_traced) holding.push_back(at);
+  }
+  const bool destination_answers = prober_.backend().capabilities().destination_answers;
+  const auto is_cut = [&](std::size_t at) {
+    const std::size_t whole = slots_[at].probe.path.size() - (destination_answers ? 0 : 1);
+    // Without a past, a trace that ends early may just have met a switch that never answers.
+    const std::size_t usual = round_count_ == 0 ? whole : slots_[at].reached_count;
+    return has_loss && outcomes[at].reached_count < usual;
+  };
+  std::vector<std::size_t> cut;
+  std::ranges::copy_if(holding, std::back_inserter(cut), is_cut);
+  for (int attempt = 0; attempt < cut_trace_retry_count && !cut.empty(); ++attempt) {
+    std::vector<PlannedProbe> probes;
+    for (const std::size_t at : cut) probes.push_back(slots_[at].probe);
+    const std::vector<TracedProbe> traces = prober_.binder().retrace(probes);
+    for (std::size_t index = 0; index < cut.size(); ++index) {
+      std::uint32_t& reached = outcomes[cut[index]].reached_count;
+      reached = std::max(reached, traces[index].reached_count);
+    }
+    std::erase_if(cut, std::not_fn(is_cut));
+  }
+  std::erase_if(cut, [&](std::size_t at) {
+    return do_other_flows_pass(slots_[at].probe, outcomes[at].reached_count);
+  });
+  if (cut.empty() && !has_lost_paths()) return;
+  for (const std::size_t at : holding) {
+    const PlannedProbe& probe = slots_[at].probe;
+    batch.probes.push_back(probe);
+    batch.measurements.push_back(prober_.traced(probe, std::ranges::binary_search(cut, at)
+                                                           ? outcomes[at].reached_count
+                                                           : probe.path.size()));
+  }
+}
+
 Batch StandingProbes::run_round() {
   if (round_count_ == 0)
     for (const Slot& slot : slots_) prober_.record().probes.push_back(slot.probe);
@@ -234,12 +304,15 @@ Batch StandingProbes::run_round() {
   for (std::size_t at = 0; at < slots_.size(); ++at) {
     const Measurement& measurement = outcomes[at].measurement;
     slots_[at].was_all_lost = is_all_lost(measurement);
-    if (measurement.result.sent == 0 && measurement.result.status == ProbeStatus::ok) continue;
+    if (slots_[at].probe.role == ProbeRole::witness ||
+        (measurement.result.sent == 0 && measurement.result.status == ProbeStatus::ok))
+      continue;
     batch.probes.push_back(slots_[at].probe);
     batch.measurements.push_back(measurement);
   }
   rebind(outcomes, batch);
-  if (had_lost_paths || std::ranges::any_of(outcomes, &Outcome::needs_ports)) choose_witnesses();
+  add_testimony(outcomes, batch);
+  if (had_lost_paths || std::ranges::any_of(outcomes, &Outcome::needs_ports)) choose_watched();
   ++round_count_;
   return batch;
 }
@@ -258,9 +331,11 @@ void StandingProbes::plan_around(const Outage& outage) {
 
   std::vector<PlannedProbe> holding;
   double packets = 0;
+  double sent_count = 0;
   for (const Slot& slot : slots_) {
+    if (slot.probe.role == ProbeRole::witness) continue;
     if (slot.state == PathState::holds) holding.push_back(slot.probe);
-    packets += slot.packets / static_cast<double>(slots_.size());
+    packets += (slot.packets - packets) / ++sent_count;
   }
   std::ranges::sort(holding, {}, &PlannedProbe::id);
   const ProbeId first_new_id = prober_.next_id();
@@ -274,7 +349,7 @@ void StandingProbes::plan_around(const Outage& outage) {
     PlannedProbe& probe = added[at];
     prober_.enlist(probe);
     slots_.push_back(
-        {.probe = std::move(probe), .packets = packets, .is_substitute = true, .is_witness = true});
+        {.probe = std::move(probe), .packets = packets, .is_substitute = true, .is_watched = true});
   }
 }
 
@@ -287,6 +362,7 @@ std::vector<PlannedProbe> StandingProbes::twins_of_dead_flows() const {
       if (port == used) continue;
       twins.push_back(one_way_along(*prober_.fabric().topology, path));
       twins.back().sport = port;
+      prober_.binder().label(twins.back());
     }
   };
   for (const Slot& slot : slots_) {
@@ -295,6 +371,21 @@ std::vector<PlannedProbe> StandingProbes::twins_of_dead_flows() const {
     add(slot.probe.reply_path, slot.probe.reply_sport, slot.reply_ports);
   }
   return twins;
+}
+
+std::vector<PlannedProbe> StandingProbes::across(LinkId link, Footprints& footprints) const {
+  std::vector<PlannedProbe> probes;
+  for (const Slot& slot : slots_) {
+    const PlannedProbe& probe = slot.probe;
+    if (slot.state != PathState::holds || probe.reply_path.empty() ||
+        std::ranges::count(probe.path, link, link_of) == 0)
+      continue;
+    if (std::ranges::any_of(footprints.links(probe), [&](const LinkTerm& term) {
+          return term.link == link && term.is_certain;
+        }))
+      probes.emplace_back(probe).role = ProbeRole::follow_up;
+  }
+  return probes;
 }
 
 bool StandingProbes::has_lost_paths() const {

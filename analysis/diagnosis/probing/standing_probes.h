@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/diagnosis/probing/prober.h"
+#include "analysis/diagnosis/solver/footprints.h"
 
 namespace fabricscope::diagnosing {
 
@@ -19,7 +20,7 @@ struct Batch {
 /// path comes back, and whether it works then.
 class StandingProbes {
  public:
-  /// `packets` are per round; fractions carry over.
+  /// `packets` are per round; fractions carry over. Witnesses get none.
   StandingProbes(Prober& prober, std::vector<PlannedProbe> probes, std::span<const double> packets,
                  std::uint32_t retrace_rounds);
 
@@ -33,6 +34,8 @@ class StandingProbes {
   /// Bound one-way follow-ups along the paths of the flows that died, from their other ports. No
   /// new ones may bind there, since a blackhole can swallow the answers to traces.
   std::vector<PlannedProbe> twins_of_dead_flows() const;
+  /// The bound round trips whose packets all cross a link, as follow-ups.
+  std::vector<PlannedProbe> across(LinkId link, Footprints& footprints) const;
   bool has_lost_paths() const;
   /// In packets, with replies.
   double round_cost() const;
@@ -52,8 +55,10 @@ class StandingProbes {
     PathState state = PathState::holds;
     bool is_substitute = false;
     /// It is one of a set that crosses every link, and is traced regularly.
-    bool is_witness = false;
+    bool is_watched = false;
     bool was_all_lost = false;
+    /// Of a probe that is only traced: the most links that its traces have got across.
+    std::uint32_t reached_count = 0;
     /// Other ports for the same paths, used in turn to meet blackholes of some 5-tuples.
     std::vector<SourcePort> ports;
     std::vector<SourcePort> reply_ports;
@@ -63,13 +68,16 @@ class StandingProbes {
     Measurement measurement;
     bool is_traced = false;
     bool needs_ports = false;
+    std::uint32_t reached_count = 0;
   };
 
-  void choose_witnesses();
+  void choose_watched();
   void find_spare_ports();
   std::vector<Outcome> send();
   bool retrace(std::span<const std::size_t> chosen, std::vector<Outcome>& outcomes);
   void check_routes(std::vector<Outcome>& outcomes);
+  bool do_other_flows_pass(const PlannedProbe& probe, std::uint32_t hop);
+  void add_testimony(std::vector<Outcome>& outcomes, Batch& batch);
   void rebind(const std::vector<Outcome>& outcomes, Batch& batch);
 
   Prober& prober_;

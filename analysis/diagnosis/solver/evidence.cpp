@@ -5,6 +5,12 @@
 
 namespace fabricscope::diagnosing {
 
+float struck_share(const Crossing& crossing, std::uint32_t trials) {
+  // A burst lasts for a packet or a few, each of which must take this very site.
+  constexpr float packets_per_burst = 2;
+  return trials == 1 ? 1 : std::min(1.0F, packets_per_burst * crossing.chance);
+}
+
 Evidence::Evidence(std::uint32_t site_count, std::uint32_t window_rounds)
     : window_(window_rounds),
       exposures_(std::size_t{site_count} * window_rounds),
@@ -19,12 +25,12 @@ void Evidence::begin_round(Tick tick) {
 }
 
 void Evidence::add_clean(std::span<const Crossing> crossings, std::uint32_t trials,
-                         std::uint32_t link_count) {
+                         double link_count) {
   const std::uint32_t slot = now_ % window_;
   for (const Crossing& crossing : crossings) {
     Exposure& exposure = exposures_[std::size_t{crossing.site} * window_ + slot];
-    exposure.trials += static_cast<float>(trials) * static_cast<float>(crossing.count);
-    exposure.trains += 1;
+    exposure.trials += static_cast<float>(trials) * crossing.count;
+    exposure.trains += struck_share(crossing, trials);
   }
   link_trials_[slot] += static_cast<double>(trials) * link_count;
 }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "analysis/diagnosis/solver/sites.h"
+#include "model/probing/plan.h"
 
 namespace fabricscope::diagnosing {
 
@@ -18,7 +20,8 @@ struct Hit {
   std::uint32_t failures = 1;
   /// The way that failed, or the request's where the two cannot be told apart.
   Path path;
-  std::uint32_t link_count = 0;
+  Footprint footprint = Footprint::pinned;
+  double link_count = 0;
   /// The symptom has lasted long enough on this probe not to be a hiccup of its hosts.
   bool has_lasted = false;
   bool is_standing = false;
@@ -29,6 +32,14 @@ struct Hit {
   double extra_tail_ns = 0;
   /// From its median to P99, in all.
   double tail_ns = 0;
+  /// From its fastest packet to its median: beyond the usual, and the usual. Absent without a
+  /// minimum.
+  std::optional<double> extra_lag_ns;
+  double usual_lag_ns = 0;
+  /// How much further than usual P90 was behind the fastest packet, in its latest slow rounds.
+  std::vector<float> p90_rises_ns;
+  /// It has been slow for as long as it has been measured.
+  bool was_always_slow = false;
   /// Set by Evidence::add.
   Tick tick = 0;
   std::vector<Crossing> crossings;
@@ -40,6 +51,9 @@ struct Exposure {
   float trains = 0;
 };
 
+/// How much of a site's chance to strike a whole train applies to one that crosses it so.
+float struck_share(const Crossing& crossing, std::uint32_t trials);
+
 /// The observations of the latest rounds. Only failures are kept one by one, so that both memory
 /// and solving grow with the trouble and not with the probes.
 class Evidence {
@@ -48,8 +62,7 @@ class Evidence {
 
   /// Ticks follow each other from 0. Drops the round that leaves the window.
   void begin_round(Tick tick);
-  void add_clean(std::span<const Crossing> crossings, std::uint32_t trials,
-                 std::uint32_t link_count);
+  void add_clean(std::span<const Crossing> crossings, std::uint32_t trials, double link_count);
   void add(std::span<const Crossing> crossings, Hit hit);
 
   Tick now() const { return now_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <queue>
+#include <set>
 
 #include "model/basics/sort_unique.h"
 
@@ -13,30 +14,26 @@ namespace {
 constexpr std::size_t candidate_limit = 4096;
 constexpr std::size_t cause_limit = 2048;
 constexpr int sweep_limit = 3;
-/// Several tied sites together can be likely although each is not.
-constexpr double least_log_odds = -2.5;
-constexpr double convincing_log_odds = 0;
-constexpr double log_prior_of_cleared_link = -8;
 /// A node is tried against at most this many faults on links.
-constexpr std::size_t split_limit = 6;
-
-/// The expected number of further faults. A fabric is presumed healthy, which keeps false alarms
-/// rare, but each fault that it does have makes more of them plausible.
-double expected_fault_count(std::size_t known_count) {
-  const auto known = static_cast<double>(known_count);
-  return 0.02 + std::min(2 * known, 0.6 * known * known);
-}
+constexpr std::size_t split_limit = 64;
+/// As good as certain, without drowning the evidence for one direction.
+constexpr double log_prior_of_convicted_link = 12;
 
 class Explainer {
  public:
   Explainer(const Sites& sites, const Evidence& evidence, const FaultModel& model,
-            std::span<const LinkId> cleared_links)
+            const Tuning::Search& search, const LinkHints& hints)
       : sites_(sites),
         evidence_(evidence),
-        cleared_links_(cleared_links),
+        priors_(model.priors),
+        search_(search),
+        hints_(hints),
         likelihood_(evidence, model, sites.count()) {}
 
   Explanation run() {
+    for (const LinkId link : hints_.convicted)
+      if (const SiteId site = sites_.of_link(link); likelihood_.is_touched(site))
+        adopt(score(site));
     for (int sweep = 0; sweep < sweep_limit && add_faults(); ++sweep)
       for (std::size_t at = faults_.size(); at-- > 0;) reconsider(at);
     Explanation explanation;
@@ -57,29 +54,61 @@ class Explainer {
     }
   };
 
-  Scored score(SiteId site) {
-    const Fit fit = likelihood_.fit(site);
-    const bool is_cleared =
-        !sites_.is_node(site) && std::ranges::binary_search(cleared_links_, sites_.link(site));
-    return {fit,
-            fit.log_factor + sites_.log_share(site) + (is_cleared ? log_prior_of_cleared_link : 0)};
+  /// Among many bad links there are faint ones too, which together would pass for their node.
+  bool has_many_bad_links(NodeId node) const {
+    if (assumed_links_.size() < search_.bad_link_count) return false;
+    const auto arcs = sites_.topology().arcs_from(node);
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(
+        arcs, [&](ArcId arc) { return assumed_links_.contains(link_of(arc)); }));
+    return count >= search_.bad_link_count &&
+           static_cast<double>(count) >= search_.bad_link_share * static_cast<double>(arcs.size());
   }
 
-  double log_expected() const { return std::log(expected_fault_count(convincing_count_)); }
+  Scored score(SiteId site) {
+    const Fit fit = likelihood_.fit(site);
+    double log_prior = sites_.log_share(site);
+    if (sites_.is_node(site)) {
+      if (has_many_bad_links(sites_.node(site))) return {fit, -1e6};
+      // Bad cables make more bad cables plausible, and no bad switch.
+      log_prior += log_expected_after(node_count_ + std::min<std::size_t>(convincing_count_, 1)) -
+                   log_expected();
+    } else if (std::ranges::binary_search(hints_.cleared, sites_.link(site))) {
+      log_prior += priors_.log_cleared_link;
+    } else if (std::ranges::binary_search(hints_.convicted, sites_.link(site)) &&
+               !assumed_links_.contains(sites_.link(site))) {
+      log_prior += log_prior_of_convicted_link + std::log(sites_.topology().link_count());
+    }
+    return {fit, fit.log_factor + log_prior};
+  }
 
-  void assume(Scored& fault) {
-    fault.is_convincing = fault.score + log_expected() > convincing_log_odds;
+  /// Of the expected number of further faults. A fabric is presumed healthy, but each fault that it
+  /// does have makes more of them plausible.
+  double log_expected_after(std::size_t known_count) const {
+    const auto known = static_cast<double>(known_count);
+    return std::log(priors_.fault_count +
+                    known * std::min(priors_.more_per_fault, priors_.more_per_square * known));
+  }
+  double log_expected() const { return log_expected_after(convincing_count_); }
+
+  void assume(const Scored& fault) {
+    const SiteId site = fault.fit.site;
     convincing_count_ += fault.is_convincing ? 1 : 0;
+    node_count_ += fault.is_convincing && sites_.is_node(site) ? 1 : 0;
+    if (!sites_.is_node(site)) assumed_links_.insert(sites_.link(site));
     likelihood_.assume(fault.fit);
   }
 
   void retract(const Scored& fault) {
+    const SiteId site = fault.fit.site;
     convincing_count_ -= fault.is_convincing ? 1 : 0;
+    node_count_ -= fault.is_convincing && sites_.is_node(site) ? 1 : 0;
+    if (!sites_.is_node(site)) assumed_links_.erase(assumed_links_.find(sites_.link(site)));
     likelihood_.retract(fault.fit);
   }
 
   void adopt(Scored fault) {
     likelihood_.refine(fault.fit);
+    fault.is_convincing = fault.score + log_expected() > 0;
     assume(fault);
     faults_.push_back(fault);
   }
@@ -91,7 +120,7 @@ class Explainer {
       leftovers_.push_back(score(site));
     std::priority_queue<Scored> queue(leftovers_.begin(), leftovers_.end());
     const std::size_t count_before = faults_.size();
-    while (!queue.empty() && queue.top().score + log_expected() > least_log_odds &&
+    while (!queue.empty() && queue.top().score + log_expected() > search_.least_log_odds &&
            faults_.size() < cause_limit) {
       const double stale_score = queue.top().score;
       const Scored fresh = score(queue.top().fit.site);
@@ -124,7 +153,7 @@ class Explainer {
     retract(old);
     faults_.erase(faults_.begin() + static_cast<std::ptrdiff_t>(at));
     const std::vector<Scored> rivals = rivals_of(old.fit);
-    if (rivals.front().score + log_expected() <= least_log_odds) return;
+    if (rivals.front().score + log_expected() <= search_.least_log_odds) return;
     if (!adopt_split(rivals)) adopt(rivals.front());
   }
 
@@ -171,8 +200,7 @@ class Explainer {
       if (probability > 1e-5 || cause.rivals.empty())
         cause.rivals.push_back(suspect(rival.fit, probability));
     }
-    convincing_count_ += fault.is_convincing ? 1 : 0;
-    likelihood_.assume(fault.fit);
+    assume(fault);
     return cause;
   }
 
@@ -184,7 +212,8 @@ class Explainer {
     // A look costs little, so here the fabric is not presumed healthy.
     const double log_count = std::max(log_expected(), 0.0);
     for (const Scored& other : leftovers_)
-      if (other.fit.last == evidence_.now() && other.score + log_expected() <= least_log_odds)
+      if (other.fit.last == evidence_.now() &&
+          other.score + log_expected() <= search_.least_log_odds)
         suspects.push_back(suspect(other.fit, 1 / (1 + std::exp(-other.score - log_count))));
     std::ranges::stable_sort(suspects, [](const Suspect& a, const Suspect& b) {
       return a.site != b.site ? a.site < b.site : a.probability > b.probability;
@@ -195,10 +224,15 @@ class Explainer {
 
   const Sites& sites_;
   const Evidence& evidence_;
-  std::span<const LinkId> cleared_links_;
+  const Tuning::Priors& priors_;
+  const Tuning::Search& search_;
+  const LinkHints& hints_;
   Likelihood likelihood_;
   std::vector<Scored> faults_;
   std::size_t convincing_count_ = 0;
+  /// The nodes among those.
+  std::size_t node_count_ = 0;
+  std::multiset<LinkId> assumed_links_;
   /// The candidates of the latest sweep, as it found them.
   std::vector<Scored> leftovers_;
 };
@@ -206,9 +240,9 @@ class Explainer {
 }  // namespace
 
 Explanation explain(const Sites& sites, const Evidence& evidence, const FaultModel& model,
-                    std::span<const LinkId> cleared_links) {
+                    const Tuning::Search& search, const LinkHints& hints) {
   if (evidence.hits().empty()) return {};
-  return Explainer(sites, evidence, model, cleared_links).run();
+  return Explainer(sites, evidence, model, search, hints).run();
 }
 
 }  // namespace fabricscope::diagnosing

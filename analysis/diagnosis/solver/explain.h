@@ -34,9 +34,16 @@ struct Explanation {
   std::vector<Suspect> suspects;
 };
 
+/// What other data says of links. Both lists ascend.
+struct LinkHints {
+  std::vector<LinkId> cleared;
+  /// Taken to be at fault, even where other faults account for all that crosses them.
+  std::vector<LinkId> convicted;
+};
+
 /// Finds a sparse set of faults that makes the evidence likely: greedily, then by trying each
-/// against its rivals. `cleared_links`, ascending, are links that other data speaks for.
+/// against its rivals.
 Explanation explain(const Sites& sites, const Evidence& evidence, const FaultModel& model,
-                    std::span<const LinkId> cleared_links = {});
+                    const Tuning::Search& search, const LinkHints& hints = {});
 
 }  // namespace fabricscope::diagnosing

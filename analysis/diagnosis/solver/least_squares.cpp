@@ -4,7 +4,9 @@
 #include <Eigen/SparseCholesky>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <unordered_map>
 
 #include "model/basics/quantile.h"
 #include "model/basics/random.h"
@@ -48,6 +50,21 @@ struct LeastSquares::System {
     return values + factor->solve(rest);
   }
 
+  /// Keeps one of each set of links that only occur together, which none of them determines.
+  void fold_equal_columns() {
+    std::unordered_map<std::uint64_t, Eigen::Index> firsts;
+    std::vector<bool> is_dropped(static_cast<std::size_t>(paths.cols()));
+    is_shared.assign(is_dropped.size(), false);
+    for (Eigen::Index link = 0; link < paths.cols(); ++link) {
+      std::uint64_t key = 0;
+      for (Matrix::InnerIterator entry(paths, link); entry; ++entry)
+        key = mix(mix(key, entry.row()), std::bit_cast<std::uint64_t>(entry.value()));
+      const auto [first, is_new] = firsts.try_emplace(key, link);
+      if (!is_new) is_dropped[link] = is_shared[link] = is_shared[first->second] = true;
+    }
+    paths.prune([&](Eigen::Index, Eigen::Index link, double) { return !is_dropped[link]; });
+  }
+
   /// Projected coordinate descent from the unconstrained solution.
   void lift_negatives(const Vector& sums, Vector& values) const {
     Vector residuals = sums - paths * values;
@@ -68,6 +85,7 @@ struct LeastSquares::System {
 
   static constexpr double tolerance = 1e-4;
   Matrix paths;
+  std::vector<bool> is_shared;
   Matrix normal;
   std::unique_ptr<Factorization> factor;
   Eigen::ConjugateGradient<Matrix, Eigen::Lower | Eigen::Upper> gradients;
@@ -76,14 +94,16 @@ struct LeastSquares::System {
   Vector gains;
 };
 
-LeastSquares::LeastSquares(std::uint32_t link_count, std::span<const std::vector<LinkId>> rows)
+LeastSquares::LeastSquares(std::uint32_t link_count, std::span<const std::vector<LinkTerm>> rows)
     : system_(std::make_unique<System>()) {
   System& system = *system_;
   std::vector<Eigen::Triplet<double>> entries;
   for (std::size_t row = 0; row < rows.size(); ++row)
-    for (const LinkId link : rows[row]) entries.emplace_back(row, link, 1.0);
+    for (const LinkTerm& term : rows[row]) entries.emplace_back(row, term.link, term.count);
   system.paths.resize(static_cast<Eigen::Index>(rows.size()), link_count);
   system.paths.setFromTriplets(entries.begin(), entries.end());
+  // A sprayed probe joins hundreds of links, each with each, and most have equal columns.
+  system.fold_equal_columns();
   Matrix identity(link_count, link_count);
   identity.setIdentity();
   system.normal = system.paths.transpose() * system.paths;
@@ -109,7 +129,7 @@ LeastSquares::LeastSquares(std::uint32_t link_count, std::span<const std::vector
 LeastSquares::~LeastSquares() = default;
 
 bool LeastSquares::determines(LinkId link) const {
-  return system_->errors[link] < System::tolerance;
+  return !system_->is_shared[link] && system_->errors[link] < System::tolerance;
 }
 
 double LeastSquares::noise_gain(LinkId link) const {

@@ -9,12 +9,21 @@
 
 namespace fabricscope::diagnosing {
 
+/// A link under a probe.
+struct LinkTerm {
+  LinkId link = 0;
+  /// How often a packet crosses it on average.
+  float count = 1;
+  /// Whether every packet does.
+  bool is_certain = true;
+};
+
 /// Splits sums along paths into values per link. The matrix is factored once; one whose factor
 /// would be dense is solved by conjugate gradients instead.
 class LeastSquares {
  public:
-  /// Each row lists the links of one probe, once for each crossing.
-  LeastSquares(std::uint32_t link_count, std::span<const std::vector<LinkId>> rows);
+  /// Each row lists the links of one probe.
+  LeastSquares(std::uint32_t link_count, std::span<const std::vector<LinkTerm>> rows);
   ~LeastSquares();
   LeastSquares(const LeastSquares&) = delete;
   LeastSquares& operator=(const LeastSquares&) = delete;

@@ -9,13 +9,6 @@
 namespace fabricscope::diagnosing {
 namespace {
 
-// A fault lasts for one stretch of rounds. These are the log priors of its starting in a given
-// round inside the window, and of its having ended in a given one.
-constexpr float log_prior_of_onset = -3.5F;
-constexpr float log_prior_of_end = -5.0F;
-/// Traces that die at a site decide among rivals. They often die early, for want of an answer, so
-/// they count once, and for less than a further fault costs.
-constexpr float trace_end_gain = 5.5F;
 constexpr float impossible = -std::numeric_limits<float>::infinity();
 
 /// A struck train of n loses k with a chance proportional to 1/k, in any of C(n, k) patterns.
@@ -25,6 +18,14 @@ double log_struck_pattern(const Hit& hit) {
   const double k = hit.failures;
   const double log_patterns = std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1);
   return -std::log(k * (std::log(n) + 0.6)) - log_patterns;
+}
+
+/// A site takes no more of a train than crosses it, unless whole flows take one path.
+float strike_of(const Hit& hit, const Crossing& crossing) {
+  const double crossed = static_cast<double>(hit.trials) * crossing.count;
+  const bool is_too_many =
+      hit.footprint == Footprint::sprayed && hit.failures > crossed + 3 * std::sqrt(crossed) + 1;
+  return is_too_many ? 0 : struck_share(crossing, hit.trials);
 }
 
 }  // namespace
@@ -51,7 +52,8 @@ Likelihood::Likelihood(const Evidence& evidence, const FaultModel& model, std::u
   for (std::uint32_t index = 0; index < hits.size(); ++index) {
     states_[index].log_struck = log_struck_pattern(hits[index]);
     for (const Crossing& crossing : hits[index].crossings)
-      touches_[first_touch_[crossing.site + 1]++] = {index, crossing.count, crossing.ends_trace};
+      touches_[first_touch_[crossing.site + 1]++] = {
+          index, crossing.count, strike_of(hits[index], crossing), crossing.ends_trace};
   }
 }
 
@@ -68,14 +70,19 @@ double Likelihood::log_odds_against_clean(std::uint32_t hit, double steady, doub
 
 const Likelihood::Gains& Likelihood::gains(const Touch& touch) {
   HitState& state = states_[touch.hit];
-  Gains& gains = state.gains[touch.count - 1];
-  if (std::exchange(state.has_gains[touch.count - 1], true)) return gains;
+  const std::pair key(touch.count, touch.strike);
+  for (std::size_t at = 0; at < std::min<std::size_t>(state.known_count, state.keys.size()); ++at)
+    if (state.keys[at] == key) return state.gains[at];
+  const std::size_t place = state.known_count++ % state.keys.size();
+  state.keys[place] = key;
+  Gains& gains = state.gains[place];
   const double before = log_odds_against_clean(touch.hit, state.steady, state.patchy);
   gains = {};
   for (std::size_t at = 0; at < model_.levels.size(); ++at) {
     const Level& level = model_.levels[at];
-    const double after = log_odds_against_clean(
-        touch.hit, state.steady + touch.count * level.steady, state.patchy + level.patchy);
+    const double after =
+        log_odds_against_clean(touch.hit, state.steady + touch.count * level.steady,
+                               state.patchy + touch.strike * level.patchy);
     gains[at] = static_cast<float>(after - before);
   }
   return gains;
@@ -84,6 +91,8 @@ const Likelihood::Gains& Likelihood::gains(const Touch& touch) {
 Fit Likelihood::fit(SiteId site) {
   const Tick oldest = evidence_.oldest();
   const Tick now = evidence_.now();
+  const float log_prior_of_onset = model_.priors.log_onset;
+  const float log_prior_of_end = model_.priors.log_end;
   const std::span<const Touch> all = touches(site);
   auto touch = all.begin();
   // For each level, the best stretch that ends in each round: a maximum subarray.
@@ -91,7 +100,7 @@ Fit Likelihood::fit(SiteId site) {
   Gains stretch{};
   Gains best;
   best.fill(impossible);
-  float unused_bonus = trace_end_gain;
+  float unused_bonus = model_.priors.trace_end_gain;
   for (Tick tick = oldest; tick <= now; ++tick) {
     const Exposure exposure = evidence_.exposure(site, tick);
     for (std::size_t at = 0; at < max_level_count; ++at)
@@ -152,9 +161,10 @@ void Likelihood::shift(const Fit& fit, int sign) {
     state.fault_count += sign;
     const bool is_free = state.fault_count == 0;
     state.steady =
-        is_free ? 0 : std::max(0.0, state.steady + sign * touch.count * fit.level.steady);
-    state.patchy = is_free ? 0 : std::max(0.0, state.patchy + sign * fit.level.patchy);
-    state.has_gains = {};
+        is_free ? 0 : std::max(0.0, state.steady + sign * double{touch.count} * fit.level.steady);
+    state.patchy =
+        is_free ? 0 : std::max(0.0, state.patchy + sign * double{touch.strike} * fit.level.patchy);
+    state.known_count = 0;
   }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "analysis/diagnosis/solver/evidence.h"
@@ -25,6 +26,7 @@ struct FaultModel {
   std::vector<Level> levels;
   /// The hazard of a healthy link direction.
   double background = 0;
+  Tuning::Priors priors;
 };
 
 /// The best account of a fault at one site, given the faults that are assumed already.
@@ -52,13 +54,16 @@ class Likelihood {
   std::vector<std::uint32_t> hits_of(const Fit& fit) const;
   /// The sites with the most surprising failures that no assumed fault accounts for.
   std::vector<SiteId> unexplained_sites(std::size_t limit) const;
+  bool is_touched(SiteId site) const { return !touches(site).empty(); }
   std::uint32_t latest_hit(SiteId site) const { return touches(site).back().hit; }
 
  private:
   using Gains = std::array<float, max_level_count>;
   struct Touch {
     std::uint32_t hit;
-    std::uint8_t count;
+    float count;
+    /// Its struck_share, and 0 if the site cannot have taken that many of the train.
+    float strike;
     bool ends_trace;
   };
   struct HitState {
@@ -67,9 +72,10 @@ class Likelihood {
     /// The chance of this very pattern of failures in a struck train.
     double log_struck = 0;
     int fault_count = 0;
-    /// For a site that is crossed once, and twice.
-    std::array<bool, 2> has_gains{};
-    std::array<Gains, 2> gains;
+    /// For the ways of being crossed that were asked for last.
+    std::uint32_t known_count = 0;
+    std::array<std::pair<float, float>, 3> keys{};
+    std::array<Gains, 3> gains;
   };
 
   std::span<const Touch> touches(SiteId site) const {

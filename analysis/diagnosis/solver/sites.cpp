@@ -19,10 +19,12 @@ void add_crossing(SiteId site, std::vector<Crossing>& crossings) {
 
 }  // namespace
 
-Sites::Sites(const Topology& topology)
+Sites::Sites(const Topology& topology, const Tuning::Priors& priors)
     : topology_(topology),
       first_node_site_(3 * topology.link_count()),
-      log_link_count_(std::log(std::max(topology.link_count(), 1U))),
+      log_arc_share_(std::log(priors.arc_share / std::max(topology.link_count(), 1U))),
+      log_link_share_(std::log(priors.link_share / std::max(topology.link_count(), 1U))),
+      log_node_share_(std::log(priors.node_share / std::max(topology.link_count(), 1U))),
       arcs_(topology.arc_count()),
       has_transit_(topology.node_count()) {
   std::map<std::tuple<std::string_view, NodeId, NodeId>, LinkId> first_cables;
@@ -60,11 +62,8 @@ std::vector<LinkId> Sites::cables(LinkId link) const {
 }
 
 double Sites::log_share(SiteId site) const {
-  static const double log_arc = std::log(0.28);
-  static const double log_link = std::log(0.36);
-  static const double log_node = std::log(0.04);
-  if (is_node(site)) return log_node - log_link_count_;
-  return (site < topology_.arc_count() ? log_arc : log_link) - log_link_count_;
+  if (is_node(site)) return log_node_share_;
+  return site < topology_.arc_count() ? log_arc_share_ : log_link_share_;
 }
 
 SiteId Sites::of_node(NodeId node, SiteKind kind) const {
@@ -72,17 +71,27 @@ SiteId Sites::of_node(NodeId node, SiteKind kind) const {
          static_cast<SiteId>(SiteKind::transit);
 }
 
-void Sites::add_hop(const Path& path, std::size_t hop, std::vector<Crossing>& crossings) const {
-  const ArcId arc = path[hop];
+template <typename Visit>
+void Sites::for_each_site(ArcId arc, bool is_first, bool is_last, const Visit& visit) const {
   const NodeId head = topology_.head(arc);
-  add_crossing(arcs_[arc], crossings);
-  add_crossing(of_link(link_of(arc)), crossings);
-  if (has_transit_[head] != 0 && hop + 1 < path.size())
-    add_crossing(of_node(head, SiteKind::transit), crossings);
-  if (hop == 0 && topology_.arcs_from(topology_.tail(arc)).size() > 1)
-    add_crossing(of_node(topology_.tail(arc), SiteKind::sender), crossings);
-  if (hop + 1 == path.size() && topology_.arcs_from(head).size() > 1)
-    add_crossing(of_node(head, SiteKind::receiver), crossings);
+  visit(arcs_[arc]);
+  visit(of_link(link_of(arc)));
+  if (has_transit_[head] != 0 && !is_last) visit(of_node(head, SiteKind::transit));
+  if (is_first && topology_.arcs_from(topology_.tail(arc)).size() > 1)
+    visit(of_node(topology_.tail(arc), SiteKind::sender));
+  if (is_last && topology_.arcs_from(head).size() > 1) visit(of_node(head, SiteKind::receiver));
+}
+
+void Sites::add_hop(const Path& path, std::size_t hop, std::vector<Crossing>& crossings) const {
+  for_each_site(path[hop], hop == 0, hop + 1 == path.size(),
+                [&](SiteId site) { add_crossing(site, crossings); });
+}
+
+void Sites::add_share(ArcId arc, float chance, NodeId src, NodeId dst,
+                      std::vector<Crossing>& crossings) const {
+  for_each_site(arc, topology_.tail(arc) == src, topology_.head(arc) == dst, [&](SiteId site) {
+    crossings.push_back({site, chance, chance});
+  });
 }
 
 void Sites::add_path(const Path& path, std::vector<Crossing>& crossings) const {

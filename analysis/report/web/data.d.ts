@@ -105,6 +105,8 @@ interface RunData {
   fabric: FabricData;
   coverage?: CoverageData;
   findings: FindingData[];
+  unwatched: string[];
+  notes: string[];
   estimates: EstimateData;
   probes: ProbeData;
   has_counters: boolean;

@@ -44,6 +44,19 @@ void FluidTrains::route(Underway& underway, const FlowKey& reply) {
   underway.arcs.insert(underway.arcs.end(), path_.begin(), path_.end());
 }
 
+void FluidTrains::draw_path(const FlowKey& key, bool is_reply, Random& random, Path& arcs) {
+  const Fabric& fabric = state_.routed();
+  for (Place at = key.src; at != key.dst; at = fabric.place_after(arcs.back())) {
+    const auto [entry, is_new] = slots_[is_reply ? 1 : 0].try_emplace(at);
+    std::vector<ArcId>& slots = entry->second;
+    if (is_new) fabric.paths->next_arcs(at, key.dst, key.plane, slots);
+    // Only a first node can be without a way on.
+    if (slots.empty()) return;
+    has_met_fork_ = has_met_fork_ || slots.size() > 1;
+    arcs.push_back(slots[slots.size() == 1 ? 0 : random.below(slots.size())]);
+  }
+}
+
 std::uint32_t FluidTrains::travel(Underway& underway, const FlowKey& key,
                                   std::span<const ArcId> path, std::uint32_t packet_count,
                                   double& fixed_ns) {
@@ -85,7 +98,31 @@ void FluidTrains::send(Underway& underway, std::uint32_t packet_count, const Foo
   const FlowKey& request = underway.train.request;
   const FlowKey reply{request.dst, request.src, request.plane,
                       underway.train.reply_sport.value_or(0)};
-  if (underway.route_version != route_version_) route(underway, reply);
+  echoes_.clear();
+  std::uint32_t delivered_count = 0;
+  for (auto& slots : slots_) slots.clear();
+  has_met_fork_ = false;
+  for (std::uint32_t done = 0; done < packet_count;) {
+    if (underway.train.is_sprayed) {
+      underway.arcs.clear();
+      draw_path(request, false, underway.random, underway.arcs);
+      underway.request_length = static_cast<std::uint32_t>(underway.arcs.size());
+      if (underway.train.reply_sport) draw_path(reply, true, underway.random, underway.arcs);
+    } else if (underway.route_version != route_version_) {
+      route(underway, reply);
+    }
+    const std::uint32_t count = has_met_fork_ ? 1 : packet_count;
+    delivered_count +=
+        send_together(underway, reply, underway.sent_count + done, count, footage, origin);
+    done += count;
+  }
+  underway.watcher->travelled({underway.train.tag, packet_count, delivered_count, echoes_});
+}
+
+std::uint32_t FluidTrains::send_together(Underway& underway, const FlowKey& reply,
+                                         std::uint32_t first, std::uint32_t packet_count,
+                                         const Footage& footage, Duration origin) {
+  const FlowKey& request = underway.train.request;
   const auto there = std::span(underway.arcs).first(underway.request_length);
   const auto back = std::span(underway.arcs).subspan(underway.request_length);
   double fixed_ns = 0;
@@ -98,7 +135,6 @@ void FluidTrains::send(Underway& underway, std::uint32_t packet_count, const Foo
   const auto mark = [&](std::span<const ArcId> way, double rate) {
     if (rate > 0 && random.chance(rate)) ++state_.readings.counters[way.back()].ecn_marked;
   };
-  echoes_.clear();
   const Queues* met = nullptr;
   Waits waits;
   // Which of the packets are the ones that get through is drawn without replacement.
@@ -107,7 +143,7 @@ void FluidTrains::send(Underway& underway, std::uint32_t packet_count, const Foo
     const std::uint64_t lot = echoes_left == left ? 0 : random.below(left);
     if (lot >= arrivals_left) continue;
     --arrivals_left;
-    const Duration sent_at = underway.send_time(underway.sent_count + packet_count - left);
+    const Duration sent_at = underway.send_time(first + packet_count - left);
     if (const Queues* queues = &footage.at(sent_at - origin); queues != met)
       waits = waits_of(underway, *(met = queues));
     mark(there, waits.request_mark_rate);
@@ -117,7 +153,7 @@ void FluidTrains::send(Underway& underway, std::uint32_t packet_count, const Foo
     const double wait_ns = waits.deviation_ns > 0 ? random.exponential(waits.deviation_ns) : 0;
     echoes_.push_back({sent_at, fixed_ns + waits.floor_ns + wait_ns});
   }
-  underway.watcher->travelled({underway.train.tag, packet_count, delivered_count, echoes_});
+  return delivered_count;
 }
 
 }  // namespace fabricscope::fluid

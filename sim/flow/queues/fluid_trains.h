@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "sim/flow/queues/queues.h"
@@ -48,12 +50,17 @@ class FluidTrains {
   };
 
   void route(Underway& underway, const FlowKey& reply);
+  /// Appends a path with a slot drawn at every node, or nothing where there is no route.
+  void draw_path(const FlowKey& key, bool is_reply, Random& random, Path& arcs);
   /// Returns how many packets arrive, and adds the time that no queue changes.
   std::uint32_t travel(Underway& underway, const FlowKey& key, std::span<const ArcId> path,
                        std::uint32_t packet_count, double& fixed_ns);
   Waits waits_of(const Underway& underway, const Queues& queues) const;
   void send(Underway& underway, std::uint32_t packet_count, const Footage& footage,
             Duration origin);
+  /// Sends packets from `first` on along the train's present arcs. Returns how many arrive.
+  std::uint32_t send_together(Underway& underway, const FlowKey& reply, std::uint32_t first,
+                              std::uint32_t packet_count, const Footage& footage, Duration origin);
 
   FabricState& state_;
   std::vector<Underway> trains_;
@@ -61,6 +68,9 @@ class FluidTrains {
   std::vector<Duration> due_;
   std::uint64_t route_version_ = 1;
   Path path_;
+  /// The slots at the places that the train being sent has met on its way there, and back.
+  std::array<std::unordered_map<Place, std::vector<ArcId>>, 2> slots_;
+  bool has_met_fork_ = false;
   std::vector<Echo> echoes_;
 };
 

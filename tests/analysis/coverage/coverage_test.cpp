@@ -79,7 +79,7 @@ TEST(Coverage, MatchesBruteForceForRandomProbes) {
   }
 }
 
-TEST(Coverage, CreditsAnUnpinnedPingOnlyWithWhatAllItsPathsShare) {
+TEST(Coverage, CallsOnlyWhatAllOfAHashedPingsPathsShareCovered) {
   for (std::uint64_t seed = 0; seed < 200 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
@@ -92,7 +92,7 @@ TEST(Coverage, CreditsAnUnpinnedPingOnlyWithWhatAllItsPathsShare) {
         ++counts[arc];
     const std::vector<PlannedProbe> ping{{.src = 0, .dst = 1}};
     const Coverage coverage = measure_coverage(fabric, ping, {.max_rank = 0});
-    EXPECT_EQ(coverage.rank, all.size() == 1 ? 1 : 0);
+    EXPECT_EQ(coverage.rank, all.empty() ? 0 : 1);
     for (LinkId link = 0; link < fabric.topology->link_count(); ++link) {
       const bool is_possible = counts[forward_arc(link)] + counts[backward_arc(link)] > 0;
       EXPECT_EQ(std::count(coverage.uncovered.begin(), coverage.uncovered.end(), link),
@@ -103,6 +103,17 @@ TEST(Coverage, CreditsAnUnpinnedPingOnlyWithWhatAllItsPathsShare) {
     for (const auto& [arc, count] : counts)
       EXPECT_TRUE(unproved.contains(arc) || (count > 0 && count == all.size()));
   }
+}
+
+TEST(Coverage, GroupsOnlyLinksThatShareAllTheirPings) {
+  const Fabric fabric = load_fabric({"spine-leaf:leaves=4,spines=2,nics_per_leaf=1"});
+  const auto nics = fabric.topology->endpoints();
+  const std::vector<PlannedProbe> pings{{.src = nics[0], .dst = nics[1]},
+                                        {.src = nics[1], .dst = nics[2]}};
+  // A leaf's NIC link and its two uplinks, for each of the three leaves that ping.
+  const Coverage coverage = measure_coverage(fabric, pings);
+  ASSERT_EQ(coverage.ambiguous_groups.size(), 3);
+  for (const std::vector<LinkId>& group : coverage.ambiguous_groups) EXPECT_EQ(group.size(), 3);
 }
 
 TEST(Coverage, SurvivesItsFile) {

@@ -52,8 +52,8 @@ TEST(Monitor, ResumesAnIncidentWithItsIdAndStartFromTheLatestRounds) {
   EXPECT_EQ(diagnosis_json(read_diagnosis(JsonValue::parse({"diagnosis.json", text}))), text);
 }
 
-TEST(Monitor, FindsALinkThatWasDownBeforeThePlanWasBound) {
-  SimBackend backend(monitored_fabric());
+void expect_down_link_found(const Fabric& fabric) {
+  SimBackend backend(fabric);
   const LinkId link = backend.fabric().topology->link_named("leaf2--spine0");
   backend.world().inject(std::vector<Fault>{{.kind = &fault_kind("link_down"), .link = link}});
   backend.wait_until(backend.now() + std::chrono::seconds(2));
@@ -63,6 +63,50 @@ TEST(Monitor, FindsALinkThatWasDownBeforeThePlanWasBound) {
   ASSERT_EQ(findings.size(), 1);
   EXPECT_EQ(findings[0].kind, FindingKind::down);
   EXPECT_EQ(findings[0].links, std::vector<std::string>{"leaf2--spine0"});
+}
+
+TEST(Monitor, FindsALinkThatWasDownBeforeThePlanWasBound) {
+  expect_down_link_found(monitored_fabric());
+  expect_down_link_found(
+      load_fabric({"spine-leaf:leaves=4,spines=3,nics_per_leaf=4,routing=spray"}));
+}
+
+/// Its switches hash source ports in a way that nobody can learn.
+class Unsteerable final : public ProbeBackend {
+ public:
+  explicit Unsteerable(ProbeBackend& inner) : inner_(inner) {}
+  Capabilities capabilities() const override { return {.can_steer = false}; }
+  std::vector<EndpointInfo> endpoints() override { return inner_.endpoints(); }
+  std::vector<Trace> trace(std::span<const TraceRequest> requests) override {
+    return inner_.trace(requests);
+  }
+  std::vector<ProbeResult> run(std::span<const Probe> probes, const BatchTiming& timing) override {
+    return inner_.run(probes, timing);
+  }
+  std::vector<CounterSample> read_counters() override { return inner_.read_counters(); }
+  Instant now() const override { return inner_.now(); }
+  void wait_until(Instant moment) override { inner_.wait_until(moment); }
+
+ private:
+  ProbeBackend& inner_;
+};
+
+TEST(Monitor, NamesALeafsUplinksAsAGroupWhereNicsCannotSteer) {
+  SimBackend simulator(monitored_fabric());
+  Unsteerable backend(simulator);
+  const Fabric& fabric = simulator.fabric();
+  const Plan plan{fabric.topology,
+                  Binder(fabric, backend).bind_plan(make_plan(fabric).plan).probes};
+  simulator.world().inject(std::vector<Fault>{{.kind = &fault_kind("link_loss"),
+                                               .link = fabric.topology->link_named("leaf2--spine0"),
+                                               .values = {{"loss_rate", 0.05}}}});
+  Monitor monitor(fabric, plan, backend, {.rounds = 10});
+  while (!monitor.finished()) monitor.run_round();
+  const std::vector<Finding> findings = monitor.diagnosis().findings;
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].links, (std::vector<std::string>{"leaf2--spine0", "leaf2--spine1"}));
+  EXPECT_NEAR(findings[0].loss_rate.value_or(0), 0.05, 0.015);
+  EXPECT_LT(findings[0].confidence, 0.99);
 }
 
 }  // namespace

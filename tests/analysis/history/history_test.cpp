@@ -26,11 +26,15 @@ std::shared_ptr<const Topology> awkward_star() {
 RoundRecord sample_round(std::uint32_t round) {
   RoundRecord record{.round = round};
   if (round == 0) record.probes = {{0, 0, 1, {0, 3}, {2, 1}, 50000, 50001}};
-  record.probes.push_back({round + 1, 1, 0, {2, 1}, {}, 65535, {}, ProbeRole::follow_up});
-  record.measurements = {
-      {round, round + 1, Instant(5s), {ProbeStatus::no_route}, 1},
-      {round, 0, Instant(6s), {ProbeStatus::ok, 100, 98, 99, 1500ns, Duration(2'000'500)}}};
-  record.counters = {{round, 1, "p'0", {1, 2, 3, 4, 5, 6, 7, round}}};
+  record.probes.push_back(
+      {round + 1, 1, 0, {2, 1}, {}, 65535, {}, ProbeRole::follow_up, Footprint::sprayed});
+  record.measurements = {{round, round + 1, Instant(5s), {ProbeStatus::no_route}, 1},
+                         {round,
+                          0,
+                          Instant(6s),
+                          {ProbeStatus::ok, 100, 98, 99, 1500ns, Duration(2'000'500), 1400ns,
+                           1600ns, 1900ns, 1, Contrast{-960, 1300ns}}}};
+  record.counters = {{round, 1, "p'0", {1, 2, 3, 4, 5, 6, 7, round}, 200, 9}};
   return record;
 }
 

@@ -10,6 +10,7 @@
 #include "model/routing/router.h"
 #include "sim/backend/sim_backend.h"
 #include "tests/support/files.h"
+#include "topologies/generators/generate.h"
 #include "topologies/load.h"
 
 namespace fabricscope {
@@ -115,7 +116,7 @@ TEST(Binder, BindsEveryPlannedPathInFewBatches) {
                            "torus:dims=2x3", "sg2262-cube", "sg2262-clos:chips=6",
                            "sg2262-lowcost-clos-clos:clusters=3,chips_per_cluster=4"}) {
     SCOPED_TRACE(spec);
-    TracedFabric backend(spec);
+    TracedFabric backend(spec_with(spec, "probe_routing", "pinned"));
     backend.abilities.destination_answers = true;
     const Plan plan = make_plan(backend.fabric).plan;
     const Binding binding = Binder(backend.fabric, backend).bind_plan(plan);
@@ -180,15 +181,18 @@ TEST(Binder, TradesPathsWhereAPairHasVeryMany) {
   EXPECT_LT(binder.trace_count(), 300 * 2 * 100 * 0.7);
 }
 
-TEST(Binder, ClaimsNothingAboveTheLeafWithoutSteeringOrTracing) {
+TEST(Binder, HashesWhatItCannotPinWithoutSteeringOrTracing) {
   for (const Capabilities& abilities : {Capabilities{.can_trace = false}, {.can_steer = false}}) {
     TracedFabric backend(eight_spines);
     backend.abilities = abilities;
     const Binding binding =
         Binder(backend.fabric, backend).bind_plan(make_plan(backend.fabric).plan);
-    EXPECT_TRUE(backend.confirms(binding.probes));
-    EXPECT_EQ(binding.probes.size(), 36);
-    EXPECT_EQ(uncrossed_links(backend, binding).size(), 48);
+    for (const PlannedProbe& probe : binding.probes)
+      EXPECT_EQ(probe.footprint, probe.path.size() == 2 ? Footprint::pinned : Footprint::hashed);
+    const Coverage coverage = measure_coverage(backend.fabric, binding.probes);
+    EXPECT_EQ(coverage.covered_count, 36);
+    EXPECT_EQ(coverage.unverified.size(), 48);
+    EXPECT_EQ(coverage.ambiguous_groups.size(), 6);
     EXPECT_EQ(backend.batch_count, 0);
   }
 }

@@ -45,6 +45,39 @@ class TableRoutes final : public PathSpace {
   std::map<std::tuple<NodeId, NodeId, PlaneId>, std::vector<ArcId>> table;
 };
 
+std::int64_t inverse_of(std::int64_t number) {
+  return number == 1 ? 1 : (modulus - modulus / number) * inverse_of(modulus % number) % modulus;
+}
+
+Fabric routed_around(const Fabric& fabric, const Outage& outage) {
+  return {fabric.topology,
+          outage.down_links.empty() ? fabric.paths : fabric.paths->without(outage.down_links)};
+}
+
+void add_sprayed(const Fabric& routed, const Outage& outage, NodeId src, NodeId dst, PlaneId plane,
+                 Span& span) {
+  std::vector<std::pair<Path, std::int64_t>> paths;
+  std::vector<ArcId> slots;
+  for (const auto& [from, to] : {std::pair{src, dst}, {dst, src}}) {
+    const std::size_t count_before = paths.size();
+    for (const Path& path : routable_paths(routed, from, to, SIZE_MAX)) {
+      if (routed.topology->plane(path.front()) != plane) continue;
+      std::int64_t chance = 1;
+      Place at = from;
+      for (const ArcId arc : path) {
+        if (std::ranges::count(outage.down_links, link_of(arc)) > 0) return;
+        routed.paths->next_arcs(at, to, plane, slots);
+        chance = chance * std::ranges::count(slots, arc) % modulus * inverse_of(std::ssize(slots)) %
+                 modulus;
+        at = routed.place_after(arc);
+      }
+      paths.emplace_back(path, chance);
+    }
+    if (paths.size() == count_before) return;
+  }
+  span.add(paths);
+}
+
 }  // namespace
 
 std::size_t Span::reduce(Vector& row) const {
@@ -59,11 +92,13 @@ std::size_t Span::reduce(Vector& row) const {
   return row.size();
 }
 
-void Span::add(const Path& request, const Path& reply) {
+void Span::add(const Path& request, const Path& reply) { add({{request, 1}, {reply, 1}}); }
+
+void Span::add(const std::vector<std::pair<Path, std::int64_t>>& paths) {
   Vector row(pivots_.size());
-  for (const Path* path : {&request, &reply}) {
-    arcs_.insert(path->begin(), path->end());
-    for (const ArcId arc : *path) ++row[link_of(arc)];
+  for (const auto& [path, chance] : paths) {
+    arcs_.insert(path.begin(), path.end());
+    for (const ArcId arc : path) row[link_of(arc)] = (row[link_of(arc)] + chance) % modulus;
   }
   if (rank_ == row.size() || !seen_.insert(row).second) return;
   const std::size_t column = reduce(row);
@@ -86,9 +121,7 @@ Span span_of(const Topology& topology, std::span<const PlannedProbe> probes) {
 
 Span span_of_all_probes(const Fabric& fabric, const Outage& outage) {
   const Topology& topology = *fabric.topology;
-  const Fabric routed{fabric.topology, outage.down_links.empty()
-                                           ? fabric.paths
-                                           : fabric.paths->without(outage.down_links)};
+  const Fabric routed = routed_around(fabric, outage);
   const std::set<LinkId> down(outage.down_links.begin(), outage.down_links.end());
   const std::set<NodeId> absent(outage.absent_endpoints.begin(), outage.absent_endpoints.end());
   const auto paths = [&](NodeId src, NodeId dst) {
@@ -113,8 +146,31 @@ Span span_of_all_probes(const Fabric& fabric, const Outage& outage) {
   return span;
 }
 
-Fabric random_fabric(Random& random) {
-  TopologyData data;
+Span sprayed_span_of(const Fabric& fabric, std::span<const PlannedProbe> probes,
+                     const Outage& outage) {
+  const Fabric routed = routed_around(fabric, outage);
+  Span span(fabric.topology->link_count());
+  for (const PlannedProbe& probe : probes)
+    add_sprayed(routed, outage, probe.src, probe.dst, fabric.topology->plane(probe.path[0]), span);
+  return span;
+}
+
+Span span_of_all_sprayed_probes(const Fabric& fabric, const Outage& outage) {
+  const Fabric routed = routed_around(fabric, outage);
+  Span span(fabric.topology->link_count());
+  const auto is_absent = [&](NodeId node) {
+    return std::ranges::count(outage.absent_endpoints, node) > 0;
+  };
+  for (const NodeId src : fabric.topology->endpoints())
+    for (const NodeId dst : fabric.topology->endpoints())
+      if (src < dst && !is_absent(src) && !is_absent(dst))
+        for (const PlaneId plane : fabric.topology->planes_of(src))
+          add_sprayed(routed, outage, src, dst, plane, span);
+  return span;
+}
+
+Fabric random_fabric(Random& random, bool sprays) {
+  TopologyData data{.routing = {.spray = sprays}};
   const std::uint64_t endpoint_count = 2 + random.below(7);
   const std::uint64_t node_count = endpoint_count + random.below(7);
   const double forwarding_share = random.chance(0.5) ? 0 : random.uniform();

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "analysis/planning/planner.h"
@@ -16,6 +17,8 @@ class Span {
   explicit Span(std::uint32_t link_count) : pivots_(link_count) {}
 
   void add(const Path& request, const Path& reply);
+  /// Paths, each with its chance as a residue.
+  void add(const std::vector<std::pair<Path, std::int64_t>>& paths);
   bool determines(LinkId link) const;
   std::uint32_t rank() const { return rank_; }
   /// Of all that was added.
@@ -36,8 +39,14 @@ Span span_of(const Topology& topology, std::span<const PlannedProbe> probes);
 /// Lists every pairing of a routable request with a routable reply.
 Span span_of_all_probes(const Fabric& fabric, const Outage& outage = {});
 
+/// Of sprayed round trips, by listing every path with its chance: those between the ends of some
+/// probes, and those between all pairs whose routes avoid the outage.
+Span sprayed_span_of(const Fabric& fabric, std::span<const PlannedProbe> probes,
+                     const Outage& outage = {});
+Span span_of_all_sprayed_probes(const Fabric& fabric, const Outage& outage = {});
+
 /// A small multigraph with any mix of planes, dead ends, islands and endpoints that forward.
-Fabric random_fabric(Random& random);
+Fabric random_fabric(Random& random, bool sprays = false);
 /// The same graph with static routes that are neither shortest, nor symmetric, nor complete.
 Fabric with_arbitrary_routes(const Fabric& fabric, Random& random);
 

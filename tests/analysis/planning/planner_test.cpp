@@ -1,5 +1,6 @@
 #include "analysis/planning/planner.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -60,6 +61,50 @@ PlanResult expect_minimal(const Fabric& fabric, const Outage& outage = {}, std::
   return result;
 }
 
+void expect_minimal_sprayed(const Fabric& fabric, const Outage& outage = {},
+                            std::uint64_t seed = 1) {
+  const brute_force::Span all = brute_force::span_of_all_sprayed_probes(fabric, outage);
+  const PlanResult result = make_plan(fabric, {.outage = outage, .seed = seed});
+  const brute_force::Span planned =
+      brute_force::sprayed_span_of(fabric, result.plan.probes, outage);
+  EXPECT_EQ(result.reachable_rank, all.rank());
+  EXPECT_EQ(planned.rank(), all.rank());
+  EXPECT_EQ(result.plan.probes.size(), all.rank() + result.direction_probe_count);
+  EXPECT_EQ(planned.arcs(), all.arcs());
+  if (!outage.down_links.empty()) return;
+  const Coverage coverage = measure_coverage(fabric, result.plan.probes);
+  std::uint32_t determined_count = 0;
+  for (LinkId link = 0; link < coverage.link_count; ++link)
+    determined_count += all.determines(link) ? 1 : 0;
+  EXPECT_EQ(coverage.rank, all.rank());
+  EXPECT_EQ(coverage.identifiable_count, determined_count);
+}
+
+TEST(Planner, SprayedUplinksOfALeafAreOneUnknown) {
+  // Each NIC link is one, and so are each leaf's uplinks. With two leaves those two never part.
+  const std::vector<std::array<int, 4>> cases{{4, 2, 4, 20}, {6, 3, 3, 24}, {2, 4, 4, 9}};
+  for (const auto& [leaves, spines, nics, rank] : cases) {
+    const Fabric fabric = load_fabric({fmt::format(
+        "spine-leaf:leaves={},spines={},nics_per_leaf={},routing=spray", leaves, spines, nics)});
+    const Coverage coverage = measure_coverage(fabric, make_plan(fabric).plan.probes);
+    EXPECT_EQ(coverage.probe_count, rank);
+    EXPECT_EQ(coverage.identifiable_count, leaves * nics);
+    EXPECT_EQ(coverage.ambiguous_groups.size(), leaves == 2 ? 1 : leaves);
+    expect_minimal_sprayed(fabric);
+  }
+}
+
+TEST(Planner, ChoosesProbesWithOnePathOnATorusAndABoard) {
+  for (const char* spec : {"torus:dims=4x4x4,routing=spray", "hammingmesh:board=4x4,grid=1x1"}) {
+    const Fabric fabric = load_fabric({spec});
+    for (const PlannedProbe& probe : make_plan(fabric).plan.probes) {
+      const bool has_one_path = routable_paths(fabric, probe.src, probe.dst, 2).size() == 1;
+      EXPECT_EQ(probe.footprint == Footprint::pinned, has_one_path) << spec;
+      EXPECT_TRUE(has_one_path) << spec;
+    }
+  }
+}
+
 TEST(Planner, HasTheKnownRanksOfSmallLeafSpines) {
   // Two leaves never separate a spine's two links; a lone NIC never separates from its uplinks.
   const std::vector<std::array<int, 5>> cases{{4, 2, 4, 24, 24}, {3, 2, 2, 12, 12},
@@ -98,7 +143,10 @@ TEST(Planner, MatchesBruteForceOnEveryFamily) {
            "sg2262-lowcost-clos-clos:clusters=2,chips_per_cluster=3,l1_links=2",
        }) {
     SCOPED_TRACE(spec);
-    const Fabric fabric = load_fabric({spec});
+    const Fabric sprayed = load_fabric({std::string(spec) + ",probe_routing=sprayed"});
+    expect_minimal_sprayed(sprayed);
+    expect_minimal_sprayed(sprayed, {.down_links = {1, sprayed.topology->link_count() - 1}});
+    const Fabric fabric = load_fabric({std::string(spec) + ",probe_routing=pinned"});
     const PlanResult result = expect_minimal(fabric);
     EXPECT_EQ(result.direction_probe_count, 0);
     EXPECT_EQ(max_rank(fabric), result.reachable_rank);
@@ -124,6 +172,20 @@ TEST(Planner, MatchesBruteForceOnRandomGraphsRoutesAndOutages) {
   }
   EXPECT_GT(deficient_count, 100);
   EXPECT_GT(direction_probe_count, 0);
+}
+
+TEST(Planner, MatchesBruteForceWhenSprayedOnRandomGraphsRoutesAndOutages) {
+  for (std::uint64_t seed = 0; seed < 600 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    Fabric fabric = brute_force::random_fabric(random, true);
+    if (seed % 2 == 1) fabric = brute_force::with_arbitrary_routes(fabric, random);
+    Outage outage;
+    for (LinkId link = 0; seed % 3 == 0 && link < fabric.topology->link_count(); ++link)
+      if (random.chance(0.1)) outage.down_links.push_back(link);
+    if (seed % 5 == 0) outage.absent_endpoints.push_back(fabric.topology->endpoints().back());
+    expect_minimal_sprayed(fabric, outage, seed);
+  }
 }
 
 TEST(Planner, SpreadsWellConditionedProbesOver4096Nics) {

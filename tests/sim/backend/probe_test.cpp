@@ -32,6 +32,18 @@ TEST(SimProbes, AddUpOverlappingDelaysAndDegradationWhileTheyLast) {
   }
 }
 
+TEST(SimProbes, SprayedOnesMeetEachUplinkEachWayAsOftenAsTheOthers) {
+  Rig rig(quiet, "spine-leaf:leaves=2,spines=4,nics_per_leaf=4,routing=spray");
+  rig.inject(R"({"kind": "link_delay", "link": "leaf0--spine1", "extra_delay_ns": 8000})");
+  rig.inject(R"({"kind": "link_loss", "link": "leaf1--spine2", "loss_rate": 1})");
+  const ProbeResult result = rig.probe(0, 4, 10'000);
+  // Four deviations of the binomials. Of the three ways left, one is slow.
+  EXPECT_NEAR(result.delivered.value_or(0), 7500, 175);
+  EXPECT_NEAR(result.received, 5625, 200);
+  EXPECT_NEAR(to_ns(result.rtt_min.value_or(Duration{})), 2 * one_way_ns(4), 0.5);
+  EXPECT_NEAR(to_ns(result.rtt_mean.value_or(Duration{})), 2 * (one_way_ns(4) + 8000.0 / 3), 300);
+}
+
 TEST(SimProbes, AreLostInTheFaultyDirectionAloneAndCountAsCrcErrorsThere) {
   Rig rig;
   rig.inject(
@@ -45,7 +57,7 @@ TEST(SimProbes, AreLostInTheFaultyDirectionAloneAndCountAsCrcErrorsThere) {
   EXPECT_EQ(outbound.delivered, 10'000U);
   EXPECT_EQ(rig.counters()[1],
             Counters{.crc_errors = 20'000 - inbound.received - outbound.received});
-  EXPECT_TRUE(rig.backend.read_counters().empty());
+  EXPECT_FALSE(rig.has_counted());
 }
 
 TEST(SimProbes, AreLostInBurstsAtTheSameMeanRate) {

@@ -115,7 +115,7 @@ TEST(SimQueues, EndWithTheirTraffic) {
     rig.backend.wait_until(Instant(2010ms));
     rig.counters();
     EXPECT_NEAR(median_ns(rig.probe(0, 1)), 2 * one_way_ns(2), 0.5);
-    EXPECT_TRUE(rig.backend.read_counters().empty());
+    EXPECT_FALSE(rig.has_counted());
   }
 }
 

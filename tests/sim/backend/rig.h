@@ -65,6 +65,10 @@ class Rig {
     return counters;
   }
 
+  bool has_counted() {
+    return std::ranges::any_of(counters(), [](const Counters& own) { return own != Counters{}; });
+  }
+
   /// Since the last call.
   std::set<LinkId> congested_links() {
     return std::exchange(backend.world().readings().congested_links, {});

@@ -6,6 +6,7 @@ import {colours} from "report/common/drawing.js";
 const styles = [
   {label: "no fault found", colour: colours.grey, width: 1},
   {label: "not measured", colour: colours.muted, width: 1.2, dash: "1.5 4"},
+  {label: "unwatched", colour: colours.muted, width: 1.6, dash: "6 3"},
   {label: "cleared", colour: colours.green, width: 2.2, dash: "4 4"},
   {
     label: "at a faulty node",
@@ -30,7 +31,7 @@ const styles = [
     kinds: ["down", "flap"],
   },
 ];
-const [healthy, unmeasured, cleared] = [0, 1, 2];
+const [healthy, unmeasured, hidden, cleared] = [0, 1, 2, 3];
 
 /** @param {Fabric} fabric @param {FindingData[]} findings @returns {Incident[]} */
 export function locateFindings(fabric, findings) {
@@ -53,9 +54,15 @@ export function locateFindings(fabric, findings) {
   });
 }
 
-/** @param {Incident[]} incidents @param {number[]} packetsPerLink @returns {Colouring} */
-export function healthColouring(incidents, packetsPerLink) {
+/**
+ * @param {Incident[]} incidents
+ * @param {number[]} packetsPerLink
+ * @param {FabricLink[]} unwatched
+ * @returns {Colouring}
+ */
+export function healthColouring(incidents, packetsPerLink, unwatched) {
   const ranks = packetsPerLink.map((count) => (count > 0 ? healthy : unmeasured));
+  for (const {id} of unwatched) if (ranks[id] === healthy) ranks[id] = hidden;
   for (const {reach, rank} of incidents)
     for (const {id} of reach) ranks[id] = Math.max(ranks[id], rank);
   return {name: "Health", styles, rank: (link) => ranks[link.id], badges: incidents.slice(0, 99)};

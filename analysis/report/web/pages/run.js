@@ -1,3 +1,4 @@
+import {lookUp} from "report/common/collections.js";
 import {card, html, linkButton, note} from "report/common/dom.js";
 import {readFabric} from "report/common/fabric.js";
 import {countOf, duration, percent, whole} from "report/common/format.js";
@@ -188,7 +189,7 @@ export function runPage(data) {
   const explorer = new FabricExplorer(
     fabric,
     [
-      healthColouring(incidents, packets),
+      healthColouring(incidents, packets, lookUp(fabric.linksByName, data.unwatched)),
       ...(data.utilization ? [trafficColouring("Peak traffic", data.utilization)] : []),
       probeLoadColouring(packets, "packet"),
       ...(data.coverage ? [coverageColouring(data.coverage)] : []),
@@ -216,6 +217,7 @@ export function runPage(data) {
       note(
         `${countOf(incidents.length - maxCardCount, "more finding")} in the table below the map.`,
       ),
+    data.notes.map((text) => note(`Note: ${text}.`)),
     explorer.view(
       incidents.length > 0 && card(findingTable(incidents, explorer)),
       score &&

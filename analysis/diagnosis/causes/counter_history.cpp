@@ -1,4 +1,4 @@
-#include "analysis/diagnosis/detector/counter_history.h"
+#include "analysis/diagnosis/causes/counter_history.h"
 
 #include <algorithm>
 
@@ -24,6 +24,13 @@ bool CounterHistory::is_port_of(const CounterRecord& record, LinkId link) const 
   const auto ports = tail_ports(topology_, topology_.arc_from(record.endpoint, link));
   const auto counted = split(record.port, ',');
   return std::ranges::find_first_of(ports, counted) != ports.end();
+}
+
+bool CounterHistory::saw_queues(NodeId node, Tick first, Tick last) const {
+  const Counters counted = sum(node, std::nullopt, first, last);
+  return counted.ecn_marked + counted.cnp_sent + counted.cnp_received + counted.pause_sent +
+             counted.pause_received >
+         0;
 }
 
 Counters CounterHistory::sum(NodeId node, std::optional<LinkId> link, Tick first, Tick last) const {

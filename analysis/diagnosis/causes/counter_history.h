@@ -10,7 +10,7 @@
 
 namespace fabricscope::diagnosing {
 
-/// The endpoints' counters over the latest rounds.
+/// The ports' counters over the latest rounds.
 class CounterHistory {
  public:
   explicit CounterHistory(const Topology& topology) : topology_(topology) {}
@@ -19,10 +19,12 @@ class CounterHistory {
   void add_round(std::span<const CounterRecord> records);
   /// What a node counted between two ticks, inclusive: on one link's ports, or on all.
   Counters sum(NodeId node, std::optional<LinkId> link, Tick first, Tick last) const;
-
- private:
+  /// Whether a node counted ECN marks, CNPs or pauses.
+  bool saw_queues(NodeId node, Tick first, Tick last) const;
+  /// Whether a row is of the port by which a link leaves the row's node.
   bool is_port_of(const CounterRecord& record, LinkId link) const;
 
+ private:
   const Topology& topology_;
   Tick oldest_ = 0;
   /// Each by ascending endpoint.

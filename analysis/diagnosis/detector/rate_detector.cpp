@@ -1,0 +1,263 @@
+#include "analysis/diagnosis/detector/rate_detector.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/basics/quantile.h"
+#include "model/basics/random.h"
+#include "model/basics/sort_unique.h"
+
+namespace fabricscope::diagnosing {
+namespace {
+
+constexpr std::size_t least_peer_count = 4;
+constexpr std::uint32_t peer_memory_rounds = 16;
+/// Timestamps are no finer than this makes the error.
+constexpr double least_lag_ns = 50;
+/// A new probe is taken to vary this much more than its packets suggest, until it shows otherwise.
+constexpr double first_dispersion = 4;
+constexpr double dispersion_memory_count = 8;
+/// One with a long past is believed to vary less than they suggest, down to this.
+constexpr double least_dispersion = 0.25;
+constexpr double widest_square = 100;
+
+bool has_two_sizes(const Observation& observation) {
+  const ProbeResult& result = observation.measurement->result;
+  return result.status == ProbeStatus::ok && result.contrast && result.contrast->extra_bytes != 0 &&
+         result.rtt_min && result.rtt_p50;
+}
+
+/// What each extra bit costs the fastest packet, in nanoseconds.
+double bit_time_of(const ProbeResult& result) {
+  if (!result.contrast || !result.rtt_min) return 0;
+  return to_ns(result.contrast->rtt_min - *result.rtt_min) / (8.0 * result.contrast->extra_bytes);
+}
+
+/// How far the median is behind the fastest packet, in nanoseconds for each extra bit.
+double lag_of(const ProbeResult& result) {
+  if (!result.contrast || !result.rtt_min || !result.rtt_p50) return 0;
+  return std::max(to_ns(*result.rtt_p50 - *result.rtt_min), least_lag_ns) /
+         (8.0 * std::abs(result.contrast->extra_bytes));
+}
+
+}  // namespace
+
+RateDetector::RateDetector(Context& context) : context_(context) {}
+
+RateDetector::Track& RateDetector::track_of(const PlannedProbe& probe) {
+  const auto [entry, is_new] = tracks_.try_emplace(context_.footprints.key(probe));
+  Track& track = entry->second;
+  track.last_seen = now_;
+  if (!is_new) return track;
+  track.probe = probe.id;
+  track.dispersion = first_dispersion;
+  double link_count = 0;
+  for (const LinkTerm& term : context_.footprints.links(probe)) {
+    if (term.is_certain) track.links.push_back(term);
+    track.modelled += term.count / context_.topology->link(term.link).rate_gbps;
+    link_count += term.count;
+  }
+  track.peers = mix(std::llround(link_count), std::llround(16 * std::log(track.modelled)));
+  return track;
+}
+
+void RateDetector::begin_round(Tick tick, std::span<const Observation> standing) {
+  now_ = tick;
+  std::erase_if(tracks_,
+                [&](const auto& entry) { return entry.second.last_seen + window_rounds < tick; });
+  for (auto& [key, track] : tracks_) track.sums[tick % window_rounds] = {};
+  for (Sums& sums : links_) sums[tick % window_rounds] = {};
+  // Hosts copy each byte too, and a switch may not wait for a whole frame. Peers share all that.
+  std::map<std::uint64_t, std::vector<double>> residues;
+  for (const Observation& observation : standing) {
+    if (!has_two_sizes(observation)) continue;
+    const Track& track = track_of(*observation.probe);
+    residues[track.peers].push_back(bit_time_of(observation.measurement->result) - track.modelled);
+  }
+  for (auto& [key, values] : residues) {
+    if (values.size() < least_peer_count) continue;
+    Peers& peers = peers_[key];
+    peers.round_count = std::min(peers.round_count + 1, peer_memory_rounds);
+    peers.centre += (median(std::move(values)) - peers.centre) / peers.round_count;
+  }
+  add(standing);
+}
+
+void RateDetector::add(std::span<const Observation> observations) {
+  for (const Observation& observation : observations) {
+    if (!has_two_sizes(observation)) continue;
+    const ProbeResult& result = observation.measurement->result;
+    Track& track = track_of(*observation.probe);
+    const auto peers = peers_.find(track.peers);
+    if (peers == peers_.end()) continue;
+    const double value = bit_time_of(result) - track.modelled - peers->second.centre;
+    // A late fastest packet gives both a high value and a short lag, so that alone is not trusted.
+    const double lag = lag_of(result);
+    const double error = context_.tuning.rate.error_factor * std::max(lag, track.usual_lag);
+    const double variance = error * error / result.answered();
+    track.usual_lag +=
+        (lag - track.usual_lag) / std::min<double>(track.sample_count + 1, dispersion_memory_count);
+    // From one value to the next, so that a lasting change counts once.
+    if (track.sample_count++ > 0) {
+      const double step = value - track.latest;
+      const double square =
+          std::min(step * step / (variance + track.latest_variance), widest_square);
+      track.dispersion += (square - track.dispersion) /
+                          std::min<double>(track.sample_count, dispersion_memory_count);
+    }
+    track.latest = value;
+    track.latest_variance = variance;
+    const double weight =
+        1 / (variance * std::max(track.dispersion, track.sample_count > 2 * dispersion_memory_count
+                                                       ? least_dispersion
+                                                       : 1));
+    const auto enter = [&](Sums& sums, double count) {
+      sums[now_ % window_rounds].weight += static_cast<float>(weight * count * count);
+      sums[now_ % window_rounds].weighted += static_cast<float>(weight * count * value);
+    };
+    enter(track.sums, 1);
+    links_.resize(context_.topology->link_count());
+    for (const LinkTerm& term : track.links) enter(links_[term.link], term.count);
+  }
+}
+
+/// The error grows where the rounds disagree, so that one wild round proves nothing.
+auto RateDetector::estimate_over(const Sums& sums, std::uint32_t round_count) const -> Estimate {
+  double weight = 0;
+  double weighted = 0;
+  double squares = 0;
+  std::uint32_t count = 0;
+  for (std::uint32_t age = 0; age < std::min(round_count, now_ + 1); ++age) {
+    const Sum& sum = sums[(now_ - age) % window_rounds];
+    if (sum.weight == 0) continue;
+    weight += sum.weight;
+    weighted += sum.weighted;
+    squares += double{sum.weighted} * sum.weighted / sum.weight;
+    ++count;
+  }
+  if (count < context_.tuning.rate.least_rounds) return {};
+  const double scatter = (squares - weighted * weighted / weight) / (count - 1);
+  return {weighted / weight, std::sqrt(std::max(scatter, 1.0) / weight), round_count};
+}
+
+auto RateDetector::estimate(const Sums& sums) const -> Estimate {
+  Estimate best;
+  for (std::uint32_t count = context_.tuning.rate.least_rounds;
+       count <= std::min(window_rounds, now_ + 1); ++count)
+    if (const Estimate other = estimate_over(sums, count);
+        other.round_count > 0 && (best.round_count == 0 || other.score() > best.score()))
+      best = other;
+  return best;
+}
+
+bool RateDetector::is_slow(LinkId link, const Estimate& estimate) const {
+  const Tuning::Rate& tuning = context_.tuning.rate;
+  return estimate.score() >= tuning.deviations &&
+         1 / (1 + estimate.value * context_.topology->link(link).rate_gbps) < tuning.healthy_share;
+}
+
+Verdict RateDetector::verdict_on(LinkId link, const Estimate& found,
+                                 const TracksByLink& tracks) const {
+  Verdict verdict{.symptom = Symptom::rate,
+                  .kind = FindingKind::slow_link,
+                  .existence = 1,
+                  .first = now_ + 1 - found.round_count,
+                  .last = now_};
+  // The log odds of a link against no fault are half its squared score, over the same rounds.
+  std::map<LinkId, double> odds;
+  for (const Track* track : tracks.at(link)) {
+    verdict.probes.push_back(track->probe);
+    for (const LinkTerm& term : track->links) odds[term.link] = 0;
+  }
+  sort_unique(verdict.probes);
+  const auto log_odds_of = [&](LinkId rival) {
+    double weight = 0;
+    double weighted = 0;
+    for (const Track* track : tracks.at(rival)) {
+      const double count = std::ranges::find(track->links, rival, &LinkTerm::link)->count;
+      for (std::uint32_t age = 0; age < found.round_count; ++age) {
+        weight += count * count * track->sums[(now_ - age) % window_rounds].weight;
+        weighted += count * track->sums[(now_ - age) % window_rounds].weighted;
+      }
+    }
+    return weighted > 0 ? weighted * weighted / weight / 2 : 0;
+  };
+  double log_total = 0;
+  for (auto& [rival, value] : odds) log_total = log_sum(log_total, value = log_odds_of(rival));
+  for (auto& [rival, value] : odds) value = std::exp(value - log_total);
+  name_links(context_, odds, verdict);
+  const double rate_gbps = context_.topology->link(link).rate_gbps;
+  const Physics& physics = context_.topology->physics();
+  verdict.extra_delay_ns =
+      found.value * 8 * static_cast<double>(physics.wire_bytes(physics.mtu_bytes));
+  verdict.evidence.push_back(
+      fmt::format("large packets lag behind small ones as if it ran at {:.2g}% of its {:g} Gb/s",
+                  100 / (1 + found.value * rate_gbps), rate_gbps));
+  return verdict;
+}
+
+std::vector<Verdict> RateDetector::verdicts() const {
+  std::vector<std::pair<double, LinkId>> ranked;
+  for (LinkId link = 0; link < links_.size(); ++link)
+    if (const Estimate found = estimate(links_[link]); is_slow(link, found))
+      ranked.emplace_back(-found.score(), link);
+  if (ranked.empty()) return {};
+  std::ranges::sort(ranked);
+  std::vector<const Track*> all;
+  for (const auto& [key, track] : tracks_) all.push_back(&track);
+  std::ranges::sort(all, {}, &Track::probe);
+  TracksByLink tracks;
+  for (const Track* track : all)
+    for (const LinkTerm& term : track->links) tracks[term.link].push_back(track);
+
+  std::vector<Verdict> verdicts;
+  for (const auto& [score, link] : ranked) {
+    Sums sums{};
+    for (const Track* track : tracks[link]) {
+      const float count = std::ranges::find(track->links, link, &LinkTerm::link)->count;
+      for (std::size_t at = 0; at < window_rounds; ++at) {
+        sums[at].weight += count * count * track->sums[at].weight;
+        sums[at].weighted += count * track->sums[at].weighted;
+      }
+    }
+    const Estimate found = estimate(sums);
+    if (!is_slow(link, found)) continue;
+    const Verdict& verdict = verdicts.emplace_back(verdict_on(link, found, tracks));
+    // The probes across a slow link say nothing more of the others.
+    const LinkId culprit = context_.sites.link(context_.sites.of_link(verdict.links.front()));
+    for (const Track* spent : std::vector(tracks[culprit]))
+      for (const LinkTerm& term : spent->links) std::erase(tracks[term.link], spent);
+  }
+  return verdicts;
+}
+
+bool RateDetector::has_most_of_its_rate(LinkId link) const {
+  if (links_.empty()) return false;
+  const Estimate found = estimate(links_[link]);
+  const double at_half = 1 / context_.topology->link(link).rate_gbps;
+  return found.round_count > 0 &&
+         found.value + context_.tuning.rate.doubt_deviations * found.error < at_half;
+}
+
+std::optional<LinkId> RateDetector::most_doubtful(std::span<const LinkId> queued) const {
+  const Tuning::Rate& tuning = context_.tuning.rate;
+  std::optional<LinkId> best;
+  double best_score = 0;
+  const auto consider = [&](LinkId link, bool is_queued) {
+    if (links_[link][now_ % window_rounds].weight == 0) return;
+    const double score = estimate(links_[link]).score();
+    // Well past the threshold it stays a finding without them.
+    if ((!is_queued && score < tuning.doubt_deviations) || score > 1.5 * tuning.deviations ||
+        (best && score <= best_score) || has_most_of_its_rate(link))
+      return;
+    best = link;
+    best_score = score;
+  };
+  for (LinkId link = 0; link < links_.size(); ++link)
+    consider(link, std::ranges::binary_search(queued, link));
+  return best;
+}
+
+}  // namespace fabricscope::diagnosing

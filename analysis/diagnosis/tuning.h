@@ -1,0 +1,234 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace fabricscope::diagnosing {
+
+/// The constants that decide what is found. Bounds on time and memory stay with the code that they
+/// bound, and the signatures of the causes are a table in causes/signatures.cpp.
+/// tests/bench/prior_sweep_bench.cpp shows how much the results hang on the priors.
+struct Tuning {
+  /// What is believed before any evidence.
+  struct Priors {
+    /// The faults expected in a fabric that shows none. It keeps false alarms rare.
+    double fault_count = 0.02;
+    /// Each fault found makes more of its sort plausible: this many for each, or this many times
+    /// their square if that is less.
+    double more_per_fault = 2;
+    double more_per_square = 0.6;
+    /// The shares of all faults, against the number of links: one direction, both, and a node.
+    double arc_share = 0.28;
+    double link_share = 0.36;
+    double node_share = 0.04;
+    /// Log priors of a fault's starting in a given round of the window, and ending in one.
+    float log_onset = -3.5F;
+    float log_end = -5.0F;
+    /// Traces that die at a site decide among rivals. They often die early, for want of an answer,
+    /// so they count once, and for less than a further fault costs.
+    float trace_end_gain = 5.5F;
+    /// Of a delay on a link to which least squares gives none.
+    double log_cleared_link = -8;
+    /// Of each steady loss rate: the lowest, which stands for half a step, those up to 2% or so,
+    /// which are usual for a bad cable, and the higher ones.
+    double lowest_level = 0.07;
+    double usual_level = 0.18;
+    double high_level = 0.028;
+    /// Of each of the three shares of trains that bursts may strike.
+    double patchy_level = 0.02;
+    /// For an outage or a delay: that it shows on all probes across it, and on 70%, 40% or 15%.
+    std::array<double, 4> reach_levels{0.8, 0.08, 0.08, 0.04};
+  } priors;
+
+  struct Search {
+    /// A site is tried from these log odds on: several tied ones can be likely although each is
+    /// not.
+    double least_log_odds = -2.5;
+    /// A group takes links until it holds this much of their probability, and any that has this
+    /// share of the first one's.
+    double group_coverage = 0.95;
+    double close_to_leader = 0.6;
+    double sure_of_direction = 0.9;
+    /// A node is not blamed beside this many of its links, where they are this share of them all.
+    std::size_t bad_link_count = 3;
+    double bad_link_share = 0.2;
+    /// Lossy links are a crowd from this many on, if they are this share of all. Each must then be
+    /// named for this many rounds, and is right this often at best.
+    double least_crowd_count = 16;
+    double crowd_share = 0.1;
+    std::uint32_t crowd_rounds = 3;
+    double crowd_certainty = 0.97;
+    /// A less likely cause gets no verdict.
+    double least_existence = 0.3;
+    /// No model deserves more trust than this, and none that rests on unknown hashes more than
+    /// that.
+    double highest_confidence = 0.999;
+    double hashed_confidence = 0.9;
+  } search;
+
+  struct Loss {
+    /// Healthy links differ, so a fault starts well above their mean, and never below this rate.
+    double least_rate = 1.25e-3;
+    double least_over_background = 8;
+    /// The first guess is hopeful, lest a fault on a small fabric pass for its background.
+    double hopeful_background = 1e-3;
+    /// Lost packets that make a fault worth listing, and that open it.
+    std::uint32_t plausible_count = 2;
+    std::uint32_t confirming_count = 3;
+    /// A link that loses more is down.
+    double down_rate = 0.97;
+    /// So is one that loses this share of the sprayed packets, where traces end at it.
+    double cut_rate = 0.7;
+    /// A shorter train can lose everything on a link that is merely lossy.
+    std::uint32_t dead_train = 5;
+    /// One dead train of this length is an outage, and so is this loss before a flow was rerouted.
+    std::uint32_t telling_train = 50;
+    std::uint32_t telling_loss = 10;
+    /// An outage that spares more flows than this is a blackhole.
+    double spared_share = 0.1;
+  } loss;
+
+  struct Delay {
+    /// A probe is slow beyond this many deviations from its own baseline, or from its peers.
+    double own_deviations = 7;
+    double peer_deviations = 6;
+    /// A change below these shares of the RTT is not worth a finding, however steady the fabric:
+    /// against its own past, among true peers, and when scaled from other tiers.
+    double own_margin = 0.04;
+    double peer_margin = 0.08;
+    double scaled_margin = 0.5;
+    /// Peers above a gap of this share of their RTT do not set the centre.
+    double outlier_gap = 0.3;
+    /// A baseline is used after this many rounds, and then averages over about this many.
+    std::uint32_t baseline_start_count = 2;
+    std::uint32_t baseline_span_count = 64;
+    /// The median of a shorter train is at the mercy of single packets.
+    std::uint32_t steady_train_count = 8;
+    /// Hosts freeze for this long and more now and then, which no link is to blame for.
+    double host_stall_ns = 50e3;
+    /// A P99 this far above P50 spoils a mean, for up to this many rounds in a row.
+    double spoiling_ns = 2e6;
+    std::uint32_t spoilt_round_limit = 3;
+    /// A delay must last so long that the hosts' own hiccups would feign it this seldom a round.
+    double hiccup_chance = 1e-6;
+    /// Hiccups are remembered for about this many rounds.
+    double hiccup_memory_rounds = 256;
+    /// What 500 m of fibre take, and a little. A link that has always been slower by less is a
+    /// note.
+    double long_cable_ns = 2700;
+    /// Under load, a link is unwatched if a rise of its probes' RTT by this much would not show.
+    double hidden_ns = 4000;
+  } delay;
+
+  /// How a queue, a pause and a busy host differ from a longer cable, which moves all packets
+  /// alike.
+  struct Shape {
+    /// How far P99 moves beyond P50, as a share of P50's own move: in a queue, and where some
+    /// packets wait far longer than most.
+    double queue_tail = 0.15;
+    double waiting_tail = 1.5;
+    /// On a busy fabric most probes have a queue's tail, which is this share of its wait or more.
+    double whole_queue_tail = 0.4;
+    /// A healthy host's P99 swings by this much.
+    double least_waiting_ns = 5000;
+    /// How far P50 moves beyond the fastest packet: as a share of its move, and of its usual lead.
+    double queue_lag = 0.07;
+    double usual_lag = 0.35;
+    /// A fixed delay on some of a sprayed probe's paths puts P90 this near to one or two times it.
+    double step_tolerance = 0.1;
+    /// With more queues than this at once the fabric is busy, for this many rounds. Only those that
+    /// are this many times the usual one are findings then.
+    std::size_t queue_limit = 3;
+    std::uint32_t busy_rounds = 32;
+    double outstanding_queue = 3;
+  } shape;
+
+  /// A lower rate, from the times of small and large packets.
+  struct Rate {
+    /// A shorter train has one size only.
+    std::uint32_t least_train = 20;
+    /// The error of the gap between two fastest packets, in the lead of P50 over the fastest one
+    /// divided by the root of the train's length.
+    double error_factor = 0.8;
+    /// A link is slow this many errors above its peers, over at least this many rounds.
+    double deviations = 6.5;
+    std::uint32_t least_rounds = 3;
+    /// From this many on it gets more trains. With this many below half its rate, it has not
+    /// that.
+    double doubt_deviations = 3;
+    std::uint32_t extra_train = 200;
+    /// A link that keeps more of its rate is not reported.
+    double healthy_share = 0.85;
+  } rate;
+
+  struct PortCounters {
+    /// Errors or discards open a finding from this share of the frames, if there are this many.
+    double least_error_rate = 2.5e-4;
+    std::uint64_t least_error_count = 10;
+    /// A port must also count this many times as much as most of its peers do.
+    double over_peers = 8;
+    /// Pauses open one from this share of the time.
+    double least_paused_share = 0.05;
+    /// Either must show in this many rounds, no further apart than this.
+    std::uint32_t least_rounds = 2;
+    std::uint32_t longest_gap_rounds = 3;
+    /// A port accounts for what probes lost if it counts this share of it, and picks its link from
+    /// a group if it counts this many times as much as any other.
+    double accounting_share = 0.3;
+    double leading_factor = 5;
+    /// Where more than this share of the ports have always been slower, the fabric has two speeds.
+    double mixed_speed_share = 0.25;
+    /// A port that went down twice flaps until it has been up for this many rounds, or for twice
+    /// its longest pause.
+    std::uint32_t flap_rounds = 4;
+  } counters;
+
+  struct Incidents {
+    /// An incident opens when a fault is this sure, and holds while it is likelier than not.
+    double opening_existence = 0.99;
+    double holding_existence = 0.5;
+    /// What a suspect needs to be listed at the end. A doubtful fault that is spread over a group
+    /// is too little to send anyone out for.
+    double suspect_confidence = 0.5;
+    double group_suspect_confidence = 0.9;
+    /// It clears after this many rounds without support. Each return doubles that, up to the limit.
+    std::uint32_t first_hold_rounds = 3;
+    std::uint32_t longest_hold_rounds = 48;
+    std::uint32_t reopening_rounds = 10;
+    /// An agent that is silent for this many rounds is planned around.
+    std::uint32_t absence_rounds = 3;
+    /// A link that no packet has crossed for this many rounds is unwatched.
+    std::uint32_t unwatched_rounds = 8;
+  } incidents;
+
+  struct FollowUps {
+    /// Stages a round, and the least probability of a suspect: as a rule, and when a budget ends.
+    std::uint32_t usual_stage_count = 8;
+    std::uint32_t closing_stage_count = 32;
+    double usual_least_probability = 0.02;
+    double closing_least_probability = 1e-5;
+    /// Without a budget they may cost this share of the round's standing probes, or this much.
+    double share = 0.25;
+    double least_packet_count = 8000;
+    /// With one, screening takes this share, and no round but the last spends more than that share
+    /// of the rest.
+    double screening_share = 0.8;
+    double early_reserve_share = 0.05;
+    double least_stage_packet_count = 1000;
+    /// Probes through relays are as long as standing ones, within this share of a budget's reserve.
+    double patrol_reserve_share = 0.4;
+    /// A site this likely, or a rival this unlikely, needs no more probes.
+    double settled_doubt = 0.002;
+    /// A fainter suspicion rests on one path, all of whose links are as suspect.
+    double faint_probability = 0.03;
+    /// Enough for a steady median.
+    std::uint32_t short_train = 16;
+    /// A train that looks for loss expects to lose this many packets if its suspect is guilty, and
+    /// takes that to lose at least this share.
+    double expected_loss_count = 1;
+    double least_hazard = 4e-3;
+  } follow_ups;
+};
+
+}  // namespace fabricscope::diagnosing

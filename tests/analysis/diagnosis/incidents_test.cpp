@@ -1,0 +1,119 @@
+#include "analysis/diagnosis/detector/incidents.h"
+
+#include <gtest/gtest.h>
+
+#include "analysis/diagnosis/causes/signatures.h"
+#include "analysis/diagnosis/detector/hiccups.h"
+#include "topologies/load.h"
+
+namespace fabricscope::diagnosing {
+namespace {
+
+class IncidentsTest : public testing::Test {
+ protected:
+  Verdict lossy(std::vector<LinkId> links, double existence = 1) const {
+    return {.links = std::move(links),
+            .existence = existence,
+            .confidence = existence,
+            .first = tick,
+            .last = tick,
+            .trials = 100,
+            .failures = 5,
+            .probes = {7}};
+  }
+  Verdict dead(LinkId link) const {
+    Verdict verdict = lossy({link});
+    verdict.symptom = Symptom::outage;
+    verdict.kind = FindingKind::down;
+    return verdict;
+  }
+  IncidentChanges round(std::vector<Verdict> verdicts = {}) {
+    counters.add_round({});
+    IncidentChanges changes = incidents.update(tick, {tick}, std::move(verdicts));
+    ++tick;
+    return changes;
+  }
+  /// The quiet rounds that it takes for something to clear.
+  int rounds_to_clear() {
+    int count = 1;
+    while (count < 100 && round().cleared.empty()) ++count;
+    return count;
+  }
+
+  Context context{load_fabric({"spine-leaf:leaves=2,spines=2,nics_per_leaf=2"}), {}};
+  CounterHistory counters{*context.topology};
+  Incidents incidents{context, counters};
+  Tick tick = 0;
+};
+
+TEST_F(IncidentsTest, OpensOnlyWhenSureAndHoldsWhileLikely) {
+  EXPECT_TRUE(round({lossy({1}, 0.9)}).opened.empty());
+  EXPECT_EQ(incidents.findings().size(), 1) << "a suspect";
+  EXPECT_EQ(round({lossy({1})}).opened.size(), 1);
+  for (int more = 0; more < 10; ++more) {
+    const IncidentChanges changes = round({lossy({1}, 0.6)});
+    EXPECT_TRUE(changes.opened.empty() && changes.cleared.empty());
+  }
+  EXPECT_EQ(incidents.findings().at(0).detected_round, 1);
+}
+
+TEST_F(IncidentsTest, AReturnKeepsTheIdAndDoublesTheWait) {
+  round({lossy({1})});
+  const int first_wait = rounds_to_clear();
+  EXPECT_EQ(round({lossy({1})}).opened.at(0).id, 0);
+  EXPECT_EQ(rounds_to_clear(), 2 * first_wait);
+  for (int quiet = 0; quiet < 20; ++quiet) round();
+  EXPECT_EQ(round({lossy({1})}).opened.at(0).id, 1);
+}
+
+TEST_F(IncidentsTest, AGroupNarrowsAndNeverWidensAgain) {
+  round({lossy({4, 5})});
+  EXPECT_EQ(round({lossy({5})}).revised.at(0).links.size(), 1);
+  EXPECT_TRUE(round({lossy({4, 5})}).revised.empty());
+  EXPECT_EQ(incidents.findings().at(0).links, std::vector{context.topology->link(5).name});
+}
+
+TEST_F(IncidentsTest, AMistakenPlaceIsRevisedAndNotReportedTwice) {
+  round({lossy({4})});
+  const IncidentChanges changes = round({lossy({5})});
+  EXPECT_TRUE(changes.opened.empty());
+  EXPECT_EQ(changes.revised.size(), 1);
+  EXPECT_EQ(incidents.findings().size(), 1);
+}
+
+TEST_F(IncidentsTest, ASecondOutageMakesAFlap) {
+  EXPECT_EQ(round({dead(1)}).opened.at(0).kind, FindingKind::down);
+  EXPECT_TRUE(round({dead(1)}).revised.empty());
+  EXPECT_EQ(incidents.dead_links(), std::vector<LinkId>{1});
+  round();
+  EXPECT_TRUE(incidents.dead_links().empty());
+  EXPECT_EQ(round({dead(1)}).revised.at(0).kind, FindingKind::flap);
+}
+
+TEST_F(IncidentsTest, TheConfidenceCoversTheCause) {
+  Verdict verdict = lossy({1});
+  verdict.certainty = 0.8;
+  EXPECT_EQ(round({verdict}).opened.at(0).confidence, 0.8);
+}
+
+TEST(Signatures, NeverBlameACableOrASwitchForADelayThatCountersCallAQueue) {
+  for (std::uint32_t signs = 0; signs < 2 * host_queued; ++signs) {
+    const FindingKind kind = signature_of(Symptom::delay, signs).kind;
+    const bool is_blamed = kind == FindingKind::slow_link || kind == FindingKind::switch_fault;
+    if ((signs & (marked | loaded)) != (marked | loaded) && (signs & sends_pauses) == 0) continue;
+    ASSERT_FALSE(is_blamed) << signs;
+  }
+}
+
+TEST(Hiccups, ADelayMustOutlastTheHiccupsOfItsSize) {
+  const Tuning::Delay tuning{.hiccup_chance = 1e-6, .hiccup_memory_rounds = 1e9};
+  Hiccups hiccups(tuning);
+  hiccups.begin_round(2000, 2000);
+  for (NodeId host = 0; host < 200; ++host) hiccups.add(host, host + 200, 5000, 1, false);
+  // 2,000 probes times 0.1^n is below one in a million from n = 10.
+  EXPECT_EQ(hiccups.rounds_needed(1000, 1001, 5000), 10);
+  EXPECT_EQ(hiccups.rounds_needed(1000, 1001, 20'000), 0);
+}
+
+}  // namespace
+}  // namespace fabricscope::diagnosing
