@@ -30,6 +30,9 @@ class ShortestPaths final : public PathSpace {
       if (topology_->head(arc) == at && usable(arc, plane)) arcs.push_back(opposite(arc));
     if (!arcs.empty()) return;
 
+    add_arcs_to_last_switch(at, dst, plane, arcs);
+    if (!arcs.empty()) return;
+
     const RelayGraph::Distances& distances = distances_to(dst, plane);
     int fewest = RelayGraph::unreached - 1;
     for (const ArcId arc : topology_->arcs_from(at)) {
@@ -50,6 +53,19 @@ class ShortestPaths final : public PathSpace {
  private:
   bool usable(ArcId arc, PlaneId plane) const {
     return topology_->plane(arc) == plane && !failed_[link_of(arc)];
+  }
+
+  /// A spine has far more links to search than the one leaf that an endpoint hangs from.
+  void add_arcs_to_last_switch(NodeId at, NodeId dst, PlaneId plane,
+                               std::vector<ArcId>& arcs) const {
+    const auto own = topology_->arcs_from(dst);
+    if (own.size() != 1 || !usable(own[0], plane)) return;
+    const NodeId last = topology_->head(own[0]);
+    if (!topology_->forwards(last) ||
+        2 * topology_->arcs_from(last).size() > topology_->arcs_from(at).size())
+      return;
+    for (const ArcId arc : topology_->arcs_from(last))
+      if (topology_->head(arc) == at && usable(arc, plane)) arcs.push_back(opposite(arc));
   }
 
   const RelayGraph::Distances& distances_to(NodeId dst, PlaneId plane) const {

@@ -30,8 +30,8 @@ constexpr std::array<std::string_view, 16> common_scenario_keys{"format",
                                                                 "retrace_rounds",
                                                                 "follow_ups"};
 constexpr std::array<std::string_view, 15> simulator_scenario_keys{
-    "faults",      "random_faults", "traffic",           "noise",   "background_loss_rate",
-    "probe_bytes", "tracing",       "source_port_count", "sharing", "tolerance",
+    "faults",      "random_faults", "traffic",           "noise",    "background_loss_rate",
+    "probe_bytes", "tracing",       "source_port_count", "sharing",  "tolerance",
     "model",       "transport",     "library",           "qp_count", "switch_counters"};
 
 constexpr std::uint32_t max_packets_per_probe = 1'000'000;

@@ -34,7 +34,10 @@ def check_two_rails(cli, files):
     cli.write("scenario.json", {
         "fabric": str(files[0]), "hccl_topo": str(files[2]),
         "faults": [{"kind": "link_loss", "link": links[0], "loss_rate": 0.05, "from_round": 5}]})
-    findings = cli.json("run", "scenario.json")["findings"]
+    assert cli.json("run", "scenario.json", "-o", "out")["findings"][0]["links"] == links[:1]
+    # Only counters split the group.
+    findings = cli.json("diagnose", "--plan", "out/plan.json", "--measurements",
+                        "out/measurements.csv")["findings"]
     assert [sorted(finding["links"]) for finding in findings] == [links]
 
 

@@ -72,10 +72,9 @@ def test_links_that_probes_cannot_tell_apart_are_named_as_a_group(cli, samples):
                                   "--hccl-topo", keys["hccl_topo"]).stdout)
     switch = next(node["name"] for node in topology["nodes"] if node["kind"] == "switch")
     pair = [link["name"] for link in topology["links"] if switch in (link["a"], link["b"])]
-    result = cli.json("run", scenario(cli, **keys, faults=[{**LOSS, "link": pair[0]}]))
-    assert [finding["links"] for finding in result["findings"]] == [pair[:1]], "by CRC errors"
-    silent = {"kind": "blackhole", "link": pair[0], "from_round": 8}
-    result = cli.json("run", scenario(cli, **keys, faults=[silent]))
+    # No NIC counts what is corrupted on its way into the switch.
+    into_switch = {**LOSS, "link": pair[0], "direction_from": pair[0].split("--")[0]}
+    result = cli.json("run", scenario(cli, **keys, faults=[into_switch]))
     assert [sorted(finding["links"]) for finding in result["findings"]] == [sorted(pair)]
     assert (result["score"]["precision"], result["score"]["recall"]) == (0.5, 1)
 

@@ -28,7 +28,9 @@ export class Evidence {
   ofLink(link, explorer) {
     const own = this.incidents.filter(({reach}) => reach.has(link));
     const ends = [link.a, link.b].filter((node) => !node.isSwitch);
-    const counted = ends.flatMap((node) => this.history.counted(node, portAt(link, node)));
+    const counted = [link.a, link.b].flatMap((node) =>
+      this.history.counted(node, portAt(link, node)),
+    );
     const probes = this.probes.across(link);
     return [
       this.charts(link.name, probes, own),
