@@ -150,7 +150,7 @@ struct Tuning {
     std::uint32_t least_train = 20;
     /// The error of the gap between two fastest packets, in the lead of P50 over the fastest one
     /// divided by the root of the train's length.
-    double error_factor = 0.8;
+    double error_factor = 0.9;
     /// A link is slow this many errors above its peers, over at least this many rounds.
     double deviations = 6.5;
     std::uint32_t least_rounds = 3;

@@ -25,7 +25,7 @@ struct NoiseOptions {
   static NoiseOptions lab() {
     return {.stalls_per_second = 0.02,
             .longest_stall = std::chrono::milliseconds(1000),
-            .host_drift = std::chrono::nanoseconds(900)};
+            .host_drift = std::chrono::nanoseconds(600)};
   }
   static NoiseOptions none() { return {.jitter = {}, .host_noise = {}, .stalls_per_second = 0}; }
 };

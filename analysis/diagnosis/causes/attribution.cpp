@@ -80,6 +80,18 @@ class Attribution {
     verdict_.leader_confidence.reset();
   }
 
+  /// Whether a counter rose far faster than in the round before the verdict's first. Traffic makes
+  /// healthy ports count errors, and those of a node that forwards send pauses.
+  bool is_new(std::uint64_t Counters::*counter, const Verdict& place) const {
+    if (verdict_.first == 0) return false;
+    const auto per_round = [&](Tick first, Tick last) {
+      return static_cast<double>(highest(counter, place, topology_, history_, first, last).count) /
+             (last + 1 - first);
+    };
+    return per_round(verdict_.first, now_) >
+           tuning_.counters.leading_factor * per_round(verdict_.first - 1, verdict_.first - 1);
+  }
+
   /// Keeps the link of a group whose ports count far more than the others', within these bounds.
   void pick_by(std::uint64_t Counters::*counter, double least, double most) {
     if (verdict_.links.size() < 2) return;
@@ -93,6 +105,10 @@ class Attribution {
     std::ranges::sort(counts, std::greater{});
     const auto [count, link] = counts[0];
     if (count < least || count > most || count < tuning_.counters.leading_factor * counts[1].first)
+      return;
+    // With no past to compare, only a count that no traffic has added to is believed.
+    if (verdict_.first == 0 ? counts[1].first > 0 || history_.has_traffic(now_)
+                            : !is_new(counter, {.links = {link}}))
       return;
     note(fmt::format("counters pick it from {} that the probes cannot tell apart",
                      count_of(counts.size(), "link")));
@@ -164,9 +180,15 @@ class Attribution {
         sign_if(host && history_.saw_queues(*host, now_, now_) &&
                     verdict_.extra_tail_ns < 2 * tuning_.delay.host_stall_ns,
                 host_queued);
-    signs |= sign_if(cite(&Counters::pause_sent, "sent PFC pause frame").count > 0, sends_pauses);
+    const Reading sent = cite(&Counters::pause_sent, "sent PFC pause frame");
+    const Reading received = cite(&Counters::pause_received, "received PFC pause frame");
+    const bool has_no_past = verdict_.first == 0;
+    signs |= sign_if(sent.count > 0 && (has_no_past || !topology_.forwards(sent.endpoint) ||
+                                        is_new(&Counters::pause_sent, verdict_)),
+                     sends_pauses);
     signs |=
-        sign_if(cite(&Counters::pause_received, "received PFC pause frame").count > 0, is_paused);
+        sign_if(received.count > 0 && (has_no_past || is_new(&Counters::pause_received, verdict_)),
+                is_paused);
     return signs | signs_of_load(signs);
   }
 
@@ -205,7 +227,7 @@ class Attribution {
     const Tuning::Shape& shape = tuning_.shape;
     const double rise_ns = verdict_.extra_rtt_ns;
     const bool began_together = verdict_.first > 0 && 2 * marked_count(verdict_.first - 1) < count;
-    const bool varies = (signs & shifted) != 0
+    const bool varies = (signs & (shifted | stepped)) != 0
                             ? verdict_.usual_lag_ns > shape.whole_queue_tail * rise_ns
                             : (signs & swings) != 0 ||
                                   verdict_.extra_tail_ns > shape.queue_tail * rise_ns ||

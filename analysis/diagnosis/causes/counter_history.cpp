@@ -33,6 +33,13 @@ bool CounterHistory::saw_queues(NodeId node, Tick first, Tick last) const {
          0;
 }
 
+bool CounterHistory::has_traffic(Tick tick) const {
+  constexpr std::ptrdiff_t ends_of_a_link = 2;
+  return std::ranges::count_if(rounds_.at(tick - oldest_), [](const CounterRecord& record) {
+           return record.counters.crc_errors > 1;
+         }) > ends_of_a_link;
+}
+
 Counters CounterHistory::sum(NodeId node, std::optional<LinkId> link, Tick first, Tick last) const {
   Counters sum;
   for (Tick tick = std::max(first, oldest_); tick <= last && tick - oldest_ < rounds_.size();

@@ -21,6 +21,9 @@ class CounterHistory {
   Counters sum(NodeId node, std::optional<LinkId> link, Tick first, Tick last) const;
   /// Whether a node counted ECN marks, CNPs or pauses.
   bool saw_queues(NodeId node, Tick first, Tick last) const;
+  /// Whether the ports of several links counted CRC errors in a round, as healthy ones do only
+  /// under traffic.
+  bool has_traffic(Tick tick) const;
   /// Whether a row is of the port by which a link leaves the row's node.
   bool is_port_of(const CounterRecord& record, LinkId link) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "analysis/diagnosis/solver/healthy_spread.h"
 #include "model/basics/quantile.h"
@@ -213,6 +214,10 @@ void DelayDetector::judge(const Observation& observation, Judgement& judgement) 
   track.spoilt_count = is_spoilt ? track.spoilt_count + 1 : 0;
   if (is_spoilt && track.spoilt_count <= delay.spoilt_round_limit) return;
   judgement.is_made = true;
+  // Rows with other columns come from another release or tool, whose packets take other times.
+  if (const bool has_minimum = observation.measurement->result.rtt_min.has_value();
+      std::exchange(track.has_minimum, has_minimum) != has_minimum)
+    track.baseline_count = 0;
   const double rtt_ns = judgement.level_ns;
   const Expectation expected = expect(observation, track);
   const double extra_ns = judgement.extra_ns = rtt_ns - expected.rtt_ns;

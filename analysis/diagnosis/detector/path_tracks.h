@@ -48,6 +48,7 @@ struct PathTrack {
   /// What it may take beyond its peers, because it always has.
   double accepted_ns = 0;
   std::uint32_t baseline_count = 0;
+  bool has_minimum = false;
   /// The slow rounds in a row, and the first of them.
   std::uint32_t slow_count = 0;
   Tick slow_since = 0;

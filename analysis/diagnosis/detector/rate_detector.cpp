@@ -109,10 +109,12 @@ void RateDetector::add(std::span<const Observation> observations) {
     }
     track.latest = value;
     track.latest_variance = variance;
-    const double weight =
-        1 / (variance * std::max(track.dispersion, track.sample_count > 2 * dispersion_memory_count
-                                                       ? least_dispersion
-                                                       : 1));
+    // A few values often vary less than they should, so only a far steadier probe is believed to
+    // be.
+    const double least = track.sample_count > 2 * dispersion_memory_count
+                             ? std::clamp(3 * track.dispersion, least_dispersion, 1.0)
+                             : 1;
+    const double weight = 1 / (variance * std::max(track.dispersion, least));
     const auto enter = [&](Sums& sums, double count) {
       sums[now_ % window_rounds].weight += static_cast<float>(weight * count * count);
       sums[now_ % window_rounds].weighted += static_cast<float>(weight * count * value);

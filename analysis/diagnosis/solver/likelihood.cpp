@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 namespace fabricscope::diagnosing {
@@ -26,6 +28,20 @@ float strike_of(const Hit& hit, const Crossing& crossing) {
   const bool is_too_many =
       hit.footprint == Footprint::sprayed && hit.failures > crossed + 3 * std::sqrt(crossed) + 1;
   return is_too_many ? 0 : struck_share(crossing, hit.trials);
+}
+
+/// With many failures the likelihood is narrower than the doubling levels, and sites that take
+/// other shares of the same probes would win by their luck with the grid. It has the form F u - E
+/// exp(u) in the level's logarithm u, which three levels give. Returns the integral, against the
+/// middle one.
+std::optional<double> log_sum_between_levels(double at_half, double at_double) {
+  constexpr double least_failure_count = 12;
+  const double expected = -2 * (at_half + at_double);
+  const double failures = (at_double + expected) / std::numbers::ln2;
+  if (failures < least_failure_count || failures > 2 * expected || expected > 2 * failures)
+    return std::nullopt;
+  return failures * std::log(failures / expected) - failures + expected +
+         std::log(std::sqrt(2 * std::numbers::pi / failures) / std::numbers::ln2);
 }
 
 }  // namespace
@@ -127,6 +143,11 @@ Fit Likelihood::fit(SiteId site) {
     if (weight(at) > weight(top) - 12) sum += std::exp(weight(at) - weight(top));
 
   Fit fit{site, weight(top) + std::log(sum), model_.levels[top], now, now};
+  if (top > 0 && top + 1 < model_.levels.size() && steady_[top] > 0 &&
+      steady_[top + 1] == 2 * steady_[top])
+    if (const auto whole =
+            log_sum_between_levels(best[top - 1] - best[top], best[top + 1] - best[top]))
+      fit.log_factor = weight(top) + *whole;
   if (stretch[top] < best[top])
     while (fit.last > oldest && stretches[fit.last - oldest][top] + log_prior_of_end < best[top])
       --fit.last;

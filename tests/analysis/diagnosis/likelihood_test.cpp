@@ -71,6 +71,17 @@ TEST(Likelihood, FindsTheRoundsAndTheRateOfAFault) {
   EXPECT_NEAR(fit.level.steady + healthy_hazard, -std::log(0.95), 1e-4);
 }
 
+TEST(Likelihood, DoesNotFavourAShareThatHappensToFitALevel) {
+  FaultModel model{.background = 1e-7};
+  for (int step = 0; step < 8; ++step) model.levels.push_back({.steady = std::ldexp(1e-3, step)});
+  Evidence evidence(2, 4);
+  evidence.begin_round(0);
+  // 400 losses are a rate of 1.6% at the first site, which is a level, and 2.3% at the second.
+  add_train(evidence, {{0, 0.25F}, {1, 0.177F}}, 100'000, 400);
+  Likelihood likelihood(evidence, model, 2);
+  EXPECT_NEAR(likelihood.fit(0).log_factor, likelihood.fit(1).log_factor, 0.2);
+}
+
 TEST(Likelihood, ForgetsRoundsThatLeaveTheWindow) {
   Evidence evidence(1, 4);
   for (Tick tick = 0; tick < 5; ++tick) {
