@@ -11,9 +11,6 @@
 namespace fabricscope::diagnosing {
 namespace {
 
-/// A smaller offset is within what cables of one rack differ by.
-constexpr double least_noted_offset_ns = 200;
-
 class Caveats {
  public:
   Caveats(const Leftovers& leftovers, Diagnosis& diagnosis)
@@ -126,7 +123,7 @@ class Caveats {
       if (!estimate.delay_ns || is_unwatched_[link] || is_disturbed[link]) return false;
       const double offset_ns = own_ns(link) - usual_ns[left_.delay.peers().tier_of(link)];
       const bool is_odd =
-          offset_ns > least_noted_offset_ns +
+          offset_ns > tuning_.delay.least_noted_offset_ns +
                           tuning_.delay.own_deviations * estimate.delay_error_ns.value_or(0);
       if (is_odd) most_ns = std::max(most_ns, offset_ns);
       return is_odd;

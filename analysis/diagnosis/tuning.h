@@ -30,6 +30,9 @@ struct Tuning {
     float trace_end_gain = 5.5F;
     /// Of a delay on a link to which least squares gives none.
     double log_cleared_link = -8;
+    /// Of one on a link to which it gives a clear one: as good as certain, without drowning the
+    /// evidence for one direction.
+    double log_convicted_link = 12;
     /// Of each steady loss rate: the lowest, which stands for half a step, those up to 2% or so,
     /// which are usual for a bad cable, and the higher ones.
     double lowest_level = 0.07;
@@ -73,6 +76,10 @@ struct Tuning {
     double least_over_background = 8;
     /// The first guess is hopeful, lest a fault on a small fabric pass for its background.
     double hopeful_background = 1e-3;
+    /// Before any evidence, one packet in this many crossings is taken to be lost.
+    double prior_link_trials = 1000;
+    /// A link that loses more kills a whole short train now and then.
+    double heavy_rate = 0.2;
     /// Lost packets that make a fault worth listing, and that open it.
     std::uint32_t plausible_count = 2;
     std::uint32_t confirming_count = 3;
@@ -114,6 +121,19 @@ struct Tuning {
     double hiccup_chance = 1e-6;
     /// Hiccups are remembered for about this many rounds.
     double hiccup_memory_rounds = 256;
+    /// A spell that was long enough for a fault still counts against its own hosts up to this
+    /// length.
+    std::uint32_t longest_own_hiccup_rounds = 3;
+    /// However noisy the hosts, a delay that stays is believed in the end.
+    double highest_hiccup_rate = 0.5;
+    /// Two excesses further apart than this are not one trouble.
+    double widest_excess_ratio = 8;
+    /// Fewer rounds say little of how far a probe strays.
+    std::uint32_t telling_round_count = 8;
+    /// Fewer sprayed packets may all have missed the one slow path.
+    std::uint32_t clearing_train_count = 48;
+    /// A smaller offset is within what cables of one rack differ by.
+    double least_noted_offset_ns = 200;
     /// What 500 m of fibre take, and a little. A link that has always been slower by less is a
     /// note.
     double long_cable_ns = 2700;
@@ -151,6 +171,17 @@ struct Tuning {
     /// The error of the gap between two fastest packets, in the lead of P50 over the fastest one
     /// divided by the root of the train's length.
     double error_factor = 0.9;
+    /// Timestamps are no finer than this lead makes the error.
+    double least_lag_ns = 50;
+    /// A probe is judged against at least this many like it, over about this many rounds.
+    std::size_t least_peer_count = 4;
+    std::uint32_t peer_memory_rounds = 16;
+    /// A probe's variance over what its packets suggest: at first, and at best. It is an average
+    /// over about this many values, none of which counts for more than that.
+    double first_dispersion = 4;
+    double least_dispersion = 0.25;
+    double dispersion_memory_count = 8;
+    double widest_square = 100;
     /// A link is slow this many errors above its peers, over at least this many rounds.
     double deviations = 6.5;
     std::uint32_t least_rounds = 3;
@@ -177,6 +208,8 @@ struct Tuning {
     /// a group if it counts this many times as much as any other.
     double accounting_share = 0.3;
     double leading_factor = 5;
+    /// Fewer ports that report a rate are no majority.
+    std::size_t least_rated_peer_count = 3;
     /// Where more than this share of the ports have always been slower, the fabric has two speeds.
     double mixed_speed_share = 0.25;
     /// A port that went down twice flaps until it has been up for this many rounds, or for twice
@@ -222,8 +255,9 @@ struct Tuning {
     double settled_doubt = 0.002;
     /// A fainter suspicion rests on one path, all of whose links are as suspect.
     double faint_probability = 0.03;
-    /// Enough for a steady median.
+    /// Enough for a steady median, and for a steady mean.
     std::uint32_t short_train = 16;
+    std::uint32_t sprayed_delay_train = 100;
     /// A train that looks for loss expects to lose this many packets if its suspect is guilty, and
     /// takes that to lose at least this share.
     double expected_loss_count = 1;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/planning/legs.h"
+#include "analysis/planning/path_trade.h"
 #include "analysis/planning/refill.h"
 #include "model/basics/error.h"
 #include "model/basics/progress.h"
@@ -88,7 +89,7 @@ class Binder::State {
     return earlier_trace_count_ + (epoch_ ? epoch_->ports.trace_count() : 0);
   }
 
-  Binding bind_plan(const Plan& plan) {
+  Binding bind_plan(const Plan& plan, PlannedPaths paths) {
     const Progress progress(fmt::format("binding {}", count_of(plan.probes.size(), "probe")));
     std::vector<bool> is_in_plan(fabric_.topology->node_count());
     for (const PlannedProbe& probe : plan.probes)
@@ -99,12 +100,12 @@ class Binder::State {
     rank_limit_ = planning::total_rank(epoch().space, plan.probes, options_);
     std::vector<PlannedProbe> probes = plan.probes;
     for (PlannedProbe& probe : probes) epoch().space.label(probe);
-    return settle(probes, plan.probes.empty() ? 0 : plan.probes.back().id + 1, false);
+    return settle(probes, plan.probes.empty() ? 0 : plan.probes.back().id + 1, false, paths);
   }
 
   Binding replan(std::span<const PlannedProbe> standing, const Outage& outage, ProbeId next_id) {
     start_epoch(outage);
-    return settle(standing, next_id, true);
+    return settle(standing, next_id, true, PlannedPaths::kept);
   }
 
   /// Where paths cannot be pinned, makes hashed probes of those that lack ports. Returns whether
@@ -162,14 +163,31 @@ class Binder::State {
     }
   }
 
-  Binding settle(std::span<const PlannedProbe> given, ProbeId next_id, bool is_running) {
+  /// A probe that is left over stays unbound, since another may have taken its task.
+  void trade_and_bind(std::span<PlannedProbe> probes, planning::SearchEffort effort) {
+    const std::vector<bool> is_left_over =
+        planning::trade_paths(epoch().space, epoch().ports, probes, options_.seed);
+    std::vector<PlannedProbe> rest;
+    for (std::size_t at = 0; at < probes.size(); ++at)
+      if (!is_left_over[at]) rest.push_back(std::move(probes[at]));
+    planning::bind_ways(epoch().ports, rest, effort);
+    auto bound = rest.begin();
+    for (std::size_t at = 0; at < probes.size(); ++at)
+      if (!is_left_over[at]) probes[at] = std::move(*bound++);
+  }
+
+  Binding settle(std::span<const PlannedProbe> given, ProbeId next_id, bool is_running,
+                 PlannedPaths paths) {
     const planning::ProbeSpace& space = epoch().space;
     const planning::SearchEffort effort{.settles_for_any_mirror = true, .may_wait = !is_running};
     std::vector<PlannedProbe> tried;
     for (const PlannedProbe& probe : given)
       if (space.spares(probe)) tried.push_back(probe);
     clear_doubtful_ports(tried, is_running);
-    planning::bind_ways(epoch().ports, tried, effort);
+    if (paths == PlannedPaths::traded)
+      trade_and_bind(tried, effort);
+    else
+      planning::bind_ways(epoch().ports, tried, effort);
     const bool has_hashed = hash_unbound(tried);
 
     Binding binding{.next_id = next_id};
@@ -223,7 +241,9 @@ Binder::Binder(Fabric fabric, ProbeBackend& backend, PlanOptions options)
 
 Binder::~Binder() = default;
 
-Binding Binder::bind_plan(const Plan& plan) { return state_->bind_plan(plan); }
+Binding Binder::bind_plan(const Plan& plan, PlannedPaths paths) {
+  return state_->bind_plan(plan, paths);
+}
 
 Binding Binder::replan(std::span<const PlannedProbe> standing, const Outage& outage,
                        ProbeId next_id) {

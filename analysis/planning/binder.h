@@ -32,6 +32,13 @@ struct TracedProbe {
   std::uint32_t reply_reached_count = 0;
 };
 
+/// Whether a plan's probes must keep their paths.
+enum class PlannedPaths {
+  kept,
+  /// Nobody has seen the plan yet, so a probe may take any path that tells as much, under its id.
+  traded,
+};
+
 /// Finds, by tracing, the source ports that take planned paths. Endpoints match the topology's
 /// nodes by name, and hops match its addresses. A pair with one path needs no trace, nor does a
 /// sprayed probe. A backend without tracing or steering gets hashed probes for the rest. Cables of
@@ -47,7 +54,7 @@ class Binder {
   /// Binds a plan before its first round, and re-plans around what cannot be bound. Ports that the
   /// plan holds already are tried first. From here on, re-planning uses only this plan's endpoints
   /// and stops at its rank, so that a plan that was limited on purpose stays so.
-  Binding bind_plan(const Plan& plan);
+  Binding bind_plan(const Plan& plan, PlannedPaths paths = PlannedPaths::kept);
 
   /// Re-traces bound probes after a change, and plans locally around the outage, which replaces
   /// any earlier one. A probe whose paths or ports must change is dropped, and what replaces it

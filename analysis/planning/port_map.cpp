@@ -134,10 +134,24 @@ std::optional<SourcePort> PortMap::take_free_port(const Path& path) {
 
 std::vector<std::optional<SourcePort>> PortMap::search(std::span<const Path* const> paths,
                                                        SearchEffort effort) {
-  std::vector<std::optional<SourcePort>> found;
-  found.reserve(paths.size());
-  for (const Path* path : paths) found.push_back(take_free_port(*path));
-  std::vector<Hunt> hunts = start_hunts(paths, found);
+  std::vector<std::optional<SourcePort>> found(paths.size());
+  hunt_for(paths, effort, [&](std::size_t index) {
+    return (found[index] = take_free_port(*paths[index])).has_value();
+  });
+  for (std::size_t index = 0; index < paths.size(); ++index)
+    if (!found[index] && crosses_bundle(*paths[index]))
+      for (const SourcePort shared : known_ports(*paths[index], 1)) found[index] = shared;
+  return found;
+}
+
+void PortMap::sample(std::span<const Path* const> paths,
+                     const std::function<bool(std::size_t)>& is_served) {
+  hunt_for(paths, {.may_wait = true, .takes_what_comes = true}, is_served);
+}
+
+void PortMap::hunt_for(std::span<const Path* const> paths, SearchEffort effort,
+                       const std::function<bool(std::size_t)>& is_served) {
+  std::vector<Hunt> hunts = start_hunts(paths, is_served);
   // A window of hunts in plan order would put all its traces on a few switches.
   Random(hunts.size()).shuffle(hunts);
   std::size_t window = SIZE_MAX;
@@ -145,27 +159,18 @@ std::vector<std::optional<SourcePort>> PortMap::search(std::span<const Path* con
   Progress progress("finding ports", "pair", hunt_count);
   for (std::uint32_t batch = 0; batch < max_batch_count && !hunts.empty(); ++batch) {
     window = advance(hunts, effort, window);
-    for (Hunt& hunt : hunts) {
-      std::erase_if(hunt.wanted, [&](std::size_t index) {
-        return (found[index] = take_free_port(*paths[index])).has_value();
-      });
-    }
+    for (Hunt& hunt : hunts) std::erase_if(hunt.wanted, is_served);
     std::erase_if(hunts, [](const Hunt& hunt) { return hunt.wanted.empty(); });
     progress.set(hunt_count - hunts.size());
   }
-  for (std::size_t index = 0; index < paths.size(); ++index)
-    if (!found[index] && crosses_bundle(*paths[index]))
-      for (const SourcePort shared : known_ports(*paths[index], 1)) found[index] = shared;
-  return found;
 }
 
 auto PortMap::start_hunts(std::span<const Path* const> paths,
-                          std::span<const std::optional<SourcePort>> found) -> std::vector<Hunt> {
+                          const std::function<bool(std::size_t)>& is_served) -> std::vector<Hunt> {
   std::vector<Hunt> hunts;
-  if (!capabilities_.can_trace || !capabilities_.can_steer) return hunts;
   std::map<Pair, std::size_t> hunt_indices;
   for (std::size_t index = 0; index < paths.size(); ++index) {
-    if (found[index]) continue;
+    if (is_served(index) || !capabilities_.can_trace || !capabilities_.can_steer) continue;
     const Pair pair = pair_of(space_.topology(), *paths[index]);
     const double odds = space_.odds(*paths[index]);
     if (odds == 0 || !ports_of(pair)) continue;
@@ -190,7 +195,9 @@ std::uint32_t PortMap::batch_size(const Hunt& hunt, SearchEffort effort) const {
       effort.settles_for_any_mirror && hunt.odds > max_odds_to_insist_on
           ? port_count_per_root_odds * std::sqrt(hunt.odds)
           : (port_count_per_odds + static_cast<double>(hunt.wanted.size()) - 1) * hunt.odds;
-  const double wish = std::max(hunt.odds / 4, sighted_count / 2);
+  const double wish = effort.takes_what_comes
+                          ? std::max(std::sqrt(hunt.odds) / 2, sighted_count / 4)
+                          : std::max(hunt.odds / 4, sighted_count / 2);
   return static_cast<std::uint32_t>(
       std::ceil(std::max(0.0, std::min({wish, limit - sighted_count, unsighted_count}))));
 }

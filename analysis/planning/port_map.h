@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -42,6 +43,8 @@ struct SearchEffort {
   bool settles_for_any_mirror = false;
   /// Pause when many hops are silent, as switches limit the rate of their answers.
   bool may_wait = false;
+  /// Any of many paths may do, so the first batches are small.
+  bool takes_what_comes = false;
 };
 
 /// What traces have shown of which source ports take which paths, under one set of routes.
@@ -55,6 +58,10 @@ class PortMap {
   /// taken, where there are any.
   std::vector<std::optional<SourcePort>> search(std::span<const Path* const> paths,
                                                 SearchEffort effort);
+  /// Traces further ports of each path's pair, until `is_served(index)` or no hope is left. It
+  /// waits for switches that ration their answers.
+  void sample(std::span<const Path* const> paths,
+              const std::function<bool(std::size_t)>& is_served);
   /// Traces each claim afresh.
   std::vector<ClaimCheck> verify(std::span<const Claim> claims);
 
@@ -99,7 +106,9 @@ class PortMap {
   bool crosses_bundle(const Path& path) const;
   std::optional<SourcePort> take_free_port(const Path& path);
   std::vector<Hunt> start_hunts(std::span<const Path* const> paths,
-                                std::span<const std::optional<SourcePort>> found);
+                                const std::function<bool(std::size_t)>& is_served);
+  void hunt_for(std::span<const Path* const> paths, SearchEffort effort,
+                const std::function<bool(std::size_t)>& is_served);
   std::uint32_t batch_size(const Hunt& hunt, SearchEffort effort) const;
   void load_batch(Hunt& hunt, std::uint32_t size, std::vector<Shot>& shots) const;
   /// Ends the hunts that have no more to try, and traces a batch for each of the others until about

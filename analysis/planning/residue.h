@@ -11,6 +11,8 @@ class Residue {
   constexpr Residue() = default;
   constexpr explicit Residue(std::uint64_t value) : value_(value % prime) {}
 
+  constexpr std::uint64_t value() const { return value_; }
+
   friend constexpr bool operator==(Residue, Residue) = default;
   friend constexpr Residue operator+(Residue a, Residue b) { return wrap(a.value_ + b.value_); }
   friend constexpr Residue operator-(Residue a) { return wrap(prime - a.value_); }

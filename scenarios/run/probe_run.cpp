@@ -66,7 +66,9 @@ Plan standing_plan(const Scenario& scenario, const Fabric& fabric) {
 
 Diagnosis probe_fabric(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
                        const Scenario& scenario, const RunHooks& hooks) {
-  Binding binding = Binder(fabric, backend, scenario.planning).bind_plan(plan);
+  Binding binding =
+      Binder(fabric, backend, scenario.planning)
+          .bind_plan(plan, scenario.plan_file ? PlannedPaths::kept : PlannedPaths::traded);
   if (binding.probes.empty())
     throw RunError(
         "no probe could be bound: no trace followed a planned path. Check that the "

@@ -10,12 +10,13 @@
 namespace fabricscope {
 namespace {
 
-void bind_ports(benchmark::State& state, const std::string& spec, const SimOptions& options) {
+void bind_ports(benchmark::State& state, const std::string& spec, const SimOptions& options,
+                PlannedPaths paths = PlannedPaths::traded) {
   SimBackend backend(load_fabric({spec}), options);
   const Plan plan = make_plan(backend.fabric()).plan;
   Binder binder(backend.fabric(), backend);
   Binding binding;
-  while (state.KeepRunning()) binding = binder.bind_plan(plan);
+  while (state.KeepRunning()) binding = binder.bind_plan(plan, paths);
   const Coverage coverage = measure_coverage(backend.fabric(), binding.probes);
   const auto probe_count = static_cast<double>(binding.probes.size());
   state.counters["probes"] = probe_count;
@@ -36,6 +37,9 @@ BENCHMARK_CAPTURE(bind_ports, silent_hops, leaf_spine, {.tracing = {.answer_loss
 BENCHMARK_CAPTURE(bind_ports, 64_ports, leaf_spine, {.source_port_count = 64})->Apply(once);
 BENCHMARK_CAPTURE(bind_ports, 16_ports, leaf_spine, {.source_port_count = 16})->Apply(once);
 BENCHMARK_CAPTURE(bind_ports, fat_tree_k32, "fat-tree:k=32", {})->Apply(once);
+BENCHMARK_CAPTURE(bind_ports, saved_plan, leaf_spine, {}, PlannedPaths::kept)->Apply(once);
+BENCHMARK_CAPTURE(bind_ports, saved_fat_tree_k32, "fat-tree:k=32", {}, PlannedPaths::kept)
+    ->Apply(once);
 
 }  // namespace
 }  // namespace fabricscope

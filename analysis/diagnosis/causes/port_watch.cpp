@@ -15,7 +15,6 @@ namespace {
 
 /// The longest that one PFC frame holds a sender: 65,535 quanta of 512 bits.
 constexpr double pause_bits = 65535.0 * 512;
-constexpr std::size_t least_rated_peer_count = 3;
 
 }  // namespace
 
@@ -122,7 +121,7 @@ void PortWatch::compare_rates() {
     const double usual_gbps = quantile(std::span(tops), 0.75);
     const auto slow_count = std::ranges::count_if(
         tops, [&](double top) { return top < tuning_.rate.healthy_share * usual_gbps; });
-    const bool do_agree = members.size() >= least_rated_peer_count &&
+    const bool do_agree = members.size() >= tuning_.counters.least_rated_peer_count &&
                           (slow_count == 1 ||
                            static_cast<double>(slow_count) <= tuning_.counters.mixed_speed_share *
                                                                   static_cast<double>(tops.size()));

@@ -60,7 +60,7 @@ void drop_chance_outages(const Context& context, std::vector<Verdict>& verdicts)
     if (verdict.symptom == Symptom::outage)
       return !verdict.is_patchy && verdict.no_route_count < verdict.failures;
     return verdict.symptom == Symptom::loss && verdict.is_current && is_sure(context, verdict) &&
-           (verdict.is_patchy || verdict.loss_rate > 0.2);
+           (verdict.is_patchy || verdict.loss_rate > context.tuning.loss.heavy_rate);
   });
   std::erase_if(verdicts, [&](const Verdict& verdict) {
     return verdict.symptom == Symptom::outage && verdict.is_patchy &&

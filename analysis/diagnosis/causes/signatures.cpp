@@ -13,7 +13,7 @@ constexpr std::string_view uncounted =
 constexpr std::string_view under_load =
     "there is traffic on these paths, so this may be a steady queue";
 
-// docs/diagnosis.md says the same in words.
+// docs/evidence.md says the same in words.
 constexpr auto signatures = std::to_array<Signature>({
     {Symptom::loss, at_switch, 0, Kind::switch_fault},
     {Symptom::loss, at_endpoint, 0, Kind::endpoint},

@@ -11,9 +11,6 @@
 namespace fabricscope::diagnosing {
 namespace {
 
-/// Two excesses further apart than this are not one trouble.
-constexpr double widest_excess_ratio = 8;
-
 bool is_timed(const Observation& observation) {
   const ProbeResult& result = observation.measurement->result;
   return result.status == ProbeStatus::ok && result.answered() > 0 && result.rtt_p50;
@@ -196,9 +193,8 @@ Expectation DelayDetector::expect(const Observation& observation, const PathTrac
   if (track.baseline_count < delay.baseline_start_count ||
       track.baseline_ns >= peers.rtt_ns + 2 * (peers.margin_ns + delay.long_cable_ns))
     return peers;
-  // A few rounds say little of how far a probe strays, and a noisy host's do so more than most.
-  constexpr std::uint32_t telling_round_count = 8;
-  const double own_ns = track.baseline_count >= telling_round_count ? track.stray_ns : 0;
+  // A noisy host's probes stray further than most.
+  const double own_ns = track.baseline_count >= delay.telling_round_count ? track.stray_ns : 0;
   const double usual_ns = noise_ns(timed_count(observation), track.is_pinned);
   return {track.baseline_ns + std::max(noises_[track.is_pinned ? 1 : 0].shift_ns, 0.0),
           std::max(delay.own_deviations * std::max(usual_ns, own_ns),
@@ -228,8 +224,8 @@ void DelayDetector::judge(const Observation& observation, Judgement& judgement) 
   // Half the margin keeps a slow probe slow, and the baseline frozen.
   const bool is_slow = extra_ns > expected.margin_ns * (track.has_lasted ? 0.5 : 1);
   const bool is_other_trouble =
-      !track.has_lasted && (extra_ns > widest_excess_ratio * track.least_excess_ns ||
-                            widest_excess_ratio * extra_ns < track.least_excess_ns);
+      !track.has_lasted && (extra_ns > delay.widest_excess_ratio * track.least_excess_ns ||
+                            delay.widest_excess_ratio * extra_ns < track.least_excess_ns);
   if (track.slow_count > 0 && (!is_slow || is_other_trouble)) {
     hiccups_.add(track.src, track.dst, track.least_excess_ns, track.slow_count, track.has_lasted);
     track.slow_count = 0;
@@ -315,8 +311,8 @@ void DelayDetector::judge_follow_up(const Observation& observation) {
       expect_from_peers(observation, peers_.makeup_of(probe, footprints().links(probe)));
   if (!is_pinned(observation)) expected.margin_ns += drift_limit_ns_;
   const double extra_ns = level_ns(observation) - expected.rtt_ns;
-  // A few packets may all have missed the one slow path.
-  const bool can_clear = is_pinned(observation) || timed_count(observation) >= 48;
+  const bool can_clear =
+      is_pinned(observation) || timed_count(observation) >= tuning().delay.clearing_train_count;
   if (extra_ns > std::max(expected.margin_ns, least_slow_excess_ns_ / 4))
     record_slow(observation, {.path = probe.path, .since = evidence().now(), .extra_ns = extra_ns});
   else if (can_clear && std::max(extra_ns, 0.0) + expected.margin_ns < least_slow_excess_ns_ / 2)

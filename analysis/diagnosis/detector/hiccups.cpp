@@ -6,11 +6,6 @@
 namespace fabricscope::diagnosing {
 namespace {
 
-/// A spell that was long enough for a fault still counts against its own hosts up to this length.
-constexpr std::uint32_t longest_own_hiccup_rounds = 3;
-/// However noisy the hosts, a delay that stays is believed in the end.
-constexpr double highest_hiccup_rate = 0.5;
-
 std::size_t size_class(double ns) {
   return static_cast<std::size_t>(std::clamp(std::log2(std::max(ns, 1.0)), 0.0, 31.0));
 }
@@ -36,7 +31,7 @@ void Hiccups::add(NodeId src, NodeId dst, double excess_ns, std::uint32_t round_
                   bool has_lasted) {
   const std::size_t size = size_class(excess_ns);
   if (!has_lasted) all_[size] += weight_ * round_count;
-  if (has_lasted && round_count > longest_own_hiccup_rounds) return;
+  if (has_lasted && round_count > tuning_.longest_own_hiccup_rounds) return;
   for (const NodeId end : {src, dst}) endpoints_[end][size] += weight_ * round_count;
 }
 
@@ -53,7 +48,7 @@ std::uint32_t Hiccups::rounds_needed(NodeId src, NodeId dst, double excess_ns) c
   const auto rounds_at = [&](double rate, double probe_count) {
     if (rate <= 0) return 0.0;
     return std::log(tuning_.hiccup_chance / probe_count) /
-           std::log(std::min(rate, highest_hiccup_rate));
+           std::log(std::min(rate, tuning_.highest_hiccup_rate));
   };
   double count = rounds_at(count_like(all_, excess_ns) / all_rounds_, probe_count_);
   for (const NodeId end : {src, dst})

@@ -63,8 +63,7 @@ double LossDetector::background_beside(const Explanation& explanation) const {
     else
       lost += hit.failures;
   }
-  constexpr double prior_link_trials = 1000;
-  return lost / (link_trials + prior_link_trials);
+  return lost / (link_trials + tuning().loss.prior_link_trials);
 }
 
 Explanation LossDetector::solve() {

@@ -12,17 +12,6 @@
 namespace fabricscope::diagnosing {
 namespace {
 
-constexpr std::size_t least_peer_count = 4;
-constexpr std::uint32_t peer_memory_rounds = 16;
-/// Timestamps are no finer than this makes the error.
-constexpr double least_lag_ns = 50;
-/// A new probe is taken to vary this much more than its packets suggest, until it shows otherwise.
-constexpr double first_dispersion = 4;
-constexpr double dispersion_memory_count = 8;
-/// One with a long past is believed to vary less than they suggest, down to this.
-constexpr double least_dispersion = 0.25;
-constexpr double widest_square = 100;
-
 bool has_two_sizes(const Observation& observation) {
   const ProbeResult& result = observation.measurement->result;
   return result.status == ProbeStatus::ok && result.contrast && result.contrast->extra_bytes != 0 &&
@@ -36,15 +25,15 @@ double bit_time_of(const ProbeResult& result) {
 }
 
 /// How far the median is behind the fastest packet, in nanoseconds for each extra bit.
-double lag_of(const ProbeResult& result) {
+double lag_of(const ProbeResult& result, double least_ns) {
   if (!result.contrast || !result.rtt_min || !result.rtt_p50) return 0;
-  return std::max(to_ns(*result.rtt_p50 - *result.rtt_min), least_lag_ns) /
+  return std::max(to_ns(*result.rtt_p50 - *result.rtt_min), least_ns) /
          (8.0 * std::abs(result.contrast->extra_bytes));
 }
 
 }  // namespace
 
-RateDetector::RateDetector(Context& context) : context_(context) {}
+RateDetector::RateDetector(Context& context) : context_(context), tuning_(context.tuning.rate) {}
 
 RateDetector::Track& RateDetector::track_of(const PlannedProbe& probe) {
   const auto [entry, is_new] = tracks_.try_emplace(context_.footprints.key(probe));
@@ -52,7 +41,7 @@ RateDetector::Track& RateDetector::track_of(const PlannedProbe& probe) {
   track.last_seen = now_;
   if (!is_new) return track;
   track.probe = probe.id;
-  track.dispersion = first_dispersion;
+  track.dispersion = tuning_.first_dispersion;
   double link_count = 0;
   for (const LinkTerm& term : context_.footprints.links(probe)) {
     if (term.is_certain) track.links.push_back(term);
@@ -77,9 +66,9 @@ void RateDetector::begin_round(Tick tick, std::span<const Observation> standing)
     residues[track.peers].push_back(bit_time_of(observation.measurement->result) - track.modelled);
   }
   for (auto& [key, values] : residues) {
-    if (values.size() < least_peer_count) continue;
+    if (values.size() < tuning_.least_peer_count) continue;
     Peers& peers = peers_[key];
-    peers.round_count = std::min(peers.round_count + 1, peer_memory_rounds);
+    peers.round_count = std::min(peers.round_count + 1, tuning_.peer_memory_rounds);
     peers.centre += (median(std::move(values)) - peers.centre) / peers.round_count;
   }
   add(standing);
@@ -94,25 +83,25 @@ void RateDetector::add(std::span<const Observation> observations) {
     if (peers == peers_.end()) continue;
     const double value = bit_time_of(result) - track.modelled - peers->second.centre;
     // A late fastest packet gives both a high value and a short lag, so that alone is not trusted.
-    const double lag = lag_of(result);
-    const double error = context_.tuning.rate.error_factor * std::max(lag, track.usual_lag);
+    const double lag = lag_of(result, tuning_.least_lag_ns);
+    const double error = tuning_.error_factor * std::max(lag, track.usual_lag);
     const double variance = error * error / result.answered();
-    track.usual_lag +=
-        (lag - track.usual_lag) / std::min<double>(track.sample_count + 1, dispersion_memory_count);
+    track.usual_lag += (lag - track.usual_lag) /
+                       std::min<double>(track.sample_count + 1, tuning_.dispersion_memory_count);
     // From one value to the next, so that a lasting change counts once.
     if (track.sample_count++ > 0) {
       const double step = value - track.latest;
       const double square =
-          std::min(step * step / (variance + track.latest_variance), widest_square);
+          std::min(step * step / (variance + track.latest_variance), tuning_.widest_square);
       track.dispersion += (square - track.dispersion) /
-                          std::min<double>(track.sample_count, dispersion_memory_count);
+                          std::min<double>(track.sample_count, tuning_.dispersion_memory_count);
     }
     track.latest = value;
     track.latest_variance = variance;
     // A few values often vary less than they should, so only a far steadier probe is believed to
     // be.
-    const double least = track.sample_count > 2 * dispersion_memory_count
-                             ? std::clamp(3 * track.dispersion, least_dispersion, 1.0)
+    const double least = track.sample_count > 2 * tuning_.dispersion_memory_count
+                             ? std::clamp(3 * track.dispersion, tuning_.least_dispersion, 1.0)
                              : 1;
     const double weight = 1 / (variance * std::max(track.dispersion, least));
     const auto enter = [&](Sums& sums, double count) {
@@ -139,15 +128,15 @@ auto RateDetector::estimate_over(const Sums& sums, std::uint32_t round_count) co
     squares += double{sum.weighted} * sum.weighted / sum.weight;
     ++count;
   }
-  if (count < context_.tuning.rate.least_rounds) return {};
+  if (count < tuning_.least_rounds) return {};
   const double scatter = (squares - weighted * weighted / weight) / (count - 1);
   return {weighted / weight, std::sqrt(std::max(scatter, 1.0) / weight), round_count};
 }
 
 auto RateDetector::estimate(const Sums& sums) const -> Estimate {
   Estimate best;
-  for (std::uint32_t count = context_.tuning.rate.least_rounds;
-       count <= std::min(window_rounds, now_ + 1); ++count)
+  for (std::uint32_t count = tuning_.least_rounds; count <= std::min(window_rounds, now_ + 1);
+       ++count)
     if (const Estimate other = estimate_over(sums, count);
         other.round_count > 0 && (best.round_count == 0 || other.score() > best.score()))
       best = other;
@@ -155,9 +144,8 @@ auto RateDetector::estimate(const Sums& sums) const -> Estimate {
 }
 
 bool RateDetector::is_slow(LinkId link, const Estimate& estimate) const {
-  const Tuning::Rate& tuning = context_.tuning.rate;
-  return estimate.score() >= tuning.deviations &&
-         1 / (1 + estimate.value * context_.topology->link(link).rate_gbps) < tuning.healthy_share;
+  return estimate.score() >= tuning_.deviations &&
+         1 / (1 + estimate.value * context_.topology->link(link).rate_gbps) < tuning_.healthy_share;
 }
 
 Verdict RateDetector::verdict_on(LinkId link, const Estimate& found,
@@ -239,19 +227,17 @@ bool RateDetector::has_most_of_its_rate(LinkId link) const {
   if (links_.empty()) return false;
   const Estimate found = estimate(links_[link]);
   const double at_half = 1 / context_.topology->link(link).rate_gbps;
-  return found.round_count > 0 &&
-         found.value + context_.tuning.rate.doubt_deviations * found.error < at_half;
+  return found.round_count > 0 && found.value + tuning_.doubt_deviations * found.error < at_half;
 }
 
 std::optional<LinkId> RateDetector::most_doubtful(std::span<const LinkId> queued) const {
-  const Tuning::Rate& tuning = context_.tuning.rate;
   std::optional<LinkId> best;
   double best_score = 0;
   const auto consider = [&](LinkId link, bool is_queued) {
     if (links_[link][now_ % window_rounds].weight == 0) return;
     const double score = estimate(links_[link]).score();
     // Well past the threshold it stays a finding without them.
-    if ((!is_queued && score < tuning.doubt_deviations) || score > 1.5 * tuning.deviations ||
+    if ((!is_queued && score < tuning_.doubt_deviations) || score > 1.5 * tuning_.deviations ||
         (best && score <= best_score) || has_most_of_its_rate(link))
       return;
     best = link;

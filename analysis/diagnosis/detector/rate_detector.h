@@ -75,6 +75,7 @@ class RateDetector {
   Verdict verdict_on(LinkId link, const Estimate& estimate, const TracksByLink& tracks) const;
 
   Context& context_;
+  const Tuning::Rate& tuning_;
   Tick now_ = 0;
   std::unordered_map<std::uint64_t, Track> tracks_;
   std::map<std::uint64_t, Peers> peers_;

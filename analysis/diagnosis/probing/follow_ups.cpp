@@ -13,8 +13,6 @@ constexpr std::size_t verified_cause_limit = 64;
 constexpr std::size_t verifying_path_count = 4;
 constexpr std::size_t verifying_port_count = 4;
 constexpr std::size_t cache_limit = 1 << 16;
-/// Enough for a steady mean.
-constexpr double sprayed_delay_train = 100;
 
 double doubt_of(double probability) { return std::max(0.0, probability * (1 - probability)); }
 
@@ -128,7 +126,7 @@ std::uint32_t FollowUps::train_length(Symptom symptom, const Suspect& suspect,
   if (symptom == Symptom::loss)
     wanted = tuning.expected_loss_count / (chance * std::max(suspect.hazard, tuning.least_hazard));
   else if (symptom == Symptom::delay && probe.footprint != Footprint::pinned)
-    wanted = sprayed_delay_train;
+    wanted = tuning.sprayed_delay_train;
   return static_cast<std::uint32_t>(std::clamp<double>(
       wanted, tuning.short_train, std::max(limits.longest_train, tuning.short_train)));
 }

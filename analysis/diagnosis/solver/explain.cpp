@@ -16,8 +16,6 @@ constexpr std::size_t cause_limit = 2048;
 constexpr int sweep_limit = 3;
 /// A node is tried against at most this many faults on links.
 constexpr std::size_t split_limit = 64;
-/// As good as certain, without drowning the evidence for one direction.
-constexpr double log_prior_of_convicted_link = 12;
 
 class Explainer {
  public:
@@ -76,7 +74,7 @@ class Explainer {
       log_prior += priors_.log_cleared_link;
     } else if (std::ranges::binary_search(hints_.convicted, sites_.link(site)) &&
                !assumed_links_.contains(sites_.link(site))) {
-      log_prior += log_prior_of_convicted_link + std::log(sites_.topology().link_count());
+      log_prior += priors_.log_convicted_link + std::log(sites_.topology().link_count());
     }
     return {fit, fit.log_factor + log_prior};
   }

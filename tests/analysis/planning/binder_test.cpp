@@ -181,6 +181,41 @@ TEST(Binder, TradesPathsWhereAPairHasVeryMany) {
   EXPECT_LT(binder.trace_count(), 300 * 2 * 100 * 0.7);
 }
 
+TEST(Binder, BuildsAMinimalPlanFromThePathsThatTracesGive) {
+  for (const char* spec : {"spine-leaf:leaves=7,spines=64,nics_per_leaf=8", "fat-tree:k=12",
+                           "spine-leaf:leaves=5,spines=40,nics_per_leaf=1"}) {
+    SCOPED_TRACE(spec);
+    TracedFabric backend(spec);
+    const Plan plan = make_plan(backend.fabric).plan;
+    Binder hunter(backend.fabric, backend);
+    hunter.bind_plan(plan);
+    Binder trader(backend.fabric, backend);
+    const Binding binding = trader.bind_plan(plan, PlannedPaths::traded);
+    expect_complete(backend, binding);
+    EXPECT_TRUE(binding.dropped.empty());
+    EXPECT_EQ(binding.probes.size(), plan.probes.size());
+    EXPECT_LT(trader.trace_count(), hunter.trace_count() * 6 / 10);
+  }
+}
+
+TEST(Binder, TradesAroundADeadLinkADeadAgentAndFewPorts) {
+  TracedFabric backend("spine-leaf:leaves=6,spines=16,nics_per_leaf=6");
+  const Plan plan = make_plan(backend.fabric).plan;
+  const auto bind = [&] {
+    return Binder(backend.fabric, backend).bind_plan(plan, PlannedPaths::traded);
+  };
+  const LinkId link = backend.fabric.topology->link_named("leaf1--spine2");
+  backend.converge_without({link});
+  EXPECT_EQ(uncrossed_links(backend, bind()), std::vector{link});
+  expect_complete(backend, bind(), 1);
+  backend.converge_without({});
+  backend.dead_agent = backend.fabric.topology->endpoint_named("nic7");
+  expect_complete(backend, bind());
+  backend.dead_agent.reset();
+  for (SourcePort port = 50000; port < 50008; ++port) backend.source_ports.push_back(port);
+  expect_complete(backend, bind());
+}
+
 TEST(Binder, HashesWhatItCannotPinWithoutSteeringOrTracing) {
   for (const Capabilities& abilities : {Capabilities{.can_trace = false}, {.can_steer = false}}) {
     TracedFabric backend(eight_spines);
