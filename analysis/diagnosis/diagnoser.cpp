@@ -163,6 +163,11 @@ std::vector<Verdict> Diagnoser::delay_verdicts() {
   // A port's own word outweighs the times, which a slower host bus lengthens too.
   for (Verdict& verdict : rate_.verdicts()) {
     std::erase_if(verdict.links, [&](LinkId link) { return ports_.reports_full_rate(link); });
+    // Behind a pause a packet's own bytes leave at its sender's share of the link, not at its rate.
+    if (counters_.were_paused(verdict.endpoints, verdict.first, round_count_)) {
+      verdict.kind = FindingKind::congestion;
+      verdict.is_unclear = true;
+    }
     if (!verdict.links.empty()) verdicts.push_back(std::move(verdict));
   }
   for (Verdict& verdict : verdicts)

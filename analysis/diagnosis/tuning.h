@@ -62,6 +62,10 @@ struct Tuning {
     double crowd_share = 0.1;
     std::uint32_t crowd_rounds = 3;
     double crowd_certainty = 0.97;
+    /// Its faint links pass for their node until each has lost enough by itself, which takes
+    /// longer.
+    std::uint32_t crowd_node_rounds = 10;
+    double crowd_node_certainty = 0.7;
     /// A less likely cause gets no verdict.
     double least_existence = 0.3;
     /// No model deserves more trust than this, and none that rests on unknown hashes more than
@@ -157,6 +161,12 @@ struct Tuning {
     double usual_lag = 0.35;
     /// A fixed delay on some of a sprayed probe's paths puts P90 this near to one or two times it.
     double step_tolerance = 0.1;
+    /// Under load, a fixed delay raises the fastest packet alike in each round, within this share,
+    /// and no probe got faster from this many rounds before it on.
+    double floor_tolerance = 0.2;
+    std::uint32_t relief_rounds = 3;
+    /// Where senders are paused, a longer delay is a full buffer, however steady it is.
+    double full_buffer_ns = 100e3;
     /// With more queues than this at once the fabric is busy, for this many rounds. Only those that
     /// are this many times the usual one are findings then.
     std::size_t queue_limit = 3;

@@ -25,6 +25,7 @@ constexpr std::size_t small_sweep_flow_count = 8192;
 constexpr std::size_t max_flows_per_pair = 12;
 /// The search for links that serve few pairs goes on in at most this many portions.
 constexpr int max_portion_count = 32;
+constexpr std::size_t max_nearby_count = 64;
 
 /// Interfaces that hang on the same switches, and so have the same routes, under their first.
 struct InterfaceGroups {
@@ -165,13 +166,37 @@ class Explorer {
         sweep_ = has_rare_arcs ? Sweep::in_portions : Sweep::over;
     }
     if (sweep_ == Sweep::all_pairs && groups.placed.size() > 1) sweep_all_pairs(groups);
-    if (sweep_ == Sweep::in_portions) sweep_next_portion(graph);
+    if (sweep_ == Sweep::in_portions && !sweep_nearby(graph)) sweep_next_portion(graph);
+  }
+
+  /// In a mesh of endpoints, the ends of a missing cable are two or three known cables apart.
+  /// Returns whether there were such pairs left to try.
+  bool sweep_nearby(const HopGraph& graph) {
+    constexpr int farthest_link_count = 3;
+    const std::size_t first = chosen_.size();
+    for (Alias src = 0; src < survey_.interface_count(); ++src) {
+      std::vector<std::pair<Alias, int>> near{{src, 0}};
+      for (std::size_t next = 0; next < near.size() && near.size() < max_nearby_count; ++next) {
+        const auto [at, link_count] = near[next];
+        if (link_count == farthest_link_count) break;
+        for (const SeenArc& arc : graph.from(at))
+          if (survey_.is_interface(arc.head) &&
+              std::ranges::count(near, arc.head, &std::pair<Alias, int>::first) == 0)
+            near.emplace_back(arc.head, link_count + 1);
+      }
+      for (const auto& entry : near)
+        if (entry.second > 1 && src < entry.first &&
+            nearby_pairs_.insert(pair_key(src, entry.first)).second)
+          add_flow([&] { return std::pair(src, entry.first); });
+    }
+    return chosen_.size() > first;
   }
 
   /// Goes on for as long as each portion shows new links.
   void sweep_next_portion(const HopGraph& graph) {
     const std::size_t count = sweep_order_.size();
     const std::size_t known_count = neighbour_pair_count(graph);
+    log_debug(fmt::format("{} pairs of neighbours are known", known_count));
     const bool is_open =
         std::exchange(known_pair_count_, known_count) != known_count && 2 * sweep_offset_ < count;
     if (!is_open || portion_count_++ == max_portion_count) {
@@ -258,6 +283,7 @@ class Explorer {
   /// By the ends of a demand: an interface, or the interface count plus a group.
   std::map<std::pair<Alias, Alias>, double> spent_;
   Sweep sweep_ = Sweep::undecided;
+  std::unordered_set<std::uint64_t> nearby_pairs_;
   /// A sweep in portions pairs each group with the one `sweep_offset_` places on in this order.
   std::vector<Alias> sweep_order_;
   std::size_t sweep_offset_ = 0;

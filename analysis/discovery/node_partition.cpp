@@ -7,7 +7,8 @@ NodePartition::NodePartition(const Survey& survey)
       sets_(survey.alias_count()),
       next_(survey.alias_count()),
       flow_counts_(survey.alias_count()),
-      shared_(survey.alias_count()) {
+      shared_(survey.alias_count()),
+      stamps_(survey.flows().size()) {
   std::iota(next_.begin(), next_.end(), 0U);
   index_flows();
   mark_shared_addresses();
@@ -47,29 +48,52 @@ void NodePartition::mark_shared_addresses() {
   }
 }
 
+template <typename Holds>
+bool NodePartition::any_flow(Alias node, const Holds& holds) const {
+  Alias alias = node;
+  do {
+    if (std::ranges::any_of(flows_with(alias), holds)) return true;
+    alias = next_[alias];
+  } while (alias != node);
+  return false;
+}
+
+void NodePartition::stamp_flows(Alias node) const {
+  any_flow(node, [&](std::uint32_t index) {
+    stamps_[index] = stamp_;
+    return false;
+  });
+}
+
 bool NodePartition::can_merge(Alias first, Alias second) const {
   first = node_of(first);
   second = node_of(second);
   if (first == second || (survey_->is_interface(first) && survey_->is_interface(second)))
     return false;
   if (flow_counts_[first] > flow_counts_[second]) std::swap(first, second);
-  Alias alias = first;
-  do {
-    for (const std::uint32_t index : flows_with(alias)) {
-      const TracedFlow& flow = survey_->flows()[index];
-      if (flow.src == second) return false;
-      for (const Alias hop : survey_->hops(flow))
-        if (node_of(hop) == second) return false;
-    }
-    alias = next_[alias];
-  } while (alias != first);
-  return true;
+  // Reading a trace costs as much as stamping this many.
+  constexpr std::size_t stamps_per_trace = 32;
+  if (stamped_ != second && flow_counts_[second] <= stamps_per_trace * flow_counts_[first]) {
+    ++stamp_;
+    stamp_flows(stamped_ = second);
+  }
+  return !any_flow(first, [&](std::uint32_t index) {
+    if (stamped_ == second) return stamps_[index] == stamp_;
+    const TracedFlow& flow = survey_->flows()[index];
+    return flow.src == second || std::ranges::any_of(survey_->hops(flow), [&](Alias hop) {
+             return node_of(hop) == second;
+           });
+  });
 }
 
 bool NodePartition::try_merge(Alias first, Alias second) {
   if (!can_merge(first, second)) return false;
   const Alias kept = std::min(node_of(first), node_of(second));
   const Alias other = std::max(node_of(first), node_of(second));
+  if (stamped_ == kept || stamped_ == other) {
+    stamp_flows(stamped_ == kept ? other : kept);
+    stamped_ = kept;
+  }
   sets_.join(kept, other);
   std::swap(next_[kept], next_[other]);
   flow_counts_[kept] += flow_counts_[other];

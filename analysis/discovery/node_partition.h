@@ -32,6 +32,10 @@ class NodePartition {
  private:
   void index_flows();
   void mark_shared_addresses();
+  /// Whether `holds` is true of any flow that shows a node.
+  template <typename Holds>
+  bool any_flow(Alias node, const Holds& holds) const;
+  void stamp_flows(Alias node) const;
 
   const Survey* survey_;
   DisjointSets sets_;
@@ -42,6 +46,10 @@ class NodePartition {
   std::vector<std::uint32_t> flows_;
   std::vector<bool> shared_;
   std::vector<bool> named_;
+  /// The flows of one node carry the latest stamp, so that a run of merges into it reads no trace.
+  mutable Alias stamped_ = none;
+  mutable std::uint32_t stamp_ = 0;
+  mutable std::vector<std::uint32_t> stamps_;
 };
 
 }  // namespace fabricscope::discovery

@@ -168,7 +168,7 @@ void PortMap::hunt_for(std::span<const Path* const> paths, SearchEffort effort,
 auto PortMap::start_hunts(std::span<const Path* const> paths,
                           const std::function<bool(std::size_t)>& is_served) -> std::vector<Hunt> {
   std::vector<Hunt> hunts;
-  std::map<Pair, std::size_t> hunt_indices;
+  std::unordered_map<Pair, std::size_t, PairHash> hunt_indices;
   for (std::size_t index = 0; index < paths.size(); ++index) {
     if (is_served(index) || !capabilities_.can_trace || !capabilities_.can_steer) continue;
     const Pair pair = pair_of(space_.topology(), *paths[index]);
@@ -229,8 +229,8 @@ std::size_t PortMap::advance(std::vector<Hunt>& hunts, SearchEffort effort, std:
     progress.advance();
     Hunt& hunt = *owners[index];
     const bool is_ok = result.status == ProbeStatus::ok;
-    if (const auto path = is_ok ? reader_.read(hunt.pair, result) : std::nullopt) {
-      remember(shots[index], *path, result.hops.size());
+    if (auto path = is_ok ? reader_.read(hunt.pair, result) : std::nullopt) {
+      remember(*hunt.record, shots[index], std::move(*path), result.hops.size());
       hunt.blind_batch_count = hunt.blind_trace_count = 0;
       ++read_count;
     } else {
@@ -275,7 +275,8 @@ std::vector<ClaimCheck> PortMap::verify(std::span<const Claim> claims) {
   });
   for (std::size_t index = 0; index < shots.size(); ++index) {
     const ClaimCheck& check = checks[owners[index]];
-    if (check.path) remember(shots[index], *check.path, check.reached_count);
+    if (check.path)
+      remember(records_[shots[index].pair], shots[index], *check.path, check.reached_count);
   }
   return checks;
 }
@@ -300,15 +301,14 @@ void PortMap::trace(std::span<const Shot> shots, const Visit& visit) {
   }
 }
 
-void PortMap::remember(const Shot& shot, const Path& path, std::size_t reached_count) {
-  Record& record = records_[shot.pair];
+void PortMap::remember(Record& record, const Shot& shot, Path path, std::size_t reached_count) {
   const std::uint32_t place = ports_of(shot.pair).value().place_of(shot.port);
   if (record.is_sighted.size() <= place) record.is_sighted.resize(place + 1);
   if (record.is_sighted[place])
     std::erase_if(record.sightings, [&](const Sighting& old) { return old.port == shot.port; });
   record.is_sighted[place] = true;
-  record.sightings.push_back(
-      {shot.port, signature_of(path), path, reached_count + 1 >= path.size()});
+  const bool got_through = reached_count + 1 >= path.size();
+  record.sightings.push_back({shot.port, signature_of(path), std::move(path), got_through});
 }
 
 }  // namespace fabricscope::planning

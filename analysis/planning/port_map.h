@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <optional>
 #include <set>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "analysis/planning/probe_space.h"
@@ -117,7 +117,7 @@ class PortMap {
   /// Calls `visit(index, trace)` for each shot.
   template <typename Visit>
   void trace(std::span<const Shot> shots, const Visit& visit);
-  void remember(const Shot& shot, const Path& path, std::size_t reached_count);
+  void remember(Record& record, const Shot& shot, Path path, std::size_t reached_count);
 
   const ProbeSpace& space_;
   ProbeBackend& backend_;
@@ -125,7 +125,7 @@ class PortMap {
   std::vector<EndpointInfo> endpoints_;
   std::vector<std::optional<std::uint32_t>> indices_;
   TraceReader reader_;
-  std::map<Pair, Record> records_;
+  std::unordered_map<Pair, Record, PairHash> records_;
   std::set<std::pair<Pair, SourcePort>> taken_;
   std::set<NodeId> mute_endpoints_;
   std::uint64_t trace_count_ = 0;

@@ -1,6 +1,7 @@
 #include "analysis/planning/trace_reader.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "model/basics/sort_unique.h"
 
@@ -26,23 +27,63 @@ TraceReader::TraceReader(const ProbeSpace& space, std::span<const EndpointInfo* 
       arc_addresses_(space.topology().arc_count()),
       node_addresses_(space.topology().node_count()) {
   const Topology& topology = space.topology();
-  for (ArcId arc = 0; arc < topology.arc_count(); ++arc) {
-    if (topology.head_address(arc).empty()) continue;
-    arc_addresses_[space.stand_in(arc)].push_back(digest_of(topology.head_address(arc)));
-    all_arc_addresses_.insert(digest_of(topology.head_address(arc)));
-  }
+  std::size_t address_count = topology.arc_count();
   for (NodeId node = 0; node < topology.node_count(); ++node) {
     std::vector<Digest>& own = node_addresses_[node];
     for (const Address& address : topology.node(node).addresses) own.push_back(digest_of(address));
     if (endpoints[node] != nullptr)
       for (const Interface& interface : endpoints[node]->interfaces)
         own.push_back(digest_of(interface.address));
-    all_node_addresses_.insert(own.begin(), own.end());
+    address_count += own.size();
   }
+  known_.resize(std::bit_ceil(address_count + address_count / 2 + 1));
+  for (ArcId arc = 0; arc < topology.arc_count(); ++arc) {
+    if (topology.head_address(arc).empty()) continue;
+    const ArcId stand_in = space.stand_in(arc);
+    const Digest digest = digest_of(topology.head_address(arc));
+    arc_addresses_[stand_in].push_back(digest);
+    Hop& entry = entry_of(digest);
+    entry = {digest, !entry.is_of_an_arc || entry.arc == stand_in ? stand_in : no_arc, true};
+  }
+  for (const std::vector<Digest>& own : node_addresses_) {
+    for (const Digest digest : own) {
+      Hop& entry = entry_of(digest);
+      entry.address = digest;
+      entry.is_of_a_node = true;
+    }
+  }
+}
+
+auto TraceReader::entry_of(Digest address) -> Hop& {
+  for (std::size_t place = address;; ++place) {
+    Hop& entry = known_[place & (known_.size() - 1)];
+    if (entry.address == address || (!entry.is_of_an_arc && !entry.is_of_a_node)) return entry;
+  }
+}
+
+/// Most traces name each link by its own address, and need no search.
+std::optional<Path> TraceReader::spelt_out_path(const Pair& pair) const {
+  const Topology& topology = space_.topology();
+  Path path;
+  path.reserve(hops_.size() + 1);
+  NodeId at = pair.src;
+  for (const std::optional<Hop>& hop : hops_) {
+    if (!hop || hop->arc == no_arc || topology.tail(hop->arc) != at) return std::nullopt;
+    at = topology.head(path.emplace_back(hop->arc));
+  }
+  const auto own = topology.arcs_from(pair.dst);
+  if (own.size() != 1 || topology.head(own[0]) != at || topology.plane(own[0]) != pair.plane)
+    return std::nullopt;
+  path.push_back(space_.stand_in(opposite(own[0])));
+  for (std::size_t hop = 1; hop < path.size(); ++hop)
+    for (std::size_t earlier = 0; earlier < hop; ++earlier)
+      if (topology.head(path[hop]) == topology.tail(path[earlier])) return std::nullopt;
+  return path;
 }
 
 std::optional<Path> TraceReader::read(const Pair& pair, const Trace& trace) {
   load(trace);
+  if (std::optional<Path> path = spelt_out_path(pair)) return path;
   auto paths = fitting_paths(pair, false);
   if (paths && paths->empty()) paths = fitting_paths(pair, true);
   if (!paths || paths->size() != 1) return std::nullopt;
@@ -62,13 +103,14 @@ void TraceReader::load(const Trace& trace) {
     std::optional<Hop>& hop = hops_.emplace_back();
     if (!address) continue;
     const Digest digest = digest_of(*address);
-    hop = {digest, all_arc_addresses_.contains(digest), all_node_addresses_.contains(digest)};
+    hop.emplace(entry_of(digest)).address = digest;
   }
 }
 
 bool TraceReader::fits(ArcId arc, std::size_t hop) const {
   if (hop >= hops_.size() || !hops_[hop]) return true;
   const Hop& answer = *hops_[hop];
+  if (answer.arc == arc) return true;
   const std::vector<Digest>& of_arc = arc_addresses_[arc];
   // A link's own address tells it from a parallel one, even if the node lists both as its own.
   if (answer.is_of_an_arc && !of_arc.empty()) return holds(of_arc, answer.address);

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <unordered_set>
 #include <vector>
 
 #include "analysis/planning/probe_space.h"
@@ -18,6 +17,12 @@ struct Pair {
   PlaneId plane = 0;
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
   friend auto operator<=>(const Pair&, const Pair&) = default;
+};
+
+struct PairHash {
+  std::size_t operator()(const Pair& pair) const {
+    return mix(std::uint64_t{pair.src} << 32 | pair.dst) + pair.plane;
+  }
 };
 
 Pair pair_of(const Topology& topology, const Path& path);
@@ -37,7 +42,20 @@ class TraceReader {
   /// Addresses are compared by a 64-bit hash.
   using Digest = std::uint64_t;
 
+  static constexpr ArcId no_arc = UINT32_MAX;
+
+  struct Hop {
+    Digest address = 0;
+    /// The stand-in that answers from it, where only one does.
+    ArcId arc = no_arc;
+    bool is_of_an_arc = false;
+    bool is_of_a_node = false;
+  };
+
+  /// The entry of an address, or the free one that it would take.
+  Hop& entry_of(Digest address);
   void load(const Trace& trace);
+  std::optional<Path> spelt_out_path(const Pair& pair) const;
   bool fits(ArcId arc, std::size_t hop) const;
   void find_ways(const Pair& pair, const Path& path, bool off_route);
   /// At most two paths, or none at all if the search is too long to finish.
@@ -47,14 +65,9 @@ class TraceReader {
   /// For a stand-in, what its cables answer from.
   std::vector<std::vector<Digest>> arc_addresses_;
   std::vector<std::vector<Digest>> node_addresses_;
-  std::unordered_set<Digest> all_arc_addresses_;
-  std::unordered_set<Digest> all_node_addresses_;
+  /// All addresses, in a flat hash table: binding looks up millions.
+  std::vector<Hop> known_;
 
-  struct Hop {
-    Digest address;
-    bool is_of_an_arc;
-    bool is_of_a_node;
-  };
   std::vector<std::optional<Hop>> hops_;
   std::vector<ArcId> ways_;
 };

@@ -1,5 +1,6 @@
 #include "model/routing/shortest_paths.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "model/basics/sort_unique.h"
@@ -21,7 +22,11 @@ class ShortestPaths final : public PathSpace {
   ShortestPaths(std::shared_ptr<const Topology> topology, std::span<const LinkId> failed)
       : topology_(std::move(topology)),
         failed_(link_mask(*topology_, failed)),
-        relays_(*topology_, failed_) {}
+        relays_(*topology_, failed_) {
+    onward_.reserve(topology_->arc_count());
+    for (NodeId node = 0; node < topology_->node_count(); ++node)
+      for (const ArcId arc : topology_->arcs_from(node)) onward_.push_back(relays_.head(arc));
+  }
 
   void next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
     arcs.clear();
@@ -34,14 +39,19 @@ class ShortestPaths final : public PathSpace {
     if (!arcs.empty()) return;
 
     const RelayGraph::Distances& distances = distances_to(dst, plane);
+    const auto leaving = topology_->arcs_from(at);
+    const auto heads = std::span(onward_).subspan(leaving.data() - topology_->arcs_from(0).data());
+    arcs.resize(leaving.size());
     int fewest = RelayGraph::unreached - 1;
-    for (const ArcId arc : topology_->arcs_from(at)) {
-      const int hops = distances.at(relays_.head(arc));
-      if (hops > fewest) continue;
-      if (hops < fewest) arcs.clear();
-      fewest = hops;
-      arcs.push_back(arc);
+    std::size_t count = 0;
+    for (std::size_t place = 0; place < leaving.size(); ++place) {
+      const int hops = distances.at(heads[place]);
+      if (hops < fewest) count = 0;
+      fewest = std::min(fewest, hops);
+      arcs[count] = leaving[place];
+      count += hops == fewest ? 1 : 0;
     }
+    arcs.resize(count);
   }
 
   std::shared_ptr<const PathSpace> without(std::span<const LinkId> failed) const override {
@@ -97,6 +107,8 @@ class ShortestPaths final : public PathSpace {
   std::shared_ptr<const Topology> topology_;
   std::vector<bool> failed_;
   RelayGraph relays_;
+  /// The vertex that each arc leads to, in the order of Topology::arcs_from.
+  std::vector<RelayGraph::Vertex> onward_;
   mutable std::unordered_map<std::uint64_t, RelayGraph::Distances> cache_;
   mutable std::size_t cached_bytes_ = 0;
   mutable std::vector<RelayGraph::Vertex> origins_;

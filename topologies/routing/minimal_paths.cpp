@@ -84,11 +84,14 @@ class ProductPaths final : public PathSpace, public std::enable_shared_from_this
       return aimed_count_ >= table_size ? rows_[row_starts_[axis] + from]
                                         : distance(axis, from, there[axis]);
     };
+    std::uint32_t last_axis = UINT32_MAX;
+    std::uint32_t left_here = 0;
     for (const ArcId arc : topology_->arcs_from(at)) {
       const auto [axis, to] = steps_[arc];
-      if (here[axis] != there[axis] && left(axis, to) < left(axis, here[axis]) &&
-          topology_->plane(arc) == plane)
-        arcs.push_back(arc);
+      if (here[axis] == there[axis] || topology_->plane(arc) != plane) continue;
+      if (axis != last_axis) left_here = left(axis, here[axis]);
+      last_axis = axis;
+      if (left(axis, to) < left_here) arcs.push_back(arc);
     }
   }
 

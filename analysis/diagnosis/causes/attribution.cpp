@@ -52,6 +52,7 @@ class Attribution {
     if (verdict_.node) signs |= topology_.is_endpoint(*verdict_.node) ? at_endpoint : at_switch;
     const Signature& signature = signature_of(family_of(verdict_), signs);
     verdict_.kind = signature.kind;
+    verdict_.is_unclear = signature.is_unclear;
     verdict_.certainty *= signature.certainty;
     if (!signature.doubt.empty()) note(std::string(signature.doubt));
     if (signature.kind == FindingKind::slow_host) {
@@ -189,6 +190,10 @@ class Attribution {
     signs |=
         sign_if(received.count > 0 && (has_no_past || is_new(&Counters::pause_received, verdict_)),
                 is_paused);
+    signs |= sign_if(verdict_.is_steady_step, steady) |
+             sign_if(rise_ns > shape.full_buffer_ns &&
+                         history_.were_paused(verdict_.endpoints, verdict_.first, now_),
+                     backed_up);
     return signs | signs_of_load(signs);
   }
 

@@ -33,6 +33,11 @@ bool CounterHistory::saw_queues(NodeId node, Tick first, Tick last) const {
          0;
 }
 
+bool CounterHistory::were_paused(std::span<const NodeId> nodes, Tick first, Tick last) const {
+  return std::ranges::any_of(
+      nodes, [&](NodeId node) { return sum(node, std::nullopt, first, last).pause_received > 0; });
+}
+
 bool CounterHistory::has_traffic(Tick tick) const {
   constexpr std::ptrdiff_t ends_of_a_link = 2;
   return std::ranges::count_if(rounds_.at(tick - oldest_), [](const CounterRecord& record) {

@@ -21,6 +21,8 @@ class CounterHistory {
   Counters sum(NodeId node, std::optional<LinkId> link, Tick first, Tick last) const;
   /// Whether a node counted ECN marks, CNPs or pauses.
   bool saw_queues(NodeId node, Tick first, Tick last) const;
+  /// Whether any of these nodes received pauses.
+  bool were_paused(std::span<const NodeId> nodes, Tick first, Tick last) const;
   /// Whether the ports of several links counted CRC errors in a round, as healthy ones do only
   /// under traffic.
   bool has_traffic(Tick tick) const;

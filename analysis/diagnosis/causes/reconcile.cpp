@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "model/basics/quantile.h"
@@ -189,23 +190,25 @@ std::vector<Verdict> cut_links(const Context& context, const Evidence& losses,
 
 void CrowdSieve::sift(Tick now, std::vector<Verdict>& verdicts) {
   const Tuning::Search& search = context_.tuning.search;
-  const auto count =
-      static_cast<double>(std::ranges::count(verdicts, Symptom::loss, &Verdict::symptom));
+  double count = 0;
+  for (const Verdict& verdict : verdicts)
+    if (verdict.symptom == Symptom::loss)
+      count += verdict.node ? static_cast<double>(search.bad_link_count) : 1;
   const bool is_crowded = count >= std::max(search.least_crowd_count,
                                             search.crowd_share * context_.topology->link_count());
-  std::map<std::vector<LinkId>, std::uint32_t> ages;
+  std::map<Place, std::uint32_t> ages;
   for (Verdict& verdict : verdicts) {
-    if (verdict.symptom != Symptom::loss || verdict.node) continue;
-    std::vector<LinkId> place = verdict.links;
-    std::ranges::sort(place);
+    if (verdict.symptom != Symptom::loss) continue;
+    Place place{verdict.node, verdict.links};
+    std::ranges::sort(place.second);
     const auto known = ages_.find(place);
     const std::uint32_t age = ages[place] = known == ages_.end() ? 1 : known->second + 1;
     if (!is_crowded) continue;
-    verdict.certainty *= search.crowd_certainty;
-    if (age >= search.crowd_rounds) continue;
+    verdict.certainty *= verdict.node ? search.crowd_node_certainty : search.crowd_certainty;
+    if (age >= (verdict.node ? search.crowd_node_rounds : search.crowd_rounds)) continue;
     verdict.is_confirmed = false;
     // A run that is too short for more still lists its suspects.
-    if (now >= search.crowd_rounds) verdict.is_plausible = false;
+    if (now >= search.crowd_rounds || verdict.node) verdict.is_plausible = false;
   }
   ages_ = std::move(ages);
 }
@@ -226,6 +229,7 @@ void QueueSieve::sift(Tick now, std::vector<Verdict>& verdicts) {
     waits_ns.push_back(verdict.extra_rtt_ns);
     add_links(verdict, queued_);
   }
+  std::erase_if(verdicts, std::mem_fn(&Verdict::is_unclear));
   if (waits_ns.size() > shape.queue_limit) {
     last_busy_ = now;
     usual_ns_ = median(waits_ns);

@@ -40,9 +40,11 @@ class CrowdSieve {
   void sift(Tick now, std::vector<Verdict>& verdicts);
 
  private:
+  using Place = std::pair<std::optional<NodeId>, std::vector<LinkId>>;
+
   const Context& context_;
   /// The rounds in a row in which each place has been named.
-  std::map<std::vector<LinkId>, std::uint32_t> ages_;
+  std::map<Place, std::uint32_t> ages_;
 };
 
 /// Tells a few queues, which are findings, from the many of a job at work, which are a note.

@@ -8,6 +8,7 @@ namespace {
 
 using Kind = FindingKind;
 constexpr std::uint32_t any_pauses = sends_pauses | is_paused;
+constexpr std::uint32_t at_node = at_switch | at_endpoint;
 constexpr std::string_view uncounted =
     "no counter confirms the cause, which rests on the times alone";
 constexpr std::string_view under_load =
@@ -24,18 +25,22 @@ constexpr auto signatures = std::to_array<Signature>({
     {Symptom::delay, sends_pauses, 0, Kind::pfc},
     {Symptom::delay, at_host | waits, any_pauses | host_queued, Kind::slow_host},
     {Symptom::delay, at_host | may_be_stall, any_pauses | host_queued, Kind::slow_host, 0.9},
-    {Symptom::delay, in_spray | stepped, at_switch | at_endpoint | loaded, Kind::slow_link, 0.95},
-    {Symptom::delay, in_spray | stepped, at_switch | at_endpoint | marked, Kind::slow_link, 0.9,
+    {Symptom::delay, in_spray | stepped, at_node | loaded, Kind::slow_link, 0.95},
+    {Symptom::delay, in_spray | stepped, at_node | marked | backed_up, Kind::slow_link, 0.9,
      under_load},
     {Symptom::delay, marked | host_queued, is_paused, Kind::congestion},
     {Symptom::delay, is_paused, shifted, Kind::pfc},
+    {Symptom::delay, loaded | shifted | steady, at_node | host_queued | backed_up, Kind::slow_link,
+     0.9, under_load},
+    {Symptom::delay, loaded | shifted, host_queued | backed_up, Kind::congestion, 0.5, {}, true},
     {Symptom::delay, marked, 0, Kind::congestion, 0.9},
+    {Symptom::delay, backed_up, 0, Kind::congestion, 0.9},
     {Symptom::delay, waits | loaded, 0, Kind::congestion, 0.8, uncounted},
     {Symptom::delay, waits, 0, Kind::pfc, 0.8, uncounted},
     {Symptom::delay, swings, in_spray, Kind::congestion, 0.8, uncounted},
     {Symptom::delay, in_spray | loaded, 0, Kind::congestion, 0.8, uncounted},
     {Symptom::delay, at_endpoint, 0, Kind::slow_host, 0.9},
-    {Symptom::delay, at_switch | loaded, shifted, Kind::congestion, 0.8, uncounted},
+    {Symptom::delay, at_switch | loaded, 0, Kind::congestion, 0.8, uncounted},
     {Symptom::delay, at_switch, 0, Kind::switch_fault, 0.9},
     {Symptom::delay, in_spray, 0, Kind::slow_link, 0.8, uncounted},
     {Symptom::delay, loaded, 0, Kind::slow_link, 0.9, under_load},

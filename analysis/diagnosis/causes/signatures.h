@@ -42,6 +42,10 @@ enum Sign : std::uint32_t {
   loaded = 1U << 14,
   /// They began with its delay, or its host counts them and waits no longer than in a queue.
   host_queued = 1U << 15,
+  /// The fastest packet is later by the same time in every round, and no traffic has moved.
+  steady = 1U << 16,
+  /// Its probes' endpoints are paused, and the delay is as long as in a full buffer.
+  backed_up = 1U << 17,
 };
 
 /// One cause, as it shows.
@@ -55,6 +59,8 @@ struct Signature {
   double certainty = 1;
   /// For the evidence. May be empty.
   std::string_view doubt;
+  /// It is no finding, and its links are unwatched.
+  bool is_unclear = false;
 };
 
 /// The first row of the table that fits. The last of each family fits all.

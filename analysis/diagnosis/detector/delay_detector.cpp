@@ -93,6 +93,7 @@ void DelayDetector::prepare(std::span<const Observation> standing) {
   if (timed.empty()) return;
   peers_.learn(timed);
   for (const bool pinned : {false, true}) learn_noise(standing, pinned);
+  watch_for_relief(standing);
   hiccups_.begin_round(timed.size(), sites().topology().endpoints().size());
   // All are judged before any is recorded, since those that recover tell what a hiccup is.
   for (std::size_t at = 0; at < standing.size(); ++at)
@@ -258,6 +259,36 @@ void DelayDetector::observe(const Observation& observation) {
   }
 }
 
+bool DelayDetector::is_steady_step(const PathTrack& track) const {
+  if (!track.is_pinned || track.baseline_count < tuning().delay.baseline_start_count ||
+      (last_relief_ && *last_relief_ + tuning().shape.relief_rounds >= track.slow_since))
+    return false;
+  double least_ns = std::numeric_limits<double>::infinity();
+  double most_ns = 0;
+  for (std::uint32_t age = 1; age <= std::min<std::size_t>(track.slow_count, track.samples.size());
+       ++age) {
+    const float min_ns = track.samples[(track.sample_count - age) % track.samples.size()].min_ns;
+    if (min_ns == 0) continue;
+    least_ns = std::min(least_ns, min_ns - track.usual_floor_ns());
+    most_ns = std::max(most_ns, min_ns - track.usual_floor_ns());
+  }
+  return most_ns > track.least_excess_ns / 2 &&
+         most_ns - least_ns < tuning().shape.floor_tolerance * most_ns;
+}
+
+/// A fault makes no packet faster. Traffic that moves does, as the queues that it leaves drain.
+void DelayDetector::watch_for_relief(std::span<const Observation> standing) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < standing.size(); ++at) {
+    const PathTrack& track = tracks_.all()[judgements_[at].row];
+    const std::optional<Duration>& fastest = standing[at].measurement->result.rtt_min;
+    count += is_timed(standing[at]) && fastest && track.is_pinned && track.baseline_count > 0 &&
+             track.usual_floor_ns() - to_ns(*fastest) >
+                 std::max(tuning().delay.hidden_ns, track.margin_ns);
+  }
+  if (count > 1) last_relief_ = evidence().now();
+}
+
 void DelayDetector::record_standing(const Observation& observation, const Judgement& judgement) {
   const Tuning::Delay& delay = tuning().delay;
   const PlannedProbe& probe = *observation.probe;
@@ -282,6 +313,7 @@ void DelayDetector::record_standing(const Observation& observation, const Judgem
           .since = track.slow_since,
           .extra_ns = extra_ns,
           .usual_lag_ns = has_past ? track.lag_ns : noise.lag_ns,
+          .is_steady_step = is_steady_step(track),
           .was_always_slow = !has_past};
   describe_slow_rounds(track, has_past ? track.p90_ns : noise.lag_ns + noise.shoulder_ns, hit);
   hit.extra_tail_ns = hit.tail_ns - noise.tail_ns;

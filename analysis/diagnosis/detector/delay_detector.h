@@ -60,6 +60,8 @@ class DelayDetector final : public Detector {
   Expectation expect_from_peers(const Observation& observation, const Makeup& makeup) const;
   Expectation expect(const Observation& observation, const PathTrack& track) const;
   void judge(const Observation& observation, Judgement& judgement);
+  void watch_for_relief(std::span<const Observation> standing);
+  bool is_steady_step(const PathTrack& track) const;
   void record_standing(const Observation& observation, const Judgement& judgement);
   void record_slow(const Observation& observation, Hit hit);
   void judge_follow_up(const Observation& observation);
@@ -78,6 +80,8 @@ class DelayDetector final : public Detector {
   double least_slow_excess_ns_ = 0;
   /// A sprayed probe's fastest packet may be this much later without a fault.
   double drift_limit_ns_ = 0;
+  /// The latest round in which probes were far faster than they used to be.
+  std::optional<Tick> last_relief_;
   /// By link, made on first use in a round.
   mutable std::vector<std::optional<double>> link_excesses_ns_;
   /// Of the probes that are not pinned, and of those that are.

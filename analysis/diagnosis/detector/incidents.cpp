@@ -108,8 +108,10 @@ void Incidents::follow_outages(Incident& incident, Verdict& verdict) const {
   const bool is_mostly_down = incident.down_round_count >= incident.lossy_round_count;
   if (counted >= 2 || (is_mostly_down && incident.outage_count >= 2)) {
     verdict.kind = FindingKind::flap;
-    verdict.evidence.push_back(fmt::format(
-        "it went down {} times", std::max<std::uint64_t>(counted, incident.outage_count)));
+    // The port's own count is among the evidence already.
+    if (!verdict.is_counted || verdict.symptom == Symptom::outage)
+      verdict.evidence.push_back(fmt::format(
+          "it went down {} times", std::max<std::uint64_t>(counted, incident.outage_count)));
   } else if (incident.finding.kind == FindingKind::flap && counted == 0 && is_mostly_down) {
     verdict.kind = FindingKind::flap;
   } else if (state != LinkState::up || incident.down_round_count > incident.lossy_round_count) {

@@ -60,6 +60,8 @@ struct PathTrack {
   /// The rise that would have made it slow in its latest round.
   double margin_ns = 0;
 
+  /// The usual time of its fastest packet, where it is pinned.
+  double usual_floor_ns() const { return baseline_ns - lag_ns; }
   /// The median over the samples that were timed.
   std::optional<double> typical(float Sample::*time) const;
 };

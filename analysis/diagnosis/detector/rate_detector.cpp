@@ -41,6 +41,7 @@ RateDetector::Track& RateDetector::track_of(const PlannedProbe& probe) {
   track.last_seen = now_;
   if (!is_new) return track;
   track.probe = probe.id;
+  track.ends = {probe.src, probe.dst};
   track.dispersion = tuning_.first_dispersion;
   double link_count = 0;
   for (const LinkTerm& term : context_.footprints.links(probe)) {
@@ -159,9 +160,11 @@ Verdict RateDetector::verdict_on(LinkId link, const Estimate& found,
   std::map<LinkId, double> odds;
   for (const Track* track : tracks.at(link)) {
     verdict.probes.push_back(track->probe);
+    std::ranges::copy(track->ends, std::back_inserter(verdict.endpoints));
     for (const LinkTerm& term : track->links) odds[term.link] = 0;
   }
   sort_unique(verdict.probes);
+  sort_unique(verdict.endpoints);
   const auto log_odds_of = [&](LinkId rival) {
     double weight = 0;
     double weighted = 0;

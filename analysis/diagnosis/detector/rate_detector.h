@@ -42,6 +42,7 @@ class RateDetector {
   /// Values are nanoseconds for each extra bit, beyond those of the probe's peers.
   struct Track {
     ProbeId probe = 0;
+    std::array<NodeId, 2> ends{};
     /// Those that all of its packets cross: the fastest packet dodges any other.
     std::vector<LinkTerm> links;
     double modelled = 0;

@@ -70,6 +70,7 @@ void measure_delay(const Sites& sites, const Evidence& evidence, const Cause& ca
   std::vector<double> usual_lags;
   std::size_t always_count = 0;
   std::size_t lasting_count = 0;
+  std::size_t step_count = 0;
   // With no known direction the delay is taken to be on both, whichever site fitted best.
   const bool is_by_link = !sites.is_node(cause.fit.site) && !verdict.direction_from;
   const SiteId site = is_by_link ? sites.of_link(sites.link(cause.fit.site)) : cause.fit.site;
@@ -86,6 +87,7 @@ void measure_delay(const Sites& sites, const Evidence& evidence, const Cause& ca
     usual_lags.push_back(hit.usual_lag_ns);
     std::ranges::copy(hit.p90_rises_ns, std::back_inserter(verdict.p90_rises_ns));
     always_count += hit.was_always_slow ? 1 : 0;
+    step_count += hit.is_steady_step ? 1 : 0;
     lasting_count += hit.has_lasted ? 1 : 0;
   }
   verdict.extra_delay_ns = median(per_crossing);
@@ -94,6 +96,7 @@ void measure_delay(const Sites& sites, const Evidence& evidence, const Cause& ca
   verdict.tail_ns = median(whole_tails);
   if (!lags.empty()) verdict.extra_lag_ns = median(lags);
   verdict.usual_lag_ns = median(usual_lags);
+  verdict.is_steady_step = 2 * step_count > onsets.size();
   verdict.was_always_slow = 2 * always_count > onsets.size();
   if (!onsets.empty()) verdict.first = static_cast<Tick>(median(onsets));
   const bool is_steady = !onsets.empty() && 2 * verdict.failures > verdict.trials;

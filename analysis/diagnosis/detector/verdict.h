@@ -54,6 +54,8 @@ struct Verdict {
   std::optional<double> extra_lag_ns;
   double usual_lag_ns = 0;
   std::vector<float> p90_rises_ns;
+  /// As Hit::is_steady_step, of most of its probes.
+  bool is_steady_step = false;
   /// Its probes have been slow for as long as they have been measured.
   bool was_always_slow = false;
   /// The chance that a packet of its probes crosses it on one way.
@@ -62,6 +64,8 @@ struct Verdict {
   bool is_from_sprays = false;
   /// A port's own counters or rate show it.
   bool is_counted = false;
+  /// Under this load the times cannot tell a queue from a slower link.
+  bool is_unclear = false;
   /// It sends pauses that nothing sent to it accounts for.
   bool is_pause_source = false;
 

@@ -38,6 +38,9 @@ struct Hit {
   double usual_lag_ns = 0;
   /// How much further than usual P90 was behind the fastest packet, in its latest slow rounds.
   std::vector<float> p90_rises_ns;
+  /// Its fastest packet rose by one and the same time in all its slow rounds, while no queue
+  /// elsewhere got shorter.
+  bool is_steady_step = false;
   /// It has been slow for as long as it has been measured.
   bool was_always_slow = false;
   /// Set by Evidence::add.

@@ -21,6 +21,9 @@ using Vector = Eigen::VectorXd;
 constexpr double ridge = 1e-8;
 constexpr double factor_flop_limit = 1e9;
 constexpr int noise_sample_count = 16;
+/// Of conjugate gradients: for values, and for the random samples behind their errors.
+constexpr double fine_tolerance = 1e-9;
+constexpr double sample_tolerance = 1e-3;
 
 class Factorization : public Eigen::SimplicialLDLT<Matrix> {
  public:
@@ -115,7 +118,7 @@ LeastSquares::LeastSquares(std::uint32_t link_count, std::span<const std::vector
     system.factor->factorize(system.normal);
   } else {
     system.factor.reset();
-    system.gradients.setTolerance(1e-9).setMaxIterations(2000).compute(system.normal);
+    system.gradients.setTolerance(fine_tolerance).setMaxIterations(2000).compute(system.normal);
   }
 
   Random random(link_count);
@@ -137,8 +140,10 @@ double LeastSquares::noise_gain(LinkId link) const {
   if (system.gains.size() == 0) {
     Random random(system.paths.rows());
     Vector squares = Vector::Zero(system.paths.cols());
+    system.gradients.setTolerance(sample_tolerance);
     for (int sample = 0; sample < noise_sample_count; ++sample)
       squares += system.solve(random_vector(system.paths.rows(), random)).cwiseAbs2();
+    system.gradients.setTolerance(fine_tolerance);
     system.gains = (squares / noise_sample_count).cwiseSqrt();
   }
   return system.gains[link];

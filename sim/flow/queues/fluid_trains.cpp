@@ -4,9 +4,21 @@
 #include <cmath>
 
 namespace fabricscope::fluid {
+namespace {
+
+bool is_same_flow(const Train& a, const Train& b) {
+  return a.request.src == b.request.src && a.request.dst == b.request.dst &&
+         a.request.plane == b.request.plane && a.request.sport == b.request.sport &&
+         a.reply_sport == b.reply_sport;
+}
+
+}  // namespace
 
 void FluidTrains::add(std::span<const Train> trains, Duration start, Duration span,
                       TrainWatcher& watcher) {
+  const Topology& topology = state_.topology();
+  for (auto link = static_cast<LinkId>(wires_.size()); link < topology.link_count(); ++link)
+    wires_.push_back({to_ns(topology.latency(link)), topology.link(link).rate_gbps});
   trains_.reserve(trains_.size() + trains.size());
   for (const Train& train : trains) {
     trains_.push_back({train, &watcher, start, span, Random(~train.seed)});
@@ -35,6 +47,14 @@ void FluidTrains::send_due(Duration now, const Footage& footage, Duration origin
 
 void FluidTrains::route(Underway& underway, const FlowKey& reply) {
   underway.route_version = route_version_;
+  // The two sizes of a probe are neighbouring trains of one flow.
+  if (const Underway* twin = &underway == trains_.data() ? nullptr : &underway - 1;
+      twin != nullptr && twin->route_version == route_version_ &&
+      is_same_flow(twin->train, underway.train)) {
+    underway.request_length = twin->request_length;
+    underway.arcs = twin->arcs;
+    return;
+  }
   state_.router().route(underway.train.request, path_);
   underway.request_length = static_cast<std::uint32_t>(path_.size());
   underway.arcs.reserve(2 * path_.size());
@@ -68,8 +88,9 @@ std::uint32_t FluidTrains::travel(Underway& underway, const FlowKey& key,
     packet_count = state_.cross(arc, key, packet_count, underway.random);
     packet_count = state_.pass(arc, key, packet_count, underway.random);
     const ArcCondition& condition = state_.faults().arc(arc);
-    fixed_ns += to_ns(topology.latency(link_of(arc))) + condition.extra_delay_ns +
-                bits / (topology.link(link_of(arc)).rate_gbps * condition.rate_fraction);
+    const Wire& wire = wires_[link_of(arc)];
+    fixed_ns += wire.latency_ns + condition.extra_delay_ns +
+                bits / (wire.rate_gbps * condition.rate_fraction);
   }
   fixed_ns += static_cast<double>(path.size() - 1) * to_ns(topology.physics().switch_latency);
   return packet_count;
