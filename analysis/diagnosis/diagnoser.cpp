@@ -94,7 +94,7 @@ void Diagnoser::begin_round(RoundStamp stamp, std::span<const Observation> stand
   outage_.begin_round(round_count_, standing);
   loss_.begin_round(round_count_, sent);
   delay_.begin_round(round_count_, sent);
-  rate_.begin_round(round_count_, sent);
+  rate_.begin_round(round_count_, sent, counters_.saw_any_queue());
 }
 
 void Diagnoser::add_follow_ups(std::span<const Observation> observations) {
@@ -174,8 +174,10 @@ std::vector<Verdict> Diagnoser::delay_verdicts() {
     if (verdict.kind == FindingKind::congestion &&
         std::ranges::any_of(verdict.links, [&](LinkId link) {
           return !rate_.has_most_of_its_rate(link) && !ports_.reports_full_rate(link);
-        }))
+        })) {
       verdict.evidence.emplace_back("a lower rate, which would fill it too, is not ruled out");
+      verdict.certainty *= tuning().rate.unchecked_certainty;
+    }
   return verdicts;
 }
 

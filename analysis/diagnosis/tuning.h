@@ -136,6 +136,8 @@ struct Tuning {
     std::uint32_t telling_round_count = 8;
     /// Fewer sprayed packets may all have missed the one slow path.
     std::uint32_t clearing_train_count = 48;
+    /// Packets that fall less far behind the fastest have met only passing frames.
+    double least_queue_ns = 1000;
     /// A smaller offset is within what cables of one rack differ by.
     double least_noted_offset_ns = 200;
     /// What 500 m of fibre take, and a little. A link that has always been slower by less is a
@@ -186,6 +188,10 @@ struct Tuning {
     /// A probe is judged against at least this many like it, over about this many rounds.
     std::size_t least_peer_count = 4;
     std::uint32_t peer_memory_rounds = 16;
+    /// Only those count whose lead is within this many times that of the steadiest.
+    double steady_lag_ratio = 3;
+    /// Switches that do not wait for a whole frame take at least this share off the gap.
+    double cut_through_share = 0.4;
     /// A probe's variance over what its packets suggest: at first, and at best. It is an average
     /// over about this many values, none of which counts for more than that.
     double first_dispersion = 4;
@@ -199,8 +205,11 @@ struct Tuning {
     /// that.
     double doubt_deviations = 3;
     std::uint32_t extra_train = 200;
-    /// A link that keeps more of its rate is not reported.
+    /// Until then a queue is mere congestion this often.
+    double unchecked_certainty = 0.9;
+    /// A link that keeps more of its rate is not reported: by its port's word, and by the probes'.
     double healthy_share = 0.85;
+    double healthy_probed_share = 0.65;
   } rate;
 
   struct PortCounters {
@@ -218,6 +227,8 @@ struct Tuning {
     /// a group if it counts this many times as much as any other.
     double accounting_share = 0.3;
     double leading_factor = 5;
+    /// A steady job's counts stay within this factor from round to round.
+    double changed_factor = 1.5;
     /// Fewer ports that report a rate are no majority.
     std::size_t least_rated_peer_count = 3;
     /// Where more than this share of the ports have always been slower, the fabric has two speeds.

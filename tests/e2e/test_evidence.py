@@ -89,6 +89,24 @@ def test_two_packet_sizes_find_an_uplink_at_half_its_rate(cli, keys):
     assert result["findings"][0]["extra_delay_ns"] == pytest.approx(4178 * 8 / 400, rel=0.3)
 
 
+@pytest.mark.parametrize("others_ns, own_ns, is_marked, is_slow", [
+    (162, 324, False, True), (162, 645, True, False), (450, 645, False, False),
+    (450, 807, True, True)], ids=["cut-through", "idle", "idle and unmarked", "slow under load"])
+def test_an_idle_path_among_loaded_ones_is_not_slow(cli, others_ns, own_ns, is_marked, is_slow):
+    """4,032 more bytes take 81 ns on each of a round trip's 8 links, or on 2 if cut through."""
+    files = Foreign(cli, round_count=0)
+    files.rows[0] += ",rtt_min_ns,contrast_rtt_min_ns,contrast_extra_bytes"
+    for number in range(8):
+        for probe in files.plan["probes"]:
+            gap_ns = own_ns if UPLINKS[1] in probe["path"] else others_ns * len(probe["path"]) // 4
+            base_ns = 2000 * len(probe["path"])
+            files.rows.append(f"{number},{probe['id']},100,100,{base_ns + 100},{base_ns + 500},"
+                              f"{base_ns},{base_ns - gap_ns},-4032")
+    result = files.diagnose("round,endpoint,cnp_sent_count", f"0,nic0,{int(is_marked)}")
+    assert [(kind, UPLINKS[1] in links) for kind, links in named(result)] == [
+        ("slow_link", True)] * is_slow
+
+
 def test_a_sprayed_uplinks_rate_needs_its_switchs_report(cli):
     half = {"kind": "link_degrade", "link": UPLINKS[1], "rate_fraction": 0.5}
     result = run(cli, half, fabric=SPRAYED)

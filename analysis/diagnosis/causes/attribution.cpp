@@ -178,7 +178,7 @@ class Attribution {
         sign_if(verdict_.extra_lag_ns && !lags && !is_shared, shifted) |
         // Too short a run cannot tell a frozen host from its link, and hosts freeze far more often.
         sign_if(!verdict_.is_confirmed && rise_ns > tuning_.delay.host_stall_ns, may_be_stall) |
-        sign_if(host && history_.saw_queues(*host, now_, now_) &&
+        sign_if(host && history_.saw_queues(*host, now_, now_) && has_other_load(*host) &&
                     verdict_.extra_tail_ns < 2 * tuning_.delay.host_stall_ns,
                 host_queued);
     const Reading sent = cite(&Counters::pause_sent, "sent PFC pause frame");
@@ -194,7 +194,20 @@ class Attribution {
              sign_if(rise_ns > shape.full_buffer_ns &&
                          history_.were_paused(verdict_.endpoints, verdict_.first, now_),
                      backed_up);
+    signs |= sign_if(
+        std::ranges::any_of(verdict_.endpoints, [&](NodeId node) { return has_other_load(node); }),
+        load_moved);
     return signs | signs_of_load(signs);
+  }
+
+  /// Whether a node counts far more signs of queues than before the delay, or far fewer.
+  bool has_other_load(NodeId host) const {
+    const auto count_at = [&](Tick tick) {
+      return static_cast<double>(queue_sign_count(history_.sum(host, std::nullopt, tick, tick)));
+    };
+    const double now = count_at(now_);
+    const double before = verdict_.first == 0 ? 0 : count_at(verdict_.first - 1);
+    return std::max(now, before) > tuning_.counters.changed_factor * std::min(now, before);
   }
 
   bool has_steps() const {
@@ -209,12 +222,16 @@ class Attribution {
     return rises_ns.size() >= 3 && std::ranges::any_of(rises_ns, fits);
   }
 
-  /// The endpoint that the verdict names, or whose only link in use it does.
+  /// The endpoint that the verdict names, or all of whose links it does.
   std::optional<NodeId> lone_endpoint() const {
     if (verdict_.node) return topology_.is_endpoint(*verdict_.node) ? verdict_.node : std::nullopt;
+    const auto is_named = [&](ArcId arc) {
+      return std::ranges::count(verdict_.links, link_of(arc)) > 0;
+    };
     for (const LinkId id : verdict_.links)
       for (const NodeId end : {topology_.link(id).a, topology_.link(id).b})
-        if (topology_.is_endpoint(end) && topology_.arcs_from(end).size() == 1) return end;
+        if (topology_.is_endpoint(end) && std::ranges::all_of(topology_.arcs_from(end), is_named))
+          return end;
     return std::nullopt;
   }
 

@@ -9,7 +9,14 @@
 
 namespace fabricscope::diagnosing {
 
+std::uint64_t queue_sign_count(const Counters& counted) {
+  return counted.ecn_marked + counted.cnp_sent + counted.cnp_received + counted.pause_sent +
+         counted.pause_received;
+}
+
 void CounterHistory::add_round(std::span<const CounterRecord> records) {
+  if (std::ranges::any_of(records, queue_sign_count, &CounterRecord::counters))
+    last_queued_ = oldest_ + static_cast<Tick>(rounds_.size());
   rounds_.emplace_back(records.begin(), records.end());
   std::ranges::stable_sort(rounds_.back(), {}, &CounterRecord::endpoint);
   if (rounds_.size() <= max_window_rounds) return;
@@ -27,10 +34,7 @@ bool CounterHistory::is_port_of(const CounterRecord& record, LinkId link) const 
 }
 
 bool CounterHistory::saw_queues(NodeId node, Tick first, Tick last) const {
-  const Counters counted = sum(node, std::nullopt, first, last);
-  return counted.ecn_marked + counted.cnp_sent + counted.cnp_received + counted.pause_sent +
-             counted.pause_received >
-         0;
+  return queue_sign_count(sum(node, std::nullopt, first, last)) > 0;
 }
 
 bool CounterHistory::were_paused(std::span<const NodeId> nodes, Tick first, Tick last) const {

@@ -10,6 +10,9 @@
 
 namespace fabricscope::diagnosing {
 
+/// ECN marks, CNPs and pauses together.
+std::uint64_t queue_sign_count(const Counters& counted);
+
 /// The ports' counters over the latest rounds.
 class CounterHistory {
  public:
@@ -21,6 +24,8 @@ class CounterHistory {
   Counters sum(NodeId node, std::optional<LinkId> link, Tick first, Tick last) const;
   /// Whether a node counted ECN marks, CNPs or pauses.
   bool saw_queues(NodeId node, Tick first, Tick last) const;
+  /// The same for any node, in any of the rounds that are kept.
+  bool saw_any_queue() const { return last_queued_ && *last_queued_ >= oldest_; }
   /// Whether any of these nodes received pauses.
   bool were_paused(std::span<const NodeId> nodes, Tick first, Tick last) const;
   /// Whether the ports of several links counted CRC errors in a round, as healthy ones do only
@@ -32,6 +37,7 @@ class CounterHistory {
  private:
   const Topology& topology_;
   Tick oldest_ = 0;
+  std::optional<Tick> last_queued_;
   /// Each by ascending endpoint.
   std::deque<std::vector<CounterRecord>> rounds_;
 };

@@ -13,6 +13,8 @@ constexpr std::string_view uncounted =
     "no counter confirms the cause, which rests on the times alone";
 constexpr std::string_view under_load =
     "there is traffic on these paths, so this may be a steady queue";
+constexpr std::string_view may_be_fixed =
+    "it began when the traffic changed, but is as steady as a fault of the link";
 
 // docs/evidence.md says the same in words.
 constexpr auto signatures = std::to_array<Signature>({
@@ -23,15 +25,17 @@ constexpr auto signatures = std::to_array<Signature>({
     {Symptom::loss, 0, 0, Kind::loss},
 
     {Symptom::delay, sends_pauses, 0, Kind::pfc},
-    {Symptom::delay, at_host | waits, any_pauses | host_queued, Kind::slow_host},
+    {Symptom::delay, at_host | waits, any_pauses | host_queued | stepped, Kind::slow_host},
     {Symptom::delay, at_host | may_be_stall, any_pauses | host_queued, Kind::slow_host, 0.9},
-    {Symptom::delay, in_spray | stepped, at_node | loaded, Kind::slow_link, 0.95},
-    {Symptom::delay, in_spray | stepped, at_node | marked | backed_up, Kind::slow_link, 0.9,
+    {Symptom::delay, in_spray | stepped, at_node | loaded | load_moved, Kind::slow_link, 0.95},
+    {Symptom::delay, in_spray | stepped, at_node | load_moved | backed_up, Kind::slow_link, 0.9,
      under_load},
     {Symptom::delay, marked | host_queued, is_paused, Kind::congestion},
     {Symptom::delay, is_paused, shifted, Kind::pfc},
     {Symptom::delay, loaded | shifted | steady, at_node | host_queued | backed_up, Kind::slow_link,
      0.9, under_load},
+    {Symptom::delay, shifted | load_moved, 0, Kind::congestion, 0.7, may_be_fixed},
+    {Symptom::delay, in_spray | stepped | load_moved, 0, Kind::congestion, 0.7, may_be_fixed},
     {Symptom::delay, loaded | shifted, host_queued | backed_up, Kind::congestion, 0.5, {}, true},
     {Symptom::delay, marked, 0, Kind::congestion, 0.9},
     {Symptom::delay, backed_up, 0, Kind::congestion, 0.9},

@@ -13,7 +13,7 @@ enum Sign : std::uint32_t {
   /// It names a switch, or an endpoint.
   at_switch = 1U << 0,
   at_endpoint = 1U << 1,
-  /// It names an endpoint, or an endpoint's only link.
+  /// It names an endpoint, or all of an endpoint's links.
   at_host = 1U << 2,
   /// Only some packets of its probes cross it.
   in_spray = 1U << 3,
@@ -46,6 +46,8 @@ enum Sign : std::uint32_t {
   steady = 1U << 16,
   /// Its probes' endpoints are paused, and the delay is as long as in a full buffer.
   backed_up = 1U << 17,
+  /// Its probes' endpoints count far more signs of queues than before it, or far fewer.
+  load_moved = 1U << 18,
 };
 
 /// One cause, as it shows.

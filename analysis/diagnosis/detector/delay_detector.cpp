@@ -31,6 +31,12 @@ double beyond_p50_ns(const Observation& observation, std::optional<Duration> Pro
   return result.*time && result.rtt_p50 ? to_ns(*(result.*time) - *result.rtt_p50) : 0;
 }
 
+/// From the fastest packet to the median, or to P90 where only some packets cross each link.
+double spread_ns(const Observation& observation) {
+  return (is_pinned(observation) ? 0 : beyond_p50_ns(observation, &ProbeResult::rtt_p90)) -
+         beyond_p50_ns(observation, &ProbeResult::rtt_min);
+}
+
 /// One slow path in eight moves the mean and not the median. The mean is taken without the slowest
 /// packet, which is the one that met a host's stall.
 double level_ns(const Observation& observation) {
@@ -202,6 +208,24 @@ Expectation DelayDetector::expect(const Observation& observation, const PathTrac
                    delay.own_margin * track.baseline_ns)};
 }
 
+/// A queue that DCQCN keeps short is lost among hosts that drift. But they move all packets alike,
+/// and it leaves most behind the fastest. Nothing where the level is clearly slow by itself.
+std::optional<double> DelayDetector::new_queue_ns(const Observation& observation,
+                                                  const PathTrack& track, double extra_ns) const {
+  const Tuning::Delay& delay = tuning().delay;
+  if (!track.has_minimum || track.baseline_count < delay.baseline_start_count ||
+      timed_count(observation) <
+          (track.is_pinned ? delay.steady_train_count : delay.clearing_train_count) ||
+      extra_ns > track.margin_ns)
+    return std::nullopt;
+  const double rise_ns = spread_ns(observation) - track.usual_spread_ns();
+  const double margin_ns = std::max({delay.own_deviations * track.spread_stray_ns,
+                                     track.usual_spread_ns(), delay.least_queue_ns});
+  if (rise_ns <= margin_ns * (track.has_lasted ? 0.5 : 1)) return std::nullopt;
+  // A tenth of the packets wait that long, or more.
+  return track.is_pinned ? rise_ns : std::max(extra_ns, rise_ns / 10);
+}
+
 void DelayDetector::judge(const Observation& observation, Judgement& judgement) {
   PathTrack& track = tracks_.all()[judgement.row];
   // A host's long stall spoils a mean. Such a round is passed over, unless they keep coming.
@@ -217,13 +241,14 @@ void DelayDetector::judge(const Observation& observation, Judgement& judgement) 
     track.baseline_count = 0;
   const double rtt_ns = judgement.level_ns;
   const Expectation expected = expect(observation, track);
-  const double extra_ns = judgement.extra_ns = rtt_ns - expected.rtt_ns;
+  track.margin_ns = expected.margin_ns;
+  const auto queued_ns = new_queue_ns(observation, track, rtt_ns - expected.rtt_ns);
+  const double extra_ns = judgement.extra_ns = queued_ns.value_or(rtt_ns - expected.rtt_ns);
   timed_rows_.push_back(judgement.row);
   excesses_ns_.push_back(extra_ns);
-  track.margin_ns = expected.margin_ns;
 
   // Half the margin keeps a slow probe slow, and the baseline frozen.
-  const bool is_slow = extra_ns > expected.margin_ns * (track.has_lasted ? 0.5 : 1);
+  const bool is_slow = queued_ns || extra_ns > expected.margin_ns * (track.has_lasted ? 0.5 : 1);
   const bool is_other_trouble =
       !track.has_lasted && (extra_ns > delay.widest_excess_ratio * track.least_excess_ns ||
                             delay.widest_excess_ratio * extra_ns < track.least_excess_ns);
@@ -245,6 +270,8 @@ void DelayDetector::judge(const Observation& observation, Judgement& judgement) 
   };
   if (track.baseline_count > 1) average(track.stray_ns, std::abs(rtt_ns - track.baseline_ns));
   average(track.baseline_ns, rtt_ns);
+  if (track.baseline_count > 1)
+    average(track.spread_stray_ns, std::abs(spread_ns(observation) - track.usual_spread_ns()));
   average(track.lag_ns, -beyond_p50_ns(observation, &ProbeResult::rtt_min));
   average(track.p90_ns, beyond_p50_ns(observation, &ProbeResult::rtt_p90) -
                             beyond_p50_ns(observation, &ProbeResult::rtt_min));
@@ -386,12 +413,12 @@ LinkHints DelayDetector::hints() const {
     const PathTrack& track = tracks_.all()[timed_rows_[at]];
     // A level whose packets vary widely is itself too rough to be split up.
     const auto& latest = track.samples[(track.sample_count - 1) % track.samples.size()];
-    const double spread_ns =
+    const double lag_ns =
         latest.min_ns > 0 ? latest.p50_ns - latest.min_ns : (latest.p99_ns - latest.p50_ns) / 4;
     for (const LinkTerm& term : track.links) {
       room_ns[term.link] =
           std::min(room_ns[term.link], track.has_lasted ? excesses_ns_[at] / term.count : 0);
-      margins_ns[term.link] = std::max({margins_ns[term.link], track.margin_ns, spread_ns});
+      margins_ns[term.link] = std::max({margins_ns[term.link], track.margin_ns, lag_ns});
     }
   }
   const auto is_convicted = [&](LinkId link) {
@@ -402,10 +429,11 @@ LinkHints DelayDetector::hints() const {
   std::vector<bool> is_slow_node(topology.node_count());
   for (NodeId node = 0; node < topology.node_count(); ++node) {
     const auto arcs = topology.arcs_from(node);
+    double most_ns = 0;
+    for (const ArcId arc : arcs) most_ns = std::max(most_ns, excess_ns(link_of(arc)).value_or(0));
     is_slow_node[node] =
         arcs.size() > 1 && std::ranges::all_of(arcs, [&](ArcId arc) {
-          return room_ns[link_of(arc)] > 0 &&
-                 2 * excess_ns(link_of(arc)).value_or(0) >= excess_ns(link_of(arcs[0])).value_or(0);
+          return room_ns[link_of(arc)] > 0 && 3 * excess_ns(link_of(arc)).value_or(0) >= most_ns;
         });
   }
   LinkHints hints;

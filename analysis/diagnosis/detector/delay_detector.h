@@ -59,6 +59,8 @@ class DelayDetector final : public Detector {
   void learn_noise(std::span<const Observation> standing, bool is_pinned);
   Expectation expect_from_peers(const Observation& observation, const Makeup& makeup) const;
   Expectation expect(const Observation& observation, const PathTrack& track) const;
+  std::optional<double> new_queue_ns(const Observation& observation, const PathTrack& track,
+                                     double extra_ns) const;
   void judge(const Observation& observation, Judgement& judgement);
   void watch_for_relief(std::span<const Observation> standing);
   bool is_steady_step(const PathTrack& track) const;

@@ -43,6 +43,7 @@ struct PathTrack {
   double stray_ns = 0;
   double p90_ns = 0;
   double lag_ns = 0;
+  double spread_stray_ns = 0;
   /// Where it is not pinned: its first round's fastest packet.
   double floor_ns = 0;
   /// What it may take beyond its peers, because it always has.
@@ -62,6 +63,8 @@ struct PathTrack {
 
   /// The usual time of its fastest packet, where it is pinned.
   double usual_floor_ns() const { return baseline_ns - lag_ns; }
+  /// The lead that shows a queue. `spread_stray_ns` is how far it strays.
+  double usual_spread_ns() const { return is_pinned ? lag_ns : p90_ns; }
   /// The median over the samples that were timed.
   std::optional<double> typical(float Sample::*time) const;
 };

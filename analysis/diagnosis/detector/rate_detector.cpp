@@ -53,26 +53,46 @@ RateDetector::Track& RateDetector::track_of(const PlannedProbe& probe) {
   return track;
 }
 
-void RateDetector::begin_round(Tick tick, std::span<const Observation> standing) {
+void RateDetector::begin_round(Tick tick, std::span<const Observation> standing, bool is_loaded) {
   now_ = tick;
+  is_loaded_ = is_loaded;
   std::erase_if(tracks_,
                 [&](const auto& entry) { return entry.second.last_seen + window_rounds < tick; });
   for (auto& [key, track] : tracks_) track.sums[tick % window_rounds] = {};
   for (Sums& sums : links_) sums[tick % window_rounds] = {};
-  // Hosts copy each byte too, and a switch may not wait for a whole frame. Peers share all that.
-  std::map<std::uint64_t, std::vector<double>> residues;
+  std::map<std::uint64_t, std::vector<Residue>> residues;
   for (const Observation& observation : standing) {
     if (!has_two_sizes(observation)) continue;
     const Track& track = track_of(*observation.probe);
-    residues[track.peers].push_back(bit_time_of(observation.measurement->result) - track.modelled);
+    const ProbeResult& result = observation.measurement->result;
+    residues[track.peers].push_back(
+        {bit_time_of(result) - track.modelled,
+         std::max(lag_of(result, tuning_.least_lag_ns), track.usual_lag)});
   }
-  for (auto& [key, values] : residues) {
-    if (values.size() < tuning_.least_peer_count) continue;
-    Peers& peers = peers_[key];
-    peers.round_count = std::min(peers.round_count + 1, tuning_.peer_memory_rounds);
-    peers.centre += (median(std::move(values)) - peers.centre) / peers.round_count;
-  }
+  for (auto& [key, own] : residues)
+    if (own.size() >= tuning_.least_peer_count) learn_centre(own, peers_[key]);
   add(standing);
+}
+
+/// Hosts copy each byte too, and a switch may not wait for a whole frame. Peers share all that.
+/// Those that wait in queues must not move the centre, or the others would look slow.
+void RateDetector::learn_centre(std::vector<Residue>& residues, Peers& peers) const {
+  std::ranges::sort(residues, {}, &Residue::lag);
+  const double widest_lag = tuning_.steady_lag_ratio * residues[tuning_.least_peer_count - 1].lag;
+  std::vector<double> values;
+  for (const Residue& residue : residues)
+    if (residue.lag <= widest_lag) values.push_back(residue.value);
+  const double weight = static_cast<double>(values.size()) / (widest_lag * widest_lag);
+  peers.weight += weight - peers.weight / tuning_.peer_memory_rounds;
+  peers.centre += (median(std::move(values)) - peers.centre) * weight / peers.weight;
+}
+
+/// Load narrows the gap, since small packets trail behind frames, and an idle path would then look
+/// slow. So peers below the model are believed only where cut-through switches must be the cause.
+double RateDetector::healthy_residue(const Track& track, const Peers& peers) const {
+  const bool cuts_through =
+      !is_loaded_ && peers.centre < -tuning_.cut_through_share * track.modelled;
+  return cuts_through ? peers.centre : std::max(peers.centre, 0.0);
 }
 
 void RateDetector::add(std::span<const Observation> observations) {
@@ -82,7 +102,8 @@ void RateDetector::add(std::span<const Observation> observations) {
     Track& track = track_of(*observation.probe);
     const auto peers = peers_.find(track.peers);
     if (peers == peers_.end()) continue;
-    const double value = bit_time_of(result) - track.modelled - peers->second.centre;
+    const double value =
+        bit_time_of(result) - track.modelled - healthy_residue(track, peers->second);
     // A late fastest packet gives both a high value and a short lag, so that alone is not trusted.
     const double lag = lag_of(result, tuning_.least_lag_ns);
     const double error = tuning_.error_factor * std::max(lag, track.usual_lag);
@@ -146,7 +167,8 @@ auto RateDetector::estimate(const Sums& sums) const -> Estimate {
 
 bool RateDetector::is_slow(LinkId link, const Estimate& estimate) const {
   return estimate.score() >= tuning_.deviations &&
-         1 / (1 + estimate.value * context_.topology->link(link).rate_gbps) < tuning_.healthy_share;
+         1 / (1 + estimate.value * context_.topology->link(link).rate_gbps) <
+             tuning_.healthy_probed_share;
 }
 
 Verdict RateDetector::verdict_on(LinkId link, const Estimate& found,
@@ -228,7 +250,8 @@ std::vector<Verdict> RateDetector::verdicts() const {
 
 bool RateDetector::has_most_of_its_rate(LinkId link) const {
   if (links_.empty()) return false;
-  const Estimate found = estimate(links_[link]);
+  // Earlier rounds may be from before the fault, and far more precise.
+  const Estimate found = estimate_over(links_[link], tuning_.least_rounds);
   const double at_half = 1 / context_.topology->link(link).rate_gbps;
   return found.round_count > 0 && found.value + tuning_.doubt_deviations * found.error < at_half;
 }

@@ -18,7 +18,8 @@ class RateDetector {
  public:
   explicit RateDetector(Context& context);
 
-  void begin_round(Tick tick, std::span<const Observation> standing);
+  /// `is_loaded`: counters have lately shown queues somewhere.
+  void begin_round(Tick tick, std::span<const Observation> standing, bool is_loaded);
   void add(std::span<const Observation> observations);
 
   /// Only those that are sure.
@@ -58,7 +59,11 @@ class RateDetector {
   };
   struct Peers {
     double centre = 0;
-    std::uint32_t round_count = 0;
+    double weight = 0;
+  };
+  struct Residue {
+    double value = 0;
+    double lag = 0;
   };
   /// Of one link, over the latest rounds that make it look slowest.
   struct Estimate {
@@ -70,6 +75,8 @@ class RateDetector {
   using TracksByLink = std::map<LinkId, std::vector<const Track*>>;
 
   Track& track_of(const PlannedProbe& probe);
+  void learn_centre(std::vector<Residue>& residues, Peers& peers) const;
+  double healthy_residue(const Track& track, const Peers& peers) const;
   Estimate estimate_over(const Sums& sums, std::uint32_t round_count) const;
   Estimate estimate(const Sums& sums) const;
   bool is_slow(LinkId link, const Estimate& estimate) const;
@@ -78,6 +85,7 @@ class RateDetector {
   Context& context_;
   const Tuning::Rate& tuning_;
   Tick now_ = 0;
+  bool is_loaded_ = false;
   std::unordered_map<std::uint64_t, Track> tracks_;
   std::map<std::uint64_t, Peers> peers_;
   /// By link. Empty until a probe has had two sizes.
