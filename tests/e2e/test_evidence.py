@@ -142,6 +142,24 @@ def test_a_jobs_queues_are_no_findings_and_what_they_hide_is_unwatched(cli):
     assert run(cli, lossy)["unwatched"] == []
 
 
+@pytest.mark.parametrize("model, rounds", [("flow", 14), ("frame", 8)])
+def test_a_queue_that_dcqcn_keeps_short_is_found_among_drifting_hosts(cli, model, rounds):
+    result = run(cli, {"kind": "congestion", "link": "nic3--leaf1"}, noise="lab", model=model,
+                 rounds=rounds, fabric="spine-leaf:leaves=3,spines=2,nics_per_leaf=3",
+                 traffic={"pattern": "all-reduce", "algorithm": "ring", "bytes": "1GiB"})
+    assert named(result) == [("congestion", ["nic3--leaf1"])]
+
+
+@pytest.mark.parametrize("fault, kind", [
+    ({"kind": "congestion", "link": "chip3--chip7#1"}, "congestion"),
+    ({"kind": "link_delay", "link": "chip3--chip7#1", "extra_delay_ns": 20_000}, "slow_link")])
+def test_a_steady_queue_in_a_spray_is_told_from_a_slow_link_by_the_load(cli, fault, kind):
+    result = run(cli, fault, fabric="sg2262-cube", noise="lab",
+                 traffic={"pattern": "all-reduce", "algorithm": "ring", "bytes": "1GiB"})
+    assert (kind, ["chip3--chip7#0", "chip3--chip7#1"]) in named(result)
+    assert [found for found, _ in named(result)].count("slow_link") == (kind == "slow_link")
+
+
 class Foreign:
     """Another tool's files, for a healthy fabric."""
 

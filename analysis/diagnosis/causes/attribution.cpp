@@ -194,19 +194,19 @@ class Attribution {
              sign_if(rise_ns > shape.full_buffer_ns &&
                          history_.were_paused(verdict_.endpoints, verdict_.first, now_),
                      backed_up);
-    signs |= sign_if(
-        std::ranges::any_of(verdict_.endpoints, [&](NodeId node) { return has_other_load(node); }),
-        load_moved);
+    signs |= sign_if(has_other_load(std::nullopt) ||
+                         std::ranges::any_of(verdict_.endpoints,
+                                             [&](NodeId node) { return has_other_load(node); }),
+                     load_moved);
     return signs | signs_of_load(signs);
   }
 
-  /// Whether a node counts far more signs of queues than before the delay, or far fewer.
-  bool has_other_load(NodeId host) const {
-    const auto count_at = [&](Tick tick) {
-      return static_cast<double>(queue_sign_count(history_.sum(host, std::nullopt, tick, tick)));
-    };
-    const double now = count_at(now_);
-    const double before = verdict_.first == 0 ? 0 : count_at(verdict_.first - 1);
+  /// Whether a node, or else the whole fabric, counts far more signs of queues than before the
+  /// delay, or far fewer.
+  bool has_other_load(std::optional<NodeId> node) const {
+    const auto now = static_cast<double>(history_.queue_sign_count(node, now_));
+    const auto before = static_cast<double>(
+        verdict_.first == 0 ? 0 : history_.queue_sign_count(node, verdict_.first - 1));
     return std::max(now, before) > tuning_.counters.changed_factor * std::min(now, before);
   }
 

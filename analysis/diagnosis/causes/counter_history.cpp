@@ -8,19 +8,23 @@
 #include "model/io/counter_file.h"
 
 namespace fabricscope::diagnosing {
+namespace {
 
-std::uint64_t queue_sign_count(const Counters& counted) {
+std::uint64_t queue_signs_in(const Counters& counted) {
   return counted.ecn_marked + counted.cnp_sent + counted.cnp_received + counted.pause_sent +
          counted.pause_received;
 }
 
+}  // namespace
+
 void CounterHistory::add_round(std::span<const CounterRecord> records) {
-  if (std::ranges::any_of(records, queue_sign_count, &CounterRecord::counters))
-    last_queued_ = oldest_ + static_cast<Tick>(rounds_.size());
+  std::uint64_t& total = queue_sign_totals_.emplace_back();
+  for (const CounterRecord& record : records) total += queue_signs_in(record.counters);
   rounds_.emplace_back(records.begin(), records.end());
   std::ranges::stable_sort(rounds_.back(), {}, &CounterRecord::endpoint);
   if (rounds_.size() <= max_window_rounds) return;
   rounds_.pop_front();
+  queue_sign_totals_.pop_front();
   ++oldest_;
 }
 
@@ -34,7 +38,18 @@ bool CounterHistory::is_port_of(const CounterRecord& record, LinkId link) const 
 }
 
 bool CounterHistory::saw_queues(NodeId node, Tick first, Tick last) const {
-  return queue_sign_count(sum(node, std::nullopt, first, last)) > 0;
+  return queue_signs_in(sum(node, std::nullopt, first, last)) > 0;
+}
+
+bool CounterHistory::saw_any_queue() const {
+  return std::ranges::any_of(queue_sign_totals_, [](std::uint64_t total) { return total > 0; });
+}
+
+/// The oldest round that is kept stands for earlier ones.
+std::uint64_t CounterHistory::queue_sign_count(std::optional<NodeId> node, Tick tick) const {
+  tick = std::max(tick, oldest_);
+  return node ? queue_signs_in(sum(*node, std::nullopt, tick, tick))
+              : queue_sign_totals_.at(tick - oldest_);
 }
 
 bool CounterHistory::were_paused(std::span<const NodeId> nodes, Tick first, Tick last) const {

@@ -10,9 +10,6 @@
 
 namespace fabricscope::diagnosing {
 
-/// ECN marks, CNPs and pauses together.
-std::uint64_t queue_sign_count(const Counters& counted);
-
 /// The ports' counters over the latest rounds.
 class CounterHistory {
  public:
@@ -25,7 +22,9 @@ class CounterHistory {
   /// Whether a node counted ECN marks, CNPs or pauses.
   bool saw_queues(NodeId node, Tick first, Tick last) const;
   /// The same for any node, in any of the rounds that are kept.
-  bool saw_any_queue() const { return last_queued_ && *last_queued_ >= oldest_; }
+  bool saw_any_queue() const;
+  /// How many of those a node counted in a round, or else all nodes together.
+  std::uint64_t queue_sign_count(std::optional<NodeId> node, Tick tick) const;
   /// Whether any of these nodes received pauses.
   bool were_paused(std::span<const NodeId> nodes, Tick first, Tick last) const;
   /// Whether the ports of several links counted CRC errors in a round, as healthy ones do only
@@ -37,7 +36,8 @@ class CounterHistory {
  private:
   const Topology& topology_;
   Tick oldest_ = 0;
-  std::optional<Tick> last_queued_;
+  /// By round, as `rounds_`.
+  std::deque<std::uint64_t> queue_sign_totals_;
   /// Each by ascending endpoint.
   std::deque<std::vector<CounterRecord>> rounds_;
 };

@@ -25,11 +25,16 @@ constexpr auto signatures = std::to_array<Signature>({
     {Symptom::loss, 0, 0, Kind::loss},
 
     {Symptom::delay, sends_pauses, 0, Kind::pfc},
+    {Symptom::delay, at_host | waits | load_moved, any_pauses | host_queued | stepped,
+     Kind::slow_host, 0.8},
     {Symptom::delay, at_host | waits, any_pauses | host_queued | stepped, Kind::slow_host},
     {Symptom::delay, at_host | may_be_stall, any_pauses | host_queued, Kind::slow_host, 0.9},
     {Symptom::delay, in_spray | stepped, at_node | loaded | load_moved, Kind::slow_link, 0.95},
     {Symptom::delay, in_spray | stepped, at_node | load_moved | backed_up, Kind::slow_link, 0.9,
      under_load},
+    // An endpoint's own traffic takes all paths of the spray, and would have met a new queue.
+    {Symptom::delay, in_spray | loaded, at_node | load_moved | backed_up | any_pauses,
+     Kind::slow_link, 0.8, under_load},
     {Symptom::delay, marked | host_queued, is_paused, Kind::congestion},
     {Symptom::delay, is_paused, shifted, Kind::pfc},
     {Symptom::delay, loaded | shifted | steady, at_node | host_queued | backed_up, Kind::slow_link,

@@ -46,7 +46,7 @@ enum Sign : std::uint32_t {
   steady = 1U << 16,
   /// Its probes' endpoints are paused, and the delay is as long as in a full buffer.
   backed_up = 1U << 17,
-  /// Its probes' endpoints count far more signs of queues than before it, or far fewer.
+  /// Its probes' endpoints, or all, count far more signs of queues than before it, or far fewer.
   load_moved = 1U << 18,
 };
 
