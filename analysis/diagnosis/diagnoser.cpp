@@ -104,7 +104,7 @@ void Diagnoser::add_follow_ups(std::span<const Observation> observations) {
   rate_.add(observations);
 }
 
-std::optional<LinkId> Diagnoser::doubtful_rate() const {
+std::optional<RateDoubt> Diagnoser::doubtful_rate() const {
   std::vector<LinkId> queued = queues_.queued_links();
   std::erase_if(queued, [&](LinkId link) { return ports_.reports_full_rate(link); });
   return rate_.most_doubtful(queued);

@@ -40,7 +40,7 @@ class Diagnoser {
   const Tuning& tuning() const { return context_.tuning; }
   Footprints& footprints() { return context_.footprints; }
   /// The link whose rate is most in doubt, if more trains would help.
-  std::optional<LinkId> doubtful_rate() const;
+  std::optional<RateDoubt> doubtful_rate() const;
   /// For loss, outage or delay.
   Detector& detector(Symptom symptom);
   Incidents& incidents() { return incidents_; }

@@ -198,26 +198,25 @@ class Monitor::Rounds {
   }
 
   /// Sends more of the probes across the link whose rate is most in doubt.
-  void check_rate(double packet_count) {
-    const std::optional<LinkId> link = diagnoser_.doubtful_rate();
-    if (!link) return;
+  void check_rate() {
+    const std::optional<diagnosing::RateDoubt> doubt = diagnoser_.doubtful_rate();
+    if (!doubt) return;
     const std::uint32_t length = diagnoser_.tuning().rate.extra_train;
-    std::vector<PlannedProbe> probes = standing_.across(*link, diagnoser_.footprints());
+    std::vector<PlannedProbe> probes = standing_.across(doubt->link, diagnoser_.footprints());
     if (probes.empty()) return;
-    const auto train_count =
-        static_cast<std::size_t>(std::min(packet_count, tuning().least_packet_count) / 2 / length);
+    const auto train_count = static_cast<std::size_t>(doubt->packet_count / 2 / length);
     std::vector<PlannedProbe> trains;
     for (std::size_t at = 0; at < train_count; ++at) trains.push_back(probes[at % probes.size()]);
     take_in(follow_ups_.send_all(trains, {.longest_train = length}));
   }
 
   void follow_up() {
+    if (!options_.packet_budget) check_rate();
     const diagnosing::Pace round = pace();
     const std::uint64_t left_before = prober_.packets_left();
     if (const std::vector<PlannedProbe> twins = standing_.twins_of_dead_flows();
         static_cast<double>(twins.size() * diagnosing::verifying_train) <= round.packet_count)
       take_in(follow_ups_.send_all(twins, {.longest_train = diagnosing::verifying_train}));
-    if (!options_.packet_budget) check_rate(round.packet_count / 2);
     const std::uint32_t longest_train =
         options_.packets_per_probe ? 4 * std::min(*options_.packets_per_probe, 1000U) : 400;
     const std::uint64_t trace_limit = prober_.trace_count() + diagnosing::follow_up_trace_limit;

@@ -205,6 +205,10 @@ struct Tuning {
     /// that.
     double doubt_deviations = 3;
     std::uint32_t extra_train = 200;
+    /// They take this many packets a round, and from this many errors on that many.
+    double doubt_packet_count = 4000;
+    double likely_deviations = 1.5;
+    double likely_packet_count = 24000;
     /// Until then a queue is mere congestion this often.
     double unchecked_certainty = 0.9;
     /// A link that keeps more of its rate is not reported: by its port's word, and by the probes'.

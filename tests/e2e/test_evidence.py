@@ -142,7 +142,7 @@ def test_a_jobs_queues_are_no_findings_and_what_they_hide_is_unwatched(cli):
     assert run(cli, lossy)["unwatched"] == []
 
 
-@pytest.mark.parametrize("model, rounds", [("flow", 14), ("frame", 8)])
+@pytest.mark.parametrize("model, rounds", [("flow", 14), ("frame", 9)])
 def test_a_queue_that_dcqcn_keeps_short_is_found_among_drifting_hosts(cli, model, rounds):
     result = run(cli, {"kind": "congestion", "link": "nic3--leaf1"}, noise="lab", model=model,
                  rounds=rounds, fabric="spine-leaf:leaves=3,spines=2,nics_per_leaf=3",

@@ -31,10 +31,12 @@ double beyond_p50_ns(const Observation& observation, std::optional<Duration> Pro
   return result.*time && result.rtt_p50 ? to_ns(*(result.*time) - *result.rtt_p50) : 0;
 }
 
-/// From the fastest packet to the median, or to P90 where only some packets cross each link.
-double spread_ns(const Observation& observation) {
-  return (is_pinned(observation) ? 0 : beyond_p50_ns(observation, &ProbeResult::rtt_p90)) -
-         beyond_p50_ns(observation, &ProbeResult::rtt_min);
+double lag_ns(const Observation& observation) {
+  return -beyond_p50_ns(observation, &ProbeResult::rtt_min);
+}
+
+double p90_lead_ns(const Observation& observation) {
+  return lag_ns(observation) + beyond_p50_ns(observation, &ProbeResult::rtt_p90);
 }
 
 /// One slow path in eight moves the mean and not the median. The mean is taken without the slowest
@@ -148,7 +150,7 @@ void DelayDetector::learn_noise(std::span<const Observation> standing, bool pinn
       continue;
     tails.push_back(beyond_p50_ns(observation, &ProbeResult::rtt_p99));
     shoulders.push_back(beyond_p50_ns(observation, &ProbeResult::rtt_p90));
-    lags.push_back(-beyond_p50_ns(observation, &ProbeResult::rtt_min));
+    lags.push_back(lag_ns(observation));
     if (track.baseline_count == 0) continue;
     changes.push_back(judgements_[at].level_ns - track.baseline_ns);
     weights.push_back(steadying(observation));
@@ -218,12 +220,18 @@ std::optional<double> DelayDetector::new_queue_ns(const Observation& observation
           (track.is_pinned ? delay.steady_train_count : delay.clearing_train_count) ||
       extra_ns > track.margin_ns)
     return std::nullopt;
-  const double rise_ns = spread_ns(observation) - track.usual_spread_ns();
-  const double margin_ns = std::max({delay.own_deviations * track.spread_stray_ns,
-                                     track.usual_spread_ns(), delay.least_queue_ns});
-  if (rise_ns <= margin_ns * (track.has_lasted ? 0.5 : 1)) return std::nullopt;
-  // A tenth of the packets wait that long, or more.
-  return track.is_pinned ? rise_ns : std::max(extra_ns, rise_ns / 10);
+  const auto has_grown = [&](double lead_ns, double usual_ns, double stray_ns) {
+    return lead_ns - usual_ns >
+           std::max({delay.own_deviations * stray_ns, usual_ns, delay.least_queue_ns}) *
+               (track.has_lasted ? 0.5 : 1);
+  };
+  // A guess at the mean wait. In a spray, as few as a tenth of the packets meet the queue.
+  const double least_ns = (p90_lead_ns(observation) - track.p90_ns) / (track.is_pinned ? 2 : 10);
+  if (track.is_pinned && has_grown(lag_ns(observation), track.lag_ns, track.lag_stray_ns))
+    return lag_ns(observation) - track.lag_ns;
+  if (has_grown(p90_lead_ns(observation), track.p90_ns, track.p90_stray_ns))
+    return std::max(extra_ns, least_ns);
+  return std::nullopt;
 }
 
 void DelayDetector::judge(const Observation& observation, Judgement& judgement) {
@@ -244,6 +252,7 @@ void DelayDetector::judge(const Observation& observation, Judgement& judgement) 
   track.margin_ns = expected.margin_ns;
   const auto queued_ns = new_queue_ns(observation, track, rtt_ns - expected.rtt_ns);
   const double extra_ns = judgement.extra_ns = queued_ns.value_or(rtt_ns - expected.rtt_ns);
+  judgement.is_queued = queued_ns.has_value();
   timed_rows_.push_back(judgement.row);
   excesses_ns_.push_back(extra_ns);
 
@@ -270,11 +279,12 @@ void DelayDetector::judge(const Observation& observation, Judgement& judgement) 
   };
   if (track.baseline_count > 1) average(track.stray_ns, std::abs(rtt_ns - track.baseline_ns));
   average(track.baseline_ns, rtt_ns);
-  if (track.baseline_count > 1)
-    average(track.spread_stray_ns, std::abs(spread_ns(observation) - track.usual_spread_ns()));
-  average(track.lag_ns, -beyond_p50_ns(observation, &ProbeResult::rtt_min));
-  average(track.p90_ns, beyond_p50_ns(observation, &ProbeResult::rtt_p90) -
-                            beyond_p50_ns(observation, &ProbeResult::rtt_min));
+  if (track.baseline_count > 1) {
+    average(track.lag_stray_ns, std::abs(lag_ns(observation) - track.lag_ns));
+    average(track.p90_stray_ns, std::abs(p90_lead_ns(observation) - track.p90_ns));
+  }
+  average(track.lag_ns, lag_ns(observation));
+  average(track.p90_ns, p90_lead_ns(observation));
 }
 
 void DelayDetector::observe(const Observation& observation) {
@@ -343,6 +353,7 @@ void DelayDetector::record_standing(const Observation& observation, const Judgem
           .is_steady_step = is_steady_step(track),
           .was_always_slow = !has_past};
   describe_slow_rounds(track, has_past ? track.p90_ns : noise.lag_ns + noise.shoulder_ns, hit);
+  if (judgement.is_queued && track.is_pinned) hit.extra_lag_ns = extra_ns;
   hit.extra_tail_ns = hit.tail_ns - noise.tail_ns;
   least_slow_excess_ns_ = std::min(least_slow_excess_ns_, extra_ns);
   record_slow(observation, std::move(hit));
@@ -413,12 +424,12 @@ LinkHints DelayDetector::hints() const {
     const PathTrack& track = tracks_.all()[timed_rows_[at]];
     // A level whose packets vary widely is itself too rough to be split up.
     const auto& latest = track.samples[(track.sample_count - 1) % track.samples.size()];
-    const double lag_ns =
+    const double spread_ns =
         latest.min_ns > 0 ? latest.p50_ns - latest.min_ns : (latest.p99_ns - latest.p50_ns) / 4;
     for (const LinkTerm& term : track.links) {
       room_ns[term.link] =
           std::min(room_ns[term.link], track.has_lasted ? excesses_ns_[at] / term.count : 0);
-      margins_ns[term.link] = std::max({margins_ns[term.link], track.margin_ns, lag_ns});
+      margins_ns[term.link] = std::max({margins_ns[term.link], track.margin_ns, spread_ns});
     }
   }
   const auto is_convicted = [&](LinkId link) {

@@ -49,6 +49,8 @@ class DelayDetector final : public Detector {
     double level_ns = 0;
     double extra_ns = 0;
     bool is_clean = false;
+    /// It is slow only by how far its packets fall behind the fastest.
+    bool is_queued = false;
   };
 
   void prepare(std::span<const Observation> standing) override;

@@ -38,12 +38,13 @@ struct PathTrack {
   std::uint32_t sample_count = 0;
 
   /// Learnt from rounds that were not slow: the usual level of its RTT and how far that strays,
-  /// and the usual leads of its P90 and its median over its fastest packet.
+  /// and the usual leads of its P90 and its median over its fastest packet, and how far those do.
   double baseline_ns = 0;
   double stray_ns = 0;
   double p90_ns = 0;
   double lag_ns = 0;
-  double spread_stray_ns = 0;
+  double p90_stray_ns = 0;
+  double lag_stray_ns = 0;
   /// Where it is not pinned: its first round's fastest packet.
   double floor_ns = 0;
   /// What it may take beyond its peers, because it always has.
@@ -63,8 +64,6 @@ struct PathTrack {
 
   /// The usual time of its fastest packet, where it is pinned.
   double usual_floor_ns() const { return baseline_ns - lag_ns; }
-  /// The lead that shows a queue. `spread_stray_ns` is how far it strays.
-  double usual_spread_ns() const { return is_pinned ? lag_ns : p90_ns; }
   /// The median over the samples that were timed.
   std::optional<double> typical(float Sample::*time) const;
 };

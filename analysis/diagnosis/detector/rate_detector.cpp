@@ -256,7 +256,7 @@ bool RateDetector::has_most_of_its_rate(LinkId link) const {
   return found.round_count > 0 && found.value + tuning_.doubt_deviations * found.error < at_half;
 }
 
-std::optional<LinkId> RateDetector::most_doubtful(std::span<const LinkId> queued) const {
+std::optional<RateDoubt> RateDetector::most_doubtful(std::span<const LinkId> queued) const {
   std::optional<LinkId> best;
   double best_score = 0;
   const auto consider = [&](LinkId link, bool is_queued) {
@@ -271,7 +271,9 @@ std::optional<LinkId> RateDetector::most_doubtful(std::span<const LinkId> queued
   };
   for (LinkId link = 0; link < links_.size(); ++link)
     consider(link, std::ranges::binary_search(queued, link));
-  return best;
+  if (!best) return std::nullopt;
+  return RateDoubt{*best, best_score < tuning_.likely_deviations ? tuning_.doubt_packet_count
+                                                                 : tuning_.likely_packet_count};
 }
 
 }  // namespace fabricscope::diagnosing

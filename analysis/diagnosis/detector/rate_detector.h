@@ -11,6 +11,12 @@
 
 namespace fabricscope::diagnosing {
 
+struct RateDoubt {
+  LinkId link = 0;
+  /// What it is worth spending on in this round.
+  double packet_count = 0;
+};
+
 /// Finds links that run below their rate. A large packet takes longer than a small one by the time
 /// that its extra bytes need on each link. The fastest of each size met the least of queues and
 /// hosts, and a cable's length cancels out. The gap is small, so rounds add up.
@@ -28,7 +34,7 @@ class RateDetector {
   bool has_most_of_its_rate(LinkId link) const;
   /// The link that more trains would tell most about, if any needs them. `queued` are links that
   /// hold a queue, which a lower rate may be the cause of.
-  std::optional<LinkId> most_doubtful(std::span<const LinkId> queued) const;
+  std::optional<RateDoubt> most_doubtful(std::span<const LinkId> queued) const;
 
  private:
   static constexpr std::uint32_t window_rounds = 12;
