@@ -28,17 +28,21 @@ def timed(*args: str | Path) -> tuple[Any, float]:
 
 
 def skipping(_: Path) -> None:
-    for placement, seed_count in (("linear", 1), ("random", 5)):
-        for seed in range(1, seed_count + 1):
-            ring = (*RING, "--model", "frame", "--placement", placement, "--seed", str(seed))
-            large, large_s = timed("fat-tree:endpoints=1024", *ring)
-            (skipped, skipped_s), (played, played_s) = (
-                timed("fat-tree:endpoints=64,radix=16", *ring, "--tolerance", tolerance)
-                for tolerance in ("0.01", "0"))
-            error = skipped["completion_ns"] / played["completion_ns"] - 1
-            print(f"{placement} ring, seed {seed}: 1,024 ranks in {large_s:.2f} s, to "
-                  f"{large['completion_ns'] / 1e6:.1f} ms; 64 ranks {error:+.2%} in "
-                  f"{skipped_s:.2f} s against {played_s:.2f} s", flush=True)
+    def ring(fabric: str, placement: str, tolerance: float, seed: int = 1) -> tuple[float, float]:
+        result, cpu_s = timed(fabric, *RING, "--model", "frame", "--placement", placement,
+                              "--seed", str(seed), "--tolerance", str(tolerance))
+        return result["completion_ns"] / 1e6, cpu_s
+
+    for placement, seed in (("linear", 1), *(("random", seed) for seed in range(1, 6))):
+        (skipped_ms, skipped_s), (played_ms, played_s) = (
+            ring("fat-tree:endpoints=64,radix=16", placement, tolerance, seed)
+            for tolerance in (0.01, 0))
+        print(f"64 ranks, {placement}, seed {seed}: {skipped_ms / played_ms - 1:+.2%} in "
+              f"{skipped_s:.2f} s against {played_s:.2f} s", flush=True)
+    for placement, tolerance in (("linear", 0.01), ("random", 0.05), ("random", 0.01)):
+        time_ms, cpu_s = ring("fat-tree:endpoints=1024", placement, tolerance)
+        print(f"1,024 ranks, {placement}, tolerance {tolerance}: {time_ms:.1f} ms in {cpu_s:.2f} s",
+              flush=True)
 
 
 def rounds(_: Path) -> None:

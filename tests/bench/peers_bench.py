@@ -99,7 +99,7 @@ def run_frames(folder: Path, fabric: str, transport: dict[str, Any], flows: Path
     """Like both peers, it sends an ACK for each frame. Raises if a flow does not finish."""
     (folder / "transport.json").write_text(json.dumps(transport | {"ack_frame_count": 1}))
     return measure("traffic", fabric, *MODEL, "--transport", folder / "transport.json",
-                   "--flows", flows, "--json", *more)
+                   "--flows", flows, "--seed-count", "1", "--json", *more)
 
 
 def compare_cost(title: str, name: str, peer: Cost, used: Usage, flow_count: int) -> None:
