@@ -94,7 +94,7 @@ void Diagnoser::begin_round(RoundStamp stamp, std::span<const Observation> stand
   outage_.begin_round(round_count_, standing);
   loss_.begin_round(round_count_, sent);
   delay_.begin_round(round_count_, sent);
-  rate_.begin_round(round_count_, sent, counters_.saw_any_queue());
+  rate_.begin_round(round_count_, sent);
 }
 
 void Diagnoser::add_follow_ups(std::span<const Observation> observations) {
@@ -194,6 +194,7 @@ std::vector<Verdict> Diagnoser::reach_verdicts() {
 
 IncidentChanges Diagnoser::end_round(std::span<const CounterRecord> counters) {
   counters_.add_round(counters);
+  context_.is_loaded = counters_.saw_any_queue();
   loss_.end_round();
   ports_.add_round(round_count_, round_seconds_, loss_.background().value_or(0), counters);
   verdicts_ = reach_verdicts();

@@ -215,7 +215,8 @@ Expectation DelayDetector::expect(const Observation& observation, const PathTrac
 std::optional<double> DelayDetector::new_queue_ns(const Observation& observation,
                                                   const PathTrack& track, double extra_ns) const {
   const Tuning::Delay& delay = tuning().delay;
-  if (!track.has_minimum || track.baseline_count < delay.baseline_start_count ||
+  // Without counters that show queues, it is more likely a host that is short of CPU.
+  if (!is_loaded() || !track.has_minimum || track.baseline_count < delay.baseline_start_count ||
       timed_count(observation) <
           (track.is_pinned ? delay.steady_train_count : delay.clearing_train_count) ||
       extra_ns > track.margin_ns)

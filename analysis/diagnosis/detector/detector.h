@@ -41,6 +41,8 @@ struct Context {
   const Tuning tuning;
   const Sites sites;
   Footprints footprints;
+  /// Whether counters have lately shown a queue anywhere.
+  bool is_loaded = false;
 };
 
 /// Gathers the evidence of one symptom and explains it.
@@ -77,6 +79,7 @@ class Detector {
   virtual Explanation solve() = 0;
 
   const Sites& sites() const { return context_.sites; }
+  bool is_loaded() const { return context_.is_loaded; }
   const Tuning& tuning() const { return context_.tuning; }
   Footprints& footprints() const { return context_.footprints; }
   Explanation explain_by(const FaultModel& model, const LinkHints& hints = {}) const {

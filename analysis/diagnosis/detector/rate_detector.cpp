@@ -53,9 +53,8 @@ RateDetector::Track& RateDetector::track_of(const PlannedProbe& probe) {
   return track;
 }
 
-void RateDetector::begin_round(Tick tick, std::span<const Observation> standing, bool is_loaded) {
+void RateDetector::begin_round(Tick tick, std::span<const Observation> standing) {
   now_ = tick;
-  is_loaded_ = is_loaded;
   std::erase_if(tracks_,
                 [&](const auto& entry) { return entry.second.last_seen + window_rounds < tick; });
   for (auto& [key, track] : tracks_) track.sums[tick % window_rounds] = {};
@@ -91,7 +90,7 @@ void RateDetector::learn_centre(std::vector<Residue>& residues, Peers& peers) co
 /// slow. So peers below the model are believed only where cut-through switches must be the cause.
 double RateDetector::healthy_residue(const Track& track, const Peers& peers) const {
   const bool cuts_through =
-      !is_loaded_ && peers.centre < -tuning_.cut_through_share * track.modelled;
+      !context_.is_loaded && peers.centre < -tuning_.cut_through_share * track.modelled;
   return cuts_through ? peers.centre : std::max(peers.centre, 0.0);
 }
 

@@ -24,8 +24,7 @@ class RateDetector {
  public:
   explicit RateDetector(Context& context);
 
-  /// `is_loaded`: counters have lately shown queues somewhere.
-  void begin_round(Tick tick, std::span<const Observation> standing, bool is_loaded);
+  void begin_round(Tick tick, std::span<const Observation> standing);
   void add(std::span<const Observation> observations);
 
   /// Only those that are sure.
@@ -91,7 +90,6 @@ class RateDetector {
   Context& context_;
   const Tuning::Rate& tuning_;
   Tick now_ = 0;
-  bool is_loaded_ = false;
   std::unordered_map<std::uint64_t, Track> tracks_;
   std::map<std::uint64_t, Peers> peers_;
   /// By link. Empty until a probe has had two sizes.
