@@ -11,6 +11,7 @@ project(fabricscope VERSION 1.0.0 LANGUAGES C CXX
         DESCRIPTION "Simulate, probe and diagnose AI cluster networks")
 
 option(FABRICSCOPE_LIVE "Build the agent and the commands for real clusters" ON)
+option(FABRICSCOPE_AGENT_ONLY "Build nothing but the agent, as for another architecture" OFF)
 option(FABRICSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 
@@ -30,7 +31,13 @@ else()
   list(REMOVE_ITEM parts hw)
 endif()
 
-foreach(folder ${parts} api cli)
+set(interfaces api cli)
+if(FABRICSCOPE_AGENT_ONLY)
+  set(parts model hw)
+  set(interfaces cli)
+endif()
+
+foreach(folder ${parts} ${interfaces})
   add_subdirectory(${folder})
 endforeach()
 
@@ -39,5 +46,7 @@ if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
 
-include(packaging/Install.cmake)
-include(packaging/Debian.cmake)
+if(NOT FABRICSCOPE_AGENT_ONLY)
+  include(packaging/Install.cmake)
+  include(packaging/Debian.cmake)
+endif()

@@ -9,6 +9,7 @@ usage: ./quickstart.sh JOB
 
   demo      find two injected faults on a simulated 128-endpoint fabric
   live      build the program with its commands for real clusters, and the agent
+  arm64     cross-compile the agent for arm64 hosts, and run its tests under emulation
   test      run the unit and end-to-end tests
   lab       probe real kernels' networks: namespaces, and Soft-RoCE in QEMU
   lint      check includes, layout, types and static analysis, and compile file by file
@@ -18,6 +19,8 @@ usage: ./quickstart.sh JOB
 USAGE
 }
 
+packages_in() { sed 's/#.*//' "$@" | xargs -n 1; }
+
 # Installs the packages that the given lists name and this machine lacks. Of `A|B` either will
 # do, and A is installed. No list may hold or pull in a daemon: tools/unpack-package is for those.
 install_packages() {
@@ -25,7 +28,7 @@ install_packages() {
   while IFS='|' read -ra choices; do
     states=$(dpkg-query -W -f ' ${db:Status-Status} ' "${choices[@]}" 2>/dev/null || true)
     [[ $states == *' installed '* ]] || missing+=("${choices[0]}")
-  done < <(sed 's/#.*//' "$@" | xargs -n 1)
+  done < <(packages_in "$@")
   ((${#missing[@]})) || return 0
   echo "Installing ${missing[*]}" >&2
   ((EUID == 0)) || sudo=(sudo)
@@ -65,6 +68,13 @@ demo)
 live)
   install_packages $lists/{build,live}.txt
   build default fabricscope fabricscope-agent
+  ;;
+arm64)
+  install_packages $lists/{build,live,arm64}.txt
+  packages_in $lists/arm64-sysroot.txt | xargs tools/unpack-sysroot build-arm64/sysroot arm64
+  build arm64
+  ctest --preset arm64 --parallel "$(nproc)"
+  install -D build-arm64/bin/fabricscope-agent build/bin/fabricscope-agent-aarch64
   ;;
 test)
   install_packages $lists/{build,live,test}.txt

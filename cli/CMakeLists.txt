@@ -5,6 +5,13 @@ fabricscope_sources(fabricscope_command_line framework)
 target_link_libraries(fabricscope_command_line PUBLIC fabricscope_model PRIVATE CLI11::CLI11)
 target_compile_definitions(fabricscope_command_line PRIVATE FABRICSCOPE_VERSION="${PROJECT_VERSION}")
 
+if(FABRICSCOPE_LIVE)
+  include(agent/Agent.cmake)
+endif()
+if(FABRICSCOPE_AGENT_ONLY)
+  return()
+endif()
+
 # Each commands/NAME.cpp defines add_NAME_command; main calls them through this list.
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp commands/${live_folder}/*.cpp)
 list(TRANSFORM commands REPLACE ".*/(.*)\\.cpp" "\\1")
@@ -29,8 +36,4 @@ if(FABRICSCOPE_LIVE)
   fabricscope_sources(fabricscope_live_commands commands/live)
   target_link_libraries(fabricscope_live_commands
     PRIVATE fabricscope_live fabricscope_hw fabricscope_command_line)
-
-  add_executable(fabricscope-agent)
-  fabricscope_sources(fabricscope-agent agent)
-  target_link_libraries(fabricscope-agent PRIVATE fabricscope_hw fabricscope_command_line)
 endif()

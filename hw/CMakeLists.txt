@@ -1,7 +1,8 @@
 find_package(OpenSSL REQUIRED)
 pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++)
 pkg_check_modules(PROTOBUF REQUIRED IMPORTED_TARGET protobuf)
-pkg_check_modules(IBVERBS REQUIRED IMPORTED_TARGET libibverbs)
+# Only its header: the host's own library is loaded at run time.
+pkg_check_modules(IBVERBS REQUIRED libibverbs)
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
 find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
@@ -27,4 +28,4 @@ target_link_libraries(fabricscope_protocol PUBLIC PkgConfig::PROTOBUF PRIVATE Pk
 fabricscope_library(hw)
 target_link_libraries(fabricscope_hw
   PUBLIC fabricscope_model fabricscope_protocol Threads::Threads
-  PRIVATE PkgConfig::GRPC PkgConfig::IBVERBS PkgConfig::PROMETHEUS OpenSSL::Crypto)
+  PRIVATE PkgConfig::GRPC PkgConfig::PROMETHEUS OpenSSL::Crypto)

@@ -15,7 +15,7 @@ else()
 endif()
 
 set(CPACK_DEBIAN_AGENT_PACKAGE_NAME fabricscope-agent)
-set(CPACK_DEBIAN_AGENT_PACKAGE_RECOMMENDS "ibverbs-providers, ethtool")
+set(CPACK_DEBIAN_AGENT_PACKAGE_RECOMMENDS "libibverbs1, ibverbs-providers, ethtool")
 set(CPACK_DEBIAN_AGENT_DESCRIPTION "The probing agent, for each host of a cluster.")
 
 set(CPACK_DEBIAN_API_PACKAGE_NAME libfabricscope-dev)

@@ -35,6 +35,8 @@ endforeach()
 if(FABRICSCOPE_LIVE)
   fabricscope_install_program(fabricscope-agent agent)
   install(FILES packaging/fabricscope-agent.service DESTINATION lib/systemd/system COMPONENT agent)
+  install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fabricscope-agent.notices
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/fabricscope-agent COMPONENT agent)
 endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/fabricscope)

@@ -54,6 +54,15 @@ foreach(folder ${parts})
     PROPERTIES TIMEOUT 300 LABELS ${folder})
 endforeach()
 
+if(FABRICSCOPE_LIVE)
+  add_test(NAME AgentNeedsOnlyAnOldLibc
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-agent $<TARGET_FILE:fabricscope-agent>
+            ${CMAKE_CROSSCOMPILING_EMULATOR})
+  # A sanitizer brings libraries of its own.
+  set_tests_properties(AgentNeedsOnlyAnOldLibc PROPERTIES
+    LABELS hw DISABLED $<CONFIG:Sanitize,Threads>)
+endif()
+
 # bench/NAME_bench.cpp becomes the program NAME_bench; the target `benchmarks` builds them all.
 add_custom_target(benchmarks)
 list_programs(benchmarks bench/*_bench.cpp)

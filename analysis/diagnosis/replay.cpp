@@ -24,6 +24,14 @@ Diagnosis diagnose(const Plan& plan, std::span<const Measurement> measurements,
                    std::shared_ptr<const PathSpace> routes) {
   if (!routes) routes = shortest_paths(plan.topology);
   diagnosing::Diagnoser diagnoser({plan.topology, std::move(routes)});
+  const auto voiding =
+      std::find_if(measurements.rbegin(), measurements.rend(), [](const Measurement& row) {
+        return has_strayed({&row, 1});
+      });
+  if (voiding != measurements.rend()) {
+    take_until(counters, voiding->round);
+    take_until(measurements, voiding->round);
+  }
   while (!measurements.empty()) {
     const std::uint32_t round = measurements.front().round;
     diagnoser.replay_round(plan, take_until(measurements, round), take_until(counters, round));

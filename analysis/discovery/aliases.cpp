@@ -86,7 +86,7 @@ std::vector<EndClaim> end_claims(const Survey& survey, const NodePartition& node
   for (std::uint32_t index = 0; index < flows.size(); ++index) {
     const Alias last = nodes.node_of(survey.hops(flows[index]).back());
     const Alias target = targets[flows[index].dst];
-    if (target == none || target == last) continue;
+    if (target == none || target == last || flows[index].is_cut) continue;
     ++claims.try_emplace(pair_key(last, target), EndClaim{last, target, index})
           .first->second.support;
     is_claimed[last] = true;

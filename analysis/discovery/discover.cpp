@@ -47,7 +47,7 @@ std::vector<std::string> unplaced_endpoints(const Topology& topology,
 }
 
 void add_warnings(const DiscoveryDoubts& doubts, const discovery::PacedTracer& tracer,
-                  std::vector<std::string> unplaced, Discovery& result) {
+                  std::span<const std::string> unplaced, Discovery& result) {
   const auto doubt = [&](bool applies, std::string text) {
     if (applies) result.warnings.push_back(std::move(text));
   };
@@ -55,15 +55,11 @@ void add_warnings(const DiscoveryDoubts& doubts, const discovery::PacedTracer& t
         fmt::format("tracing stopped after {}, before the confidence rule was met: links may be "
                     "missing; allow more traces",
                     count_of(tracer.trace_count(), "trace")));
-  const std::size_t unplaced_count = unplaced.size();
-  if (unplaced_count > 5) {
-    unplaced.resize(5);
-    unplaced.emplace_back("...");
-  }
-  doubt(unplaced_count > 0,
+  doubt(!unplaced.empty(),
         fmt::format("no link was found for {} ({}): check that each is up and can reach another "
-                    "endpoint, and that its switch answers traces",
-                    count_of(unplaced_count, "endpoint"), join(unplaced, ", ")));
+                    "endpoint, that its switch answers traces, and that no strict rp_filter drops "
+                    "its packets",
+                    count_of(unplaced.size(), "endpoint"), some_of(unplaced)));
   doubt(tracer.gap_share() > notable_gap_share,
         fmt::format("{} of the traces kept a silent hop, and a switch that never answers is left "
                     "out with its links; let switches send ICMP time-exceeded, at a higher rate",
@@ -109,11 +105,12 @@ Discovery discover(ProbeBackend& backend, const DiscoveryOptions& options) {
   const double risk = (1 - options.confidence) / std::max(1.0, static_cast<double>(planes.size()));
   discovery::PacedTracer tracer(backend, endpoints.size(),
                                 options.max_trace_count.value_or(UINT64_MAX));
+  discovery::TraceChecker checker(backend, tracer);
   discovery::Assembly assembly(endpoints);
   DiscoveryDoubts doubts;
   for (auto& [plane, interfaces] : planes) {
     discovery::Survey survey(plane, std::move(interfaces), capabilities.destination_answers);
-    const auto explored = discovery::explore(survey, backend, tracer, risk, options.seed + plane);
+    const auto explored = discovery::explore(survey, checker, risk, options.seed + plane);
     discovery::NodePartition nodes =
         discovery::resolve_aliases(survey, tracer.silent_share()).nodes;
     // With too few traces a whole switch looks like a half.
@@ -130,8 +127,11 @@ Discovery discover(ProbeBackend& backend, const DiscoveryOptions& options) {
     throw RunError(tracer.trace_count() == 0
                        ? "no probe got from one endpoint to another, so there is nothing to "
                          "trace; discovery needs two endpoints that reach each other"
-                       : "no trace showed a link; let the switches send ICMP time-exceeded");
+                       : "no trace showed a link; let the switches send ICMP time-exceeded, and "
+                         "see that no strict rp_filter on the hosts drops it");
   result.trace_count = tracer.trace_count();
+  result.warnings = {checker.spraying_text(endpoints), checker.hop_count_text(endpoints)};
+  std::erase(result.warnings, "");
   add_warnings(doubts, tracer, unplaced_endpoints(result.topology, endpoints), result);
   return result;
 }

@@ -109,10 +109,7 @@ class Explorer {
     for (int attempt = 0; attempt < max_draw_count; ++attempt) {
       const auto [src, dst] = draw();
       if (src == dst) continue;
-      const std::vector<SourcePort>& ports = survey_.interface(src).interface.source_ports;
-      const auto sport = static_cast<SourcePort>(
-          ports.empty() ? first_source_port + random_.below(source_port_count)
-                        : ports[random_.below(ports.size())]);
+      const SourcePort sport = any_port(survey_.interface(src).interface, random_);
       if (!tried_.insert(mix(pair_key(src, dst), sport)).second) continue;
       chosen_.push_back({src, dst, sport});
       return true;
@@ -295,15 +292,15 @@ class Explorer {
 
 }  // namespace
 
-Exploration explore(Survey& survey, ProbeBackend& backend, PacedTracer& tracer, double risk,
-                    std::uint64_t seed) {
+Exploration explore(Survey& survey, TraceChecker& checker, double risk, std::uint64_t seed) {
+  const PacedTracer& tracer = checker.tracer();
   Explorer explorer(survey, risk, seed);
   for (int stage = 0; stage < max_stage_count && !tracer.is_exhausted(); ++stage) {
     const std::vector<FlowChoice> flows = explorer.next_flows(tracer.silent_share());
     if (flows.empty()) break;
     log_debug(
         fmt::format("plane {}, stage {}: tracing {} flows", survey.plane(), stage, flows.size()));
-    survey.observe(flows, backend, tracer);
+    survey.observe(flows, checker);
   }
   return explorer.result();
 }

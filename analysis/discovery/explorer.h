@@ -15,7 +15,6 @@ struct Exploration {
 };
 
 /// Chooses and traces flows until the stop rule holds with the given risk of a missed cable.
-Exploration explore(Survey& survey, ProbeBackend& backend, PacedTracer& tracer, double risk,
-                    std::uint64_t seed);
+Exploration explore(Survey& survey, TraceChecker& checker, double risk, std::uint64_t seed);
 
 }  // namespace fabricscope::discovery

@@ -20,7 +20,7 @@ constexpr double futile_share = 0.1;
 constexpr std::size_t telling_count = 8;
 
 bool has_gap(const Trace& trace) {
-  return trace.status == ProbeStatus::ok &&
+  return trace.status == ProbeStatus::ok && !trace.is_direct &&
          (trace.hops.empty() || std::ranges::any_of(trace.hops, std::logical_not()));
 }
 
@@ -38,8 +38,14 @@ PacedTracer::PacedTracer(ProbeBackend& backend, std::size_t endpoint_count,
       min_batch_size_(std::clamp<std::size_t>(endpoint_count, 1, first_batch_size)),
       batch_size_(min_batch_size_) {}
 
-std::vector<Trace> PacedTracer::trace(std::span<const TraceRequest> requests) {
+std::vector<Trace> PacedTracer::trace(std::span<const TraceRequest> requests,
+                                      std::span<const std::size_t> hop_counts) {
   std::vector<Trace> traces = trace_once(requests, 0);
+  for (std::size_t at = 0; at < std::min(traces.size(), hop_counts.size()); ++at)
+    if (traces[at].status == ProbeStatus::ok && traces[at].hops.size() < hop_counts[at]) {
+      traces[at].hops.resize(hop_counts[at]);
+      traces[at].is_direct = false;
+    }
   for (int attempt = 1; attempt < max_attempt_count; ++attempt)
     if (!repeat_gaps(requests, traces, attempt)) break;
   gaps_.add({static_cast<double>(std::ranges::count_if(traces, has_gap)),
@@ -70,7 +76,7 @@ std::vector<Trace> PacedTracer::trace_once(std::span<const TraceRequest> request
 PacedTracer::HitRate PacedTracer::silence_in(std::span<const Trace> batch) {
   HitRate silence;
   for (const Trace& trace : batch) {
-    if (trace.status != ProbeStatus::ok) continue;
+    if (trace.status != ProbeStatus::ok || trace.is_direct) continue;
     if (trace.hops.empty()) silence.add({1, 1});
     for (const auto& hop : trace.hops) silence.add({hop ? 0.0 : 1.0, 1});
   }

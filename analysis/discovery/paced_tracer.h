@@ -14,7 +14,9 @@ class PacedTracer {
   PacedTracer(ProbeBackend& backend, std::size_t endpoint_count, std::uint64_t max_trace_count);
 
   /// One trace per request, with the answers of all attempts. Those beyond the budget are empty.
-  std::vector<Trace> trace(std::span<const TraceRequest> requests);
+  /// A trace that is shorter than its flow's hop count, where given, gets silent hops at its end.
+  std::vector<Trace> trace(std::span<const TraceRequest> requests,
+                           std::span<const std::size_t> hop_counts = {});
 
   std::uint64_t trace_count() const { return trace_count_; }
   bool is_exhausted() const { return trace_count_ >= max_trace_count_; }

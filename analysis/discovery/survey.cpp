@@ -2,20 +2,11 @@
 
 #include <algorithm>
 
-#include "model/basics/error.h"
-
 namespace fabricscope::discovery {
 namespace {
 
-constexpr std::uint32_t arrival_packet_count = 3;
-constexpr std::chrono::milliseconds arrival_timeout(200);
 /// Bounds the memory that traces take as text.
 constexpr std::size_t max_observed_count = 1 << 16;
-
-bool may_arrive(const ProbeResult& result) {
-  if (result.status == ProbeStatus::unsupported) return true;
-  return result.status == ProbeStatus::ok && result.received > 0;
-}
 
 }  // namespace
 
@@ -34,30 +25,15 @@ Survey::Survey(PlaneId plane, std::vector<SurveyedInterface> interfaces, bool de
   }
 }
 
-void Survey::observe(std::span<const FlowChoice> choices, ProbeBackend& backend,
-                     PacedTracer& tracer) {
-  while (!choices.empty() && !tracer.is_exhausted()) {
+void Survey::observe(std::span<const FlowChoice> choices, TraceChecker& checker) {
+  while (!choices.empty() && !checker.tracer().is_exhausted()) {
     const auto part = choices.first(std::min(choices.size(), max_observed_count));
     choices = choices.subspan(part.size());
-    std::vector<Probe> probes;
-    for (const FlowChoice& choice : part)
-      probes.push_back({.src = reference(choice.src),
-                        .dst = reference(choice.dst),
-                        .sport = choice.sport,
-                        .packet_count = arrival_packet_count,
-                        .one_way = true});
-    const std::vector<ProbeResult> results = backend.run(probes, {.timeout = arrival_timeout});
-    FABRICSCOPE_CHECK(results.size() == probes.size());
-
-    std::vector<FlowChoice> arriving;
     std::vector<TraceRequest> requests;
-    for (std::size_t i = 0; i < part.size(); ++i) {
-      if (!may_arrive(results[i])) continue;
-      arriving.push_back(part[i]);
-      requests.push_back({probes[i].src, probes[i].dst, probes[i].sport});
-    }
-    const std::vector<Trace> traces = tracer.trace(requests);
-    for (std::size_t i = 0; i < traces.size(); ++i) record(arriving[i], traces[i]);
+    for (const FlowChoice& choice : part)
+      requests.push_back({reference(choice.src), reference(choice.dst), choice.sport});
+    for (const CheckedTrace& checked : checker.observe(requests))
+      record(part[checked.request], checked);
   }
 }
 
@@ -67,12 +43,11 @@ Alias Survey::intern(const Address& address) {
   return entry->second;
 }
 
-void Survey::record(const FlowChoice& choice, const Trace& trace) {
-  if (trace.status != ProbeStatus::ok) return;
+void Survey::record(const FlowChoice& choice, const CheckedTrace& checked) {
   partners_[choice.src] = choice.dst;
   partners_[choice.dst] = choice.src;
-  TracedFlow flow{choice.src, choice.dst, hops_.size()};
-  for (const auto& hop : trace.hops) {
+  TracedFlow flow{choice.src, choice.dst, hops_.size(), 0, checked.is_cut};
+  for (const auto& hop : checked.trace.hops) {
     const Alias alias = hop ? intern(*hop) : none;
     if (hop && std::ranges::count(hops(flow), alias) > 0) {
       ++loop_count_;

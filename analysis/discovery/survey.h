@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/discovery/keys.h"
-#include "analysis/discovery/paced_tracer.h"
+#include "analysis/discovery/trace_checker.h"
 
 namespace fabricscope::discovery {
 
@@ -30,6 +30,8 @@ struct TracedFlow {
   Alias dst = 0;
   std::size_t first_hop = 0;
   std::uint32_t hop_count = 0;
+  /// It goes on beyond these hops.
+  bool is_cut = false;
 };
 
 /// All that has been seen of one plane.
@@ -37,9 +39,7 @@ class Survey {
  public:
   Survey(PlaneId plane, std::vector<SurveyedInterface> interfaces, bool destination_answers);
 
-  /// Probes each flow, and traces those that arrive: the trace of a flow with no route ends early,
-  /// and would make its last hop pass for the destination's switch.
-  void observe(std::span<const FlowChoice> choices, ProbeBackend& backend, PacedTracer& tracer);
+  void observe(std::span<const FlowChoice> choices, TraceChecker& checker);
 
   PlaneId plane() const { return plane_; }
   bool destination_answers() const { return destination_answers_; }
@@ -68,7 +68,7 @@ class Survey {
  private:
   InterfaceRef reference(Alias alias) const { return {interfaces_[alias].endpoint, plane_}; }
   Alias intern(const Address& address);
-  void record(const FlowChoice& choice, const Trace& trace);
+  void record(const FlowChoice& choice, const CheckedTrace& checked);
 
   PlaneId plane_;
   std::vector<SurveyedInterface> interfaces_;

@@ -104,7 +104,7 @@ class RoundReader {
   }
 
   ProbeStatus status_named(const std::string& name) const {
-    for (int status = 0; status <= static_cast<int>(ProbeStatus::no_route); ++status)
+    for (int status = 0; status <= static_cast<int>(ProbeStatus::strayed); ++status)
       if (name_of(static_cast<ProbeStatus>(status)) == name)
         return static_cast<ProbeStatus>(status);
     fail_damaged(database_, "unknown status " + quote(name));

@@ -83,7 +83,6 @@ class Binder::State {
     if (!epoch_) start_epoch({});
     return *epoch_;
   }
-  Capabilities capabilities() const { return backend_.capabilities(); }
   Random& random() { return random_; }
   std::uint64_t trace_count() const {
     return earlier_trace_count_ + (epoch_ ? epoch_->ports.trace_count() : 0);
@@ -108,24 +107,50 @@ class Binder::State {
     return settle(standing, next_id, true, PlannedPaths::kept);
   }
 
-  /// Where paths cannot be pinned, makes hashed probes of those that lack ports. Returns whether
-  /// there are any hashed ones then.
-  bool hash_unbound(std::span<PlannedProbe> probes) {
-    const Capabilities capabilities = backend_.capabilities();
-    if (capabilities.can_trace && capabilities.can_steer) return false;
-    bool has_hashed = false;
-    for (PlannedProbe& probe : probes) {
-      if (!planning::is_bound(probe)) {
-        probe.footprint =
-            epoch().space.footprint_of(probe.path, probe.reply_path, Footprint::hashed);
-        planning::bind_ways(epoch().ports, {&probe, 1}, {});
-      }
-      has_hashed = has_hashed || probe.footprint == Footprint::hashed;
+  /// Where replies cannot be steered, only the request of a probe with several ways back is known.
+  bool is_reply_astray(const PlannedProbe& probe) {
+    return !backend_.capabilities().can_steer_replies && epoch().ports.can_pin(probe.path) &&
+           epoch().space.odds(probe.reply_path) > 1;
+  }
+
+  void label(PlannedProbe& probe) {
+    if (is_reply_astray(probe)) {
+      probe.reply_path.clear();
+      probe.reply_sport.reset();
     }
-    return has_hashed;
+    const planning::PortMap& ports = epoch().ports;
+    const bool can_pin = ports.can_pin(probe.path) && ports.can_pin(probe.reply_path);
+    probe.footprint = epoch().space.footprint_of(probe.path, probe.reply_path,
+                                                 can_pin ? Footprint::pinned : Footprint::hashed);
   }
 
  private:
+  /// Makes hashed probes of those that lack ports because their paths cannot be pinned.
+  void hash_unbound(std::span<PlannedProbe> probes) {
+    planning::PortMap& ports = epoch().ports;
+    for (PlannedProbe& probe : probes) {
+      if (planning::is_bound(probe) ||
+          (ports.can_pin(probe.path) && ports.can_pin(probe.reply_path)))
+        continue;
+      probe.footprint = epoch().space.footprint_of(probe.path, probe.reply_path, Footprint::hashed);
+      planning::bind_ways(ports, {&probe, 1}, {});
+    }
+  }
+
+  /// Sends each way of such a probe as a request of its own.
+  void split_astray_replies(Binding& binding) {
+    std::vector<PlannedProbe> halves;
+    for (PlannedProbe& probe : binding.probes) {
+      if (probe.footprint != Footprint::pinned || !is_reply_astray(probe)) continue;
+      halves.push_back({.id = binding.next_id++,
+                        .src = probe.dst,
+                        .dst = probe.src,
+                        .path = std::exchange(probe.reply_path, {}),
+                        .sport = std::exchange(probe.reply_sport, std::nullopt)});
+    }
+    std::ranges::move(halves, std::back_inserter(binding.probes));
+  }
+
   void start_epoch(Outage outage) {
     const Topology& topology = *fabric_.topology;
     std::vector<EndpointInfo> endpoints = backend_.endpoints();
@@ -146,12 +171,13 @@ class Binder::State {
   /// doubt a port that this run has bound, or one that cannot be traced at all.
   void clear_doubtful_ports(std::span<PlannedProbe> probes, bool is_running) {
     const Capabilities capabilities = backend_.capabilities();
-    const bool trusts = capabilities.can_steer && (is_running || !capabilities.can_trace);
     const auto checks = epoch().ports.verify(planning::claims_of(probes));
     auto check = checks.begin();
     const auto judge = [&](const Path& path, std::optional<SourcePort>& port) {
       if (!port) return;
       const double odds = epoch().space.odds(path);
+      const bool trusts = capabilities.can_trace ? is_running && epoch().ports.can_pin(path)
+                                                 : capabilities.can_steer;
       const bool stands = check->path || odds == 1 || (trusts && odds > 0);
       if (check->is_refuted || !stands) port.reset();
       ++check;
@@ -188,7 +214,10 @@ class Binder::State {
       trade_and_bind(tried, effort);
     else
       planning::bind_ways(epoch().ports, tried, effort);
-    const bool has_hashed = hash_unbound(tried);
+    const bool can_pin = epoch().ports.can_pin({});
+    if (!can_pin) hash_unbound(tried);
+    const bool has_hashed =
+        !can_pin && std::ranges::count(tried, Footprint::hashed, &PlannedProbe::footprint) > 0;
 
     Binding binding{.next_id = next_id};
     std::vector<PlannedProbe> rebound;
@@ -211,6 +240,14 @@ class Binder::State {
     }
     if (!has_hashed && (is_running || !binding.dropped.empty()))
       refill(binding, failed, !is_running);
+    // Other endpoints have taken over what they could. These see the rest.
+    hash_unbound(failed);
+    for (PlannedProbe& probe : failed) {
+      if (!planning::is_bound(probe)) continue;
+      probe.id = binding.next_id++;
+      binding.probes.push_back(std::move(probe));
+    }
+    split_astray_replies(binding);
     return binding;
   }
 
@@ -286,12 +323,7 @@ std::vector<SourcePort> Binder::any_ports(const Path& path, std::size_t limit) c
   return state_->epoch().ports.any_ports(path, limit);
 }
 
-void Binder::label(PlannedProbe& probe) const {
-  const Capabilities capabilities = state_->capabilities();
-  const bool can_pin = capabilities.can_trace && capabilities.can_steer;
-  probe.footprint = state_->epoch().space.footprint_of(
-      probe.path, probe.reply_path, can_pin ? Footprint::pinned : Footprint::hashed);
-}
+void Binder::label(PlannedProbe& probe) const { state_->label(probe); }
 
 std::vector<PlannedProbe> Binder::probes_across(ArcId arc, std::uint32_t count) {
   planning::Epoch& epoch = state_->epoch();

@@ -41,8 +41,8 @@ enum class PlannedPaths {
 
 /// Finds, by tracing, the source ports that take planned paths. Endpoints match the topology's
 /// nodes by name, and hops match its addresses. A pair with one path needs no trace, nor does a
-/// sprayed probe. A backend without tracing or steering gets hashed probes for the rest. Cables of
-/// a bundle count as one.
+/// sprayed probe. Ends that cannot trace or steer get hashed probes for the rest, and ends whose
+/// replies cannot be steered get one-way probes. Cables of a bundle count as one.
 class Binder {
  public:
   /// `options` govern re-planning. The backend must outlive this object.

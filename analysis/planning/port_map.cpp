@@ -64,7 +64,12 @@ PortMap::PortMap(const ProbeSpace& space, ProbeBackend& backend,
       capabilities_(backend.capabilities()),
       endpoints_(std::move(endpoints)),
       indices_(std::move(indices)),
-      reader_(space, infos_by_node(endpoints_, indices_)) {}
+      reader_(space, infos_by_node(endpoints_, indices_)) {
+  for (NodeId node = 0; node < indices_.size(); ++node)
+    if (const auto& index = indices_[node];
+        index && !std::ranges::all_of(endpoints_[*index].interfaces, &Interface::can_steer))
+      mute_endpoints_.insert(node);
+}
 
 InterfaceRef PortMap::interface_ref(NodeId node, PlaneId plane) const {
   const std::optional<std::uint32_t>& index = indices_[node];
@@ -72,16 +77,25 @@ InterfaceRef PortMap::interface_ref(NodeId node, PlaneId plane) const {
   return {index.value_or(0), plane};
 }
 
+const Interface* PortMap::interface_of(NodeId node, PlaneId plane) const {
+  if (const auto& index = indices_[node])
+    for (const Interface& interface : endpoints_[*index].interfaces)
+      if (interface.plane == plane) return &interface;
+  return nullptr;
+}
+
 auto PortMap::ports_of(const Pair& pair) const -> std::optional<Ports> {
-  const auto interface_of = [&](NodeId node) -> const Interface* {
-    if (const auto& index = indices_[node])
-      for (const Interface& interface : endpoints_[*index].interfaces)
-        if (interface.plane == pair.plane) return &interface;
-    return nullptr;
-  };
-  const Interface* const source = interface_of(pair.src);
-  if (source == nullptr || interface_of(pair.dst) == nullptr) return std::nullopt;
+  const Interface* const source = interface_of(pair.src, pair.plane);
+  if (source == nullptr || interface_of(pair.dst, pair.plane) == nullptr) return std::nullopt;
   return Ports(source->source_ports);
+}
+
+bool PortMap::can_pin(const Path& path) const {
+  if (!capabilities_.can_trace || !capabilities_.can_steer) return false;
+  if (path.empty()) return true;
+  const Pair pair = pair_of(space_.topology(), path);
+  const Interface* const source = interface_of(pair.src, pair.plane);
+  return source == nullptr || source->can_steer;
 }
 
 std::uint64_t PortMap::signature_of(const Path& path) const {
@@ -170,7 +184,7 @@ auto PortMap::start_hunts(std::span<const Path* const> paths,
   std::vector<Hunt> hunts;
   std::unordered_map<Pair, std::size_t, PairHash> hunt_indices;
   for (std::size_t index = 0; index < paths.size(); ++index) {
-    if (is_served(index) || !capabilities_.can_trace || !capabilities_.can_steer) continue;
+    if (is_served(index) || !can_pin(*paths[index])) continue;
     const Pair pair = pair_of(space_.topology(), *paths[index]);
     const double odds = space_.odds(*paths[index]);
     if (odds == 0 || !ports_of(pair)) continue;
@@ -256,7 +270,7 @@ std::vector<ClaimCheck> PortMap::verify(std::span<const Claim> claims) {
     if (!ports || ports->place_of(shot.port) >= ports->size()) {
       checks[index].is_refuted = true;
     } else if (capabilities_.can_trace &&
-               (capabilities_.can_steer || space_.odds(*claims[index].path) == 1)) {
+               (can_pin(*claims[index].path) || space_.odds(*claims[index].path) == 1)) {
       shots.push_back(shot);
       owners.push_back(index);
     }
@@ -266,7 +280,8 @@ std::vector<ClaimCheck> PortMap::verify(std::span<const Claim> claims) {
     check.is_refuted = result.status == ProbeStatus::unsupported;
     if (result.status != ProbeStatus::ok) return;
     const Path& claimed = *claims[owners[index]].path;
-    check.reached_count = static_cast<std::uint32_t>(result.hops.size());
+    check.reached_count =
+        static_cast<std::uint32_t>(result.is_direct ? claimed.size() : result.hops.size());
     check.is_refuted = reader_.contradicts(result, claimed);
     check.path = reader_.read(shots[index].pair, result);
     // Silent hops can make a detour that is still in use look like the usual route.

@@ -74,7 +74,9 @@ class PortMap {
   void release_all() { taken_.clear(); }
 
   InterfaceRef interface_ref(NodeId node, PlaneId plane) const;
-  /// Endpoints whose agents failed to trace.
+  /// Whether source ports can be found for a path that is one of several.
+  bool can_pin(const Path& path) const;
+  /// Endpoints whose agents failed to trace, or that cannot steer.
   const std::set<NodeId>& mute_endpoints() const { return mute_endpoints_; }
   std::uint64_t trace_count() const { return trace_count_; }
 
@@ -101,6 +103,7 @@ class PortMap {
   };
   class Ports;
 
+  const Interface* interface_of(NodeId node, PlaneId plane) const;
   std::optional<Ports> ports_of(const Pair& pair) const;
   std::uint64_t signature_of(const Path& path) const;
   bool crosses_bundle(const Path& path) const;

@@ -149,7 +149,7 @@ std::string run_data(const RunResults& results) {
 
 std::string run_basis(const std::optional<JsonValue>& run) {
   if (!run) return "Recorded data, simulated or measured";
-  constexpr std::array<std::string_view, 3> backends{"sim", "verbs", "udp"};
+  constexpr std::array<std::string_view, 4> backends{"sim", "verbs", "udp", "ascend"};
   const std::string_view backend = backends.at(run->at("backend").choice(backends));
   if (backend == "sim")
     return fmt::format("Simulated, seed {}", run->at("seed").integer(0, INT64_MAX));

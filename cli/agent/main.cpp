@@ -33,7 +33,7 @@ ExitCode run_agent(AgentArguments& arguments) {
     throw InputError(
         "give --tls-dir, with this host's folder from `fabricscope cluster certs`, or --insecure");
   const std::string& hccn_tool = arguments.machine.hccn_tool;
-  if (!hccn_tool.empty() && access(hccn_tool.c_str(), X_OK) != 0)
+  if (hccn_tool != hw::MachineOptions().hccn_tool && access(hccn_tool.c_str(), X_OK) != 0)
     throw InputError("--hccn-tool: " + hccn_tool + " is not the path of a program");
   hw::raise_descriptor_limit();
 
@@ -68,8 +68,14 @@ void add_agent_options(Command& command) {
                   "The cap on all replies together, and on each NIC's requests");
   command.integer("--queue-pool", machine.pool_size, 1, 1024,
                   "Queue pairs, and so source ports, for each Soft-RoCE device");
-  command.text("--hccn-tool", machine.hccn_tool, "Also read the counters of Ascend NPUs with this")
+  command.text("--hccn-tool", machine.hccn_tool, "The Ascend driver's program for NPU ports")
       .shown_as("PATH");
+  command
+      .text("--cann-dir", machine.cann_folder,
+            "The folder of libhcomm.so and libascendcl.so, if the loader does not find them")
+      .shown_as("DIR");
+  command.integer("--npu-trace-pause-ms", machine.npu_trace_pause_ms, 0, 60'000,
+                  "How long an NPU rests between two traces");
   command.text("--pid-file", arguments.pid_file, "Write the process id here once listening")
       .shown_as("FILE");
   command.action([&arguments] { return run_agent(arguments); });

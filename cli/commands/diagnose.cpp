@@ -1,3 +1,4 @@
+#include "analysis/diagnosis/link_rounds.h"
 #include "analysis/diagnosis/replay.h"
 #include "analysis/diagnosis/wording.h"
 #include "cli/framework/command.h"
@@ -13,6 +14,7 @@ struct DiagnoseOptions {
   std::string measurements;
   std::optional<std::string> counters;
   std::optional<std::string> output;
+  std::optional<std::string> links_output;
   bool fail_on_finding = false;
   bool json = false;
 };
@@ -23,6 +25,9 @@ ExitCode run_diagnose(const DiagnoseOptions& options) {
                                        routes_of(recording.plan));
   const auto json = [&] { return json_with_run_id(diagnosis_json(diagnosis), recording.run_id); };
   if (options.output) write_file(*options.output, json());
+  if (options.links_output)
+    write_file(*options.links_output,
+               link_rounds_csv(recording.plan, recording.measurements, routes_of(recording.plan)));
   print(options.json ? json() : describe(diagnosis));
   return options.fail_on_finding && !diagnosis.findings.empty() ? ExitCode::check_failed
                                                                 : ExitCode::done;
@@ -45,6 +50,10 @@ void add_diagnose_command(Command& root) {
             "causes")
       .shown_as("FILE");
   command.text("-o,--output", options.output, "Also write the diagnosis to this JSON file")
+      .shown_as("FILE");
+  command
+      .text("--links-out", options.links_output,
+            "Write each link's delay and pass rate in each round, as CSV")
       .shown_as("FILE");
   command.flag("--fail-on-finding", options.fail_on_finding, "Exit with 1 if anything is found");
   command.json_flag(options.json);

@@ -133,7 +133,7 @@ void add_discover_command(Command& root) {
           .shown_as("FILE")
           .excludes(fabric);
   command.text("--backend", arguments.backend, "The cluster's transport (default: as in its file)")
-      .choices({"verbs", "udp"})
+      .choices({"verbs", "udp", "ascend"})
       .needs(cluster);
   command.text("-o,--output", arguments.output, "Write the topology file").shown_as("FILE");
   const Option expect = arguments.cabling.add_to(command);

@@ -24,7 +24,7 @@ void add_live_options(Command& command, LiveOptions& options) {
   command
       .text("--backend", options.backend,
             "What carries the probes (default sim, or the cluster file's)")
-      .choices({"sim", "verbs", "udp"});
+      .choices({"sim", "verbs", "udp", "ascend"});
   const Option cluster =
       command.text("--cluster", options.cluster_file, "Probe the real cluster of this file")
           .shown_as("FILE");
@@ -60,7 +60,7 @@ bool is_live(const LiveOptions& options) {
   if (has_cluster || has_transport) require_live_build();
   if (has_cluster && options.backend == "sim")
     throw InputError(
-        "--backend sim probes no cluster; choose verbs or udp, or leave out --cluster");
+        "--backend sim probes no cluster; choose verbs, udp or ascend, or leave out --cluster");
   if (!has_cluster && has_transport)
     throw InputError("--backend " + options.backend +
                      " needs --cluster FILE, which `fabricscope cluster init` writes");

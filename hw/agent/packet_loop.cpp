@@ -90,10 +90,16 @@ void PacketLoop::stop() {
   wake();
 }
 
-void PacketLoop::watch(Transport& nic) {
+void PacketLoop::watch(std::shared_ptr<Transport> nic) {
   const std::scoped_lock lock(mutex_);
-  nics_.push_back(&nic);
-  add_to_poller(poller_, nic.descriptor());
+  add_to_poller(poller_, nic->descriptor());
+  nics_.push_back(std::move(nic));
+}
+
+void PacketLoop::unwatch(const Transport& nic) {
+  const std::scoped_lock lock(mutex_);
+  epoll_ctl(poller_.get(), EPOLL_CTL_DEL, nic.descriptor(), nullptr);
+  std::erase_if(nics_, [&](const auto& other) { return other.get() == &nic; });
 }
 
 void PacketLoop::arm(const rpc::Arm& order, std::vector<ReadyTrain> trains,
@@ -123,7 +129,7 @@ void PacketLoop::collect(std::uint64_t token, rpc::Response& response) {
   const std::scoped_lock lock(mutex_);
   // After a freeze of the whole process, this call may well run before the loop's own thread.
   note_lateness();
-  for (Transport* nic : nics_) listen(*nic);
+  for (const auto& nic : nics_) listen(*nic);
   const auto responder = responders_.extract(token);
   if (!responder) throw RunError("the batch has expired");
   responder.mapped().report(response);
@@ -153,7 +159,7 @@ void PacketLoop::wake_at(std::optional<AgentClock::time_point> moment) {
 
 void PacketLoop::listen(Transport& nic) {
   Listener listener(*this, nic);
-  nic.poll(listener);
+  if (!nic.poll(listener)) epoll_ctl(poller_.get(), EPOLL_CTL_DEL, nic.descriptor(), nullptr);
 }
 
 void PacketLoop::note(const Disturbance& disturbance) {
@@ -189,7 +195,7 @@ void PacketLoop::run() {
     const int ready = epoll_wait(poller_.get(), events.data(), events.size(), -1);
     lock.lock();
     for (int event = 0; event < ready; ++event)
-      for (Transport* nic : nics_)
+      for (const auto& nic : nics_)
         if (nic->descriptor() == events[event].data.fd) listen(*nic);
     advance();
   }

@@ -21,8 +21,8 @@ class PacketLoop {
   PacketLoop(const PacketLoop&) = delete;
   PacketLoop& operator=(const PacketLoop&) = delete;
 
-  /// The NIC must outlive the loop.
-  void watch(Transport& nic);
+  void watch(std::shared_ptr<Transport> nic);
+  void unwatch(const Transport& nic);
   void arm(const rpc::Arm& order, std::vector<ReadyTrain> trains, rpc::Response& response);
   /// Returns when the batch is over.
   void fire(const rpc::Fire& order, std::vector<ReadyTrain> trains, rpc::Response& response);
@@ -49,7 +49,7 @@ class PacketLoop {
   std::mutex mutex_;
   std::condition_variable volley_finished_;
   bool is_stopping_ = false;
-  std::vector<Transport*> nics_;
+  std::vector<std::shared_ptr<Transport>> nics_;
   RateCap reply_cap_;
   std::map<std::uint64_t, Responder> responders_;
   /// Each belongs to the thread that waits for it in `fire`.

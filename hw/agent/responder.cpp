@@ -26,11 +26,12 @@ Responder::Outcome Responder::take_request(const Transport& nic, const Datagram&
   const auto found = trains_by_id_.find(request.train);
   if (found == trains_by_id_.end()) return Outcome::unexpected;
   Expected& expected = *found->second;
-  if (expected.nic != &nic || expected.peer != arrival.from ||
+  if (expected.nic.get() != &nic || expected.peer != arrival.from ||
       request.sequence >= expected.seen.size() || expected.seen[request.sequence])
     return Outcome::unexpected;
   expected.seen[request.sequence] = true;
   ++expected.request_count;
+  expected.hop_limit = arrival.hop_limit;
   if (!expected.peer_handle) return Outcome::counted;
   if (!cap.admits(AgentClock::now())) return Outcome::rate_limited;
 
@@ -59,9 +60,10 @@ void Responder::departed(const SendTag& tag, std::uint64_t nic_ticks) {
 }
 
 void Responder::report(rpc::Response& response) const {
+  TallyWriter writer(response);
   for (const Expected& expected : trains_) {
-    rpc::Tally& tally = *response.add_tallies();
-    tally.set_unsupported(!expected.peer_handle && !expected.train.one_way());
+    rpc::Tally& tally = writer.add(expected);
+    tally.set_hop_limit(expected.hop_limit);
     tally.set_request_count(expected.request_count);
     tally.set_reply_count(expected.reply_count);
     disturbance.write_to(tally);

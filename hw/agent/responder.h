@@ -44,6 +44,7 @@ class Responder {
     std::vector<bool> seen;
     std::uint32_t request_count = 0;
     std::uint32_t reply_count = 0;
+    std::uint8_t hop_limit = 0;
     /// The NIC's stamps on requests whose replies have not left yet, by sequence.
     std::unordered_map<std::uint32_t, std::uint64_t> arrival_ticks;
     std::uint32_t earlier_sequence = Datagram::none;

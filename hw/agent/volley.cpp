@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/probing/train_times.h"
+#include "hw/agent/station.h"
 
 namespace fabricscope::hw {
 
@@ -26,7 +26,7 @@ std::vector<Volley::Run> Volley::make_runs(std::vector<ReadyTrain> trains,
   runs.reserve(trains.size());
   for (ReadyTrain& train : trains) {
     Run& run = runs.emplace_back(Run{std::move(train)});
-    if (payload_bytes > run.nic->info().max_payload_bytes) run.peer_handle = nullptr;
+    if (run.nic && payload_bytes > run.nic->info().max_payload_bytes) run.peer_handle = nullptr;
     if (!run.peer_handle) continue;
     run.packets.reserve(run.train.packet_count());
     if (run.nic->info().clock.exists()) run.stamps.resize(run.train.packet_count());
@@ -86,7 +86,7 @@ bool Volley::take_reply(const Transport& nic, const Datagram& reply, const Arriv
   const auto found = runs_by_id_.find(reply.train);
   if (found == runs_by_id_.end()) return false;
   Run& run = *found->second;
-  if (run.nic != &nic || run.peer != arrival.from || reply.sequence >= run.packets.size())
+  if (run.nic.get() != &nic || run.peer != arrival.from || reply.sequence >= run.packets.size())
     return false;
   Packet& packet = run.packets[reply.sequence];
   if (std::exchange(packet.is_answered, true)) return false;
@@ -127,9 +127,9 @@ std::array<std::vector<double>, 2> Volley::round_trips(const Run& run) const {
 }
 
 void Volley::report(rpc::Response& response) const {
+  TallyWriter writer(response);
   for (const Run& run : runs_) {
-    rpc::Tally& tally = *response.add_tallies();
-    tally.set_unsupported(!run.peer_handle);
+    rpc::Tally& tally = writer.add(run);
     tally.set_request_count(static_cast<std::uint32_t>(run.packets.size()));
     tally.set_reply_count(
         static_cast<std::uint32_t>(std::count_if(run.packets.begin(), run.packets.end(),
@@ -139,20 +139,7 @@ void Volley::report(rpc::Response& response) const {
     tally.set_last_answered(!run.packets.empty() && run.packets.back().is_answered);
     disturbance.write_to(tally);
     auto [times_ns, contrast_times_ns] = round_trips(run);
-    if (times_ns.empty()) continue;
-    ProbeResult summary;
-    summarise_times(times_ns, summary);
-    const auto whole_ns = [](std::optional<Duration> time) {
-      return static_cast<std::uint64_t>(std::llround(to_ns(time.value_or(Duration::zero()))));
-    };
-    tally.set_rtt_min_ns(whole_ns(summary.rtt_min));
-    tally.set_rtt_p50_ns(whole_ns(summary.rtt_p50));
-    tally.set_rtt_mean_ns(whole_ns(summary.rtt_mean));
-    tally.set_rtt_p90_ns(whole_ns(summary.rtt_p90));
-    tally.set_rtt_p99_ns(whole_ns(summary.rtt_p99));
-    if (!contrast_times_ns.empty())
-      tally.set_contrast_rtt_min_ns(
-          static_cast<std::uint64_t>(std::ranges::min(contrast_times_ns)));
+    write_times(times_ns, contrast_times_ns, tally);
   }
 }
 

@@ -43,8 +43,9 @@ struct ClusterHost {
 
 struct ProbeSettings {
   TransportKind transport = TransportKind::verbs;
-  std::uint8_t traffic_class = 0;
-  std::uint8_t service_level = 0;
+  /// Absent: 0, and on NPUs HCCL's defaults.
+  std::optional<std::uint8_t> traffic_class;
+  std::optional<std::uint8_t> service_level;
   /// 0: the most that all NICs take.
   std::uint32_t payload_bytes = 0;
   /// For each NIC.
@@ -71,6 +72,8 @@ struct DeploySettings {
   /// Each is one `-o` option of ssh.
   std::vector<std::string> ssh_options;
   std::vector<std::string> agent_arguments;
+  /// `NAME=VALUE` entries for the agents.
+  std::vector<std::string> environment;
 };
 
 struct Cluster {
@@ -79,6 +82,8 @@ struct Cluster {
   DeploySettings deploy;
   /// The folder of certificates. Nothing: no TLS.
   std::optional<std::string> tls_directory;
+  /// It is a file of HCCL's cluster probe, which names no backend and means NPUs.
+  bool may_mean_npus = false;
 
   /// The hosts that lead to one, itself last.
   std::vector<const ClusterHost*> hops_to(std::size_t host) const {

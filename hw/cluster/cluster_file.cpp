@@ -25,11 +25,36 @@ std::string checked_user(const std::string& user, const JsonValue& place) {
   return user;
 }
 
+/// HCCL's cluster probe takes each of these in two spellings.
+std::optional<JsonValue> find_either(const JsonValue& object, const char* key, const char* other) {
+  const auto value = object.find(key);
+  if (value && object.find(other))
+    object.at(other).fail(fmt::format("{} sets this too; keep one of them", key));
+  return value ? value : object.find(other);
+}
+
 void read_login(const JsonValue& object, SshLogin& login) {
-  if (const auto user = object.find("user")) login.user = checked_user(user->string(), *user);
-  if (const auto key = object.find("ssh_key")) login.key_file = local_path_of(*key);
+  if (const auto user = find_either(object, "user", "User"))
+    login.user = checked_user(user->string(), *user);
+  if (const auto key = find_either(object, "ssh_key", "key_filename");
+      key && !key->string().empty())
+    login.key_file = local_path_of(*key);
   if (const auto name = object.find("password_env")) login.password_env = name->string();
-  if (const auto password = object.find("password")) login.password = password->text();
+  if (const auto password = find_either(object, "password", "Password"))
+    login.password = password->text();
+  if (const auto unused = object.find("su_password"))
+    log_warning(
+        unused->place() +
+        ": has no effect; agents run as the user who logs in, and NPUs trace only for root");
+}
+
+/// Some keys may stand at the top, or under `deploy`.
+std::optional<JsonValue> find_deployed(const JsonValue& root, const char* key) {
+  const auto deploy = root.find("deploy");
+  auto below = deploy ? deploy->find(key) : std::nullopt;
+  if (below && root.find(key))
+    below->fail("the top of the file has this key too; keep one of them");
+  return below ? below : root.find(key);
 }
 
 class HostReader {
@@ -45,21 +70,23 @@ class HostReader {
 
   void read() {
     const auto list = root_.find("hosts");
-    const auto tree = root_.find("control_topo");
-    if (!list && !tree)
+    const auto tree = find_deployed(root_, "control_topo");
+    const auto probe = root_.find("probe");
+    const auto scope =
+        probe && probe->find("scope") ? probe->find("scope") : root_.find("probe_scope");
+    if (!list && !tree && !scope)
       root_.fail(
           "expected `hosts` or `control_topo`; `fabricscope cluster init` writes such a file");
     if (list)
       for (const JsonValue& host : list->items()) read_host(host);
     may_add_hosts_ = !list;
     if (tree) read_tree(*tree, std::nullopt);
-    may_add_hosts_ = false;
-    if (const auto logins = root_.find("host_to_user_pair")) read_logins(*logins);
-    const auto probe = root_.find("probe");
-    const auto scope = probe ? probe->find("scope") : std::nullopt;
+    may_add_hosts_ = !list && root_.find("probe_scope");
     if (scope) read_scope(*scope);
+    may_add_hosts_ = false;
+    if (const auto logins = find_deployed(root_, "host_to_user_pair")) read_logins(*logins);
     give_default_devices(list && !scope);
-    if (const auto controller = root_.find("controller")) bypass_controller(*controller);
+    if (const auto controller = find_deployed(root_, "controller")) bypass_controller(*controller);
     drop_idle_hosts();
     refuse_shared_agents();
   }
@@ -100,7 +127,7 @@ class HostReader {
   void read_host(const JsonValue& object) {
     if (!object.is_object()) object.fail(R"(expected an object such as {"id": "gpu001"})");
     object.allow_keys({"id", "ip", "user", "ssh_key", "password_env", "password", "ssh_port",
-                       "agent_port", "devices"});
+                       "agent_port", "devices", "User", "Password", "key_filename", "su_password"});
     const std::string name =
         object.at(object.find("ip") && !object.find("id") ? "ip" : "id").text();
     const std::size_t index = add_host(name, object.text_or("ip", name), object);
@@ -162,10 +189,18 @@ class HostReader {
     };
     require_shape(logins, logins.is_object());
     for (const auto& [name, login] : logins.members()) {
-      require_shape(login, login.is_object() && login.members().size() == 1);
+      const bool has_keys = login.is_object() && (login.find("User") || login.find("Password") ||
+                                                  login.find("key_filename"));
+      require_shape(login, has_keys || (login.is_object() && login.members().size() == 1));
       const auto host = find_host(name);
       if (!host) {
         log_warning(login.place() + ": left out, since control_topo does not name this host");
+        continue;
+      }
+      if (has_keys) {
+        login.allow_keys({"User", "Password", "key_filename", "su_password"});
+        hosts_[*host].ssh.user = "root";
+        read_login(login, hosts_[*host].ssh);
         continue;
       }
       const auto [user, password] = login.members().front();
@@ -177,6 +212,10 @@ class HostReader {
   void read_scope(const JsonValue& scope) {
     for (const auto& [name, entry] : scope.members()) {
       ClusterHost& host = hosts_[host_named(name, entry)];
+      if (entry.is_array()) {
+        add_devices(entry, host);
+        continue;
+      }
       entry.allow_keys({"device_range", "devices"});
       if (const auto devices = entry.find("devices")) add_devices(*devices, host);
       if (const auto range = entry.find("device_range")) {
@@ -197,7 +236,8 @@ class HostReader {
     for (std::size_t index = 0; index < hosts_.size(); ++index) {
       ClusterHost& host = hosts_[index];
       if (host.devices || has_own_devices_.contains(index)) continue;
-      if (!is_for_all && (host.is_relay || root_.find("hosts"))) continue;
+      if (!is_for_all && (host.is_relay || root_.find("hosts") || root_.find("probe_scope")))
+        continue;
       host.devices.emplace();
       if (common) add_devices(*common, host);
     }
@@ -256,7 +296,8 @@ Cluster read_cluster(const TextFile& file) {
   root.check_format("fabricscope.cluster");
   root.allow_keys({"format", "version", "schema_version", "backend", "tls", "agent_port", "devices",
                    "hosts", "control_topo", "controller", "deploy", "probe", "host_to_user_pair",
-                   "default_ssh_port", "from_path", "to_path"});
+                   "default_ssh_port", "from_path", "to_path", "probe_scope", "probe_topo",
+                   "probe_controller"});
   if (const auto version = root.find("schema_version")) version->count(1, 2);
   Cluster cluster;
   read_cluster_settings(root, cluster);
@@ -267,6 +308,10 @@ Cluster read_cluster(const TextFile& file) {
 Cluster load_cluster(const std::string& path, const std::string& backend) {
   Cluster cluster = read_cluster(read_text_file(path, 64 << 20));
   if (!backend.empty()) cluster.probe.transport = transport_named(backend);
+  if (backend.empty() && cluster.may_mean_npus)
+    log_warning(path +
+                " is a file of HCCL's cluster probe, and names no backend: its numbers are taken "
+                "for the hosts' RDMA NICs; for NPUs add --backend ascend");
   return cluster;
 }
 

@@ -4,6 +4,7 @@
 
 #include "hw/net/datagram.h"
 #include "model/basics/log.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 namespace {
@@ -12,6 +13,11 @@ template <typename T>
 void read_bounded(const JsonValue& object, std::string_view key, T& target, std::int64_t low,
                   std::int64_t high) {
   if (const auto value = object.find(key)) target = static_cast<T>(value->integer(low, high));
+}
+
+void read_bounded(const JsonValue& object, std::string_view key,
+                  std::optional<std::uint8_t>& target, std::int64_t low, std::int64_t high) {
+  if (object.find(key)) read_bounded(object, key, target.emplace(), low, high);
 }
 
 void read_texts(const JsonValue& object, std::string_view key, std::vector<std::string>& target) {
@@ -30,11 +36,17 @@ void read_paths(const JsonValue& object, DeploySettings& deploy) {
 
 void read_deploy(const JsonValue& object, DeploySettings& deploy) {
   object.allow_keys({"to_path", "from_path", "default_ssh_port", "default_timeout", "user",
-                     "ssh_key", "password_env", "ssh_options", "agent_arguments"});
+                     "ssh_key", "password_env", "ssh_options", "agent_arguments", "environment",
+                     "host_to_user_pair", "controller", "control_topo"});
   read_paths(object, deploy);
   read_bounded(object, "default_timeout", deploy.connect_timeout, 1, 3600);
   read_texts(object, "ssh_options", deploy.ssh_options);
   read_texts(object, "agent_arguments", deploy.agent_arguments);
+  read_texts(object, "environment", deploy.environment);
+  for (const std::string& entry : deploy.environment)
+    if (entry.find('=') == std::string::npos ||
+        std::isalpha(static_cast<unsigned char>(entry[0])) == 0)
+      object.at("environment").fail("expected entries such as LD_LIBRARY_PATH=/opt/cann/lib64");
 }
 
 void read_port_range(const JsonValue& object, ProbeSettings& probe) {
@@ -42,11 +54,13 @@ void read_port_range(const JsonValue& object, ProbeSettings& probe) {
   probe.port_count = 0x10000 - probe.first_port;
   read_bounded(object, "sport_count", probe.port_count, 1, probe.port_count);
   object.allow_keys({"sport_begin", "sport_count", "tree_probe_sport_count", "topology_optimized",
-                     "l2_path_aware", "output_subdir"});
+                     "l2_path_aware", "output_subdir", "allpath_output", "l2_path_output"});
+  std::vector<std::string> idle;
   for (const auto& [key, value] : object.members())
-    if (!key.starts_with("sport_"))
-      log_warning(value.place() + ": has no effect, since discovery sizes itself and -o says " +
-                  "where results go");
+    if (!key.starts_with("sport_")) idle.push_back(key);
+  if (!idle.empty())
+    log_warning(object.place() + ": " + join(idle, ", ") + (idle.size() == 1 ? " has" : " have") +
+                " no effect, since discovery sizes itself and -o says where results go");
 }
 
 void read_pingpong(const JsonValue& object, ProbeSettings& probe) {
@@ -107,6 +121,17 @@ void read_cluster_settings(const JsonValue& root, Cluster& cluster) {
   read_paths(root, cluster.deploy);
   if (const auto deploy = root.find("deploy")) read_deploy(*deploy, cluster.deploy);
   if (const auto probe = root.find("probe")) read_probe(*probe, cluster.probe);
+  if (const auto old = root.find("probe_topo")) {
+    old->allow_keys({"tracert"});
+    read_port_range(old->at("tracert"), cluster.probe);
+  }
+  if (const auto old = root.find("probe_controller")) {
+    old->allow_keys({"pingpong"});
+    read_pingpong(old->at("pingpong"), cluster.probe);
+  }
+  cluster.may_mean_npus =
+      !root.find("backend") &&
+      (root.find("schema_version") || root.find("probe_scope") || root.find("host_to_user_pair"));
 }
 
 }  // namespace fabricscope::hw

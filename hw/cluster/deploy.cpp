@@ -4,18 +4,22 @@
 
 #include <filesystem>
 
+#include "hw/cluster/agent_files.h"
 #include "hw/cluster/certificates.h"
 #include "hw/cluster/ssh.h"
 #include "hw/host/parallel.h"
-#include "model/basics/error.h"
-#include "model/basics/log.h"
 #include "model/basics/shell.h"
+#include "model/basics/text.h"
 #include "model/io/files.h"
 
 namespace fabricscope::hw {
 namespace {
 
-const std::string agent_program = "fabricscope-agent";
+const std::string notices_file = agent_program + ".notices";
+/// A login over ssh does not run CANN's set_env.sh.
+const std::string cann_environment =
+    "LD_LIBRARY_PATH=/usr/local/Ascend/ascend-toolkit/latest/lib64:/usr/local/Ascend/cann/lib64:"
+    "/usr/local/Ascend/driver/lib64/common:/usr/local/Ascend/driver/lib64/driver";
 
 /// Sets $pid, which is empty unless that process works in this folder: ids are reused.
 const std::string find_agent =
@@ -52,16 +56,28 @@ std::vector<std::string> agent_command(const Cluster& cluster, const ClusterHost
     words.insert(words.end(), {"--max-payload-bytes", std::to_string(cluster.probe.payload_bytes)});
   const auto& extra = cluster.deploy.agent_arguments;
   words.insert(words.end(), extra.begin(), extra.end());
+  std::vector<std::string> settings = cluster.deploy.environment;
+  if (cluster.probe.transport == TransportKind::ascend)
+    settings.insert(settings.begin(), cann_environment);
+  if (!settings.empty()) settings.insert(settings.begin(), "env");
+  words.insert(words.begin(), settings.begin(), settings.end());
   return words;
 }
 
-std::string remote_script(const Cluster& cluster, const ClusterHost& host, RemoteAction action) {
+std::string install_script(const Cluster& cluster, const ClusterHost& host, const AgentFile& file,
+                           const std::string& stamp) {
+  const std::string rename =
+      file.name == agent_program ? "" : fmt::format("mv -f {} {} && ", file.name, agent_program);
+  return fmt::format(
+      "umask 077; mkdir -p {0} && cd {0} && tar -xmof - && {1}./{2} --version >/dev/null || exit "
+      "1; "
+      "{3}echo {4} >agent.stamp; setsid {5} >agent.log 2>&1 </dev/null & {6}",
+      remote_folder(cluster, host), rename, agent_program, stop_agent, shell_word(stamp),
+      shell_line(agent_command(cluster, host)), await_agent);
+}
+
+std::string upkeep_script(const Cluster& cluster, const ClusterHost& host, RemoteAction action) {
   const std::string folder = remote_folder(cluster, host);
-  if (action == RemoteAction::deploy)
-    return fmt::format(
-        "umask 077; mkdir -p {0} && cd {0} && tar -xmof - && ./{1} --version >/dev/null || exit 1; "
-        "{2}setsid {3} >agent.log 2>&1 </dev/null & {4}",
-        folder, agent_program, stop_agent, shell_line(agent_command(cluster, host)), await_agent);
   const std::string enter = "cd " + folder + " 2>/dev/null || { echo not installed; exit ";
   if (action == RemoteAction::stop)
     return enter + "0; }; " + stop_agent + R"([ -n "$pid" ] && echo stopped || echo not running)";
@@ -69,15 +85,10 @@ std::string remote_script(const Cluster& cluster, const ClusterHost& host, Remot
          R"([ -n "$pid" ] && echo running || echo not running; tail -n 5 agent.log; [ -n "$pid" ])";
 }
 
-std::string agent_folder(const Cluster& cluster) {
-  const std::string& given = cluster.deploy.from_path;
-  if (!given.empty() && path_exists(join_path(given, agent_program))) return given;
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
-}
-
-std::vector<std::string> pack_command(const Cluster& cluster, const ClusterHost& host) {
-  std::vector<std::string> words{
-      "tar", "-chf", "-", "-C", std::filesystem::absolute(agent_folder(cluster)), agent_program};
+std::vector<std::string> pack_command(const Cluster& cluster, const ClusterHost& host,
+                                      const AgentFile& file) {
+  std::vector<std::string> words{"tar", "-chf", "-", "-C", file.folder, file.name};
+  if (path_exists(join_path(file.folder, notices_file))) words.push_back(notices_file);
   if (cluster.tls_directory)
     words.insert(
         words.end(),
@@ -86,48 +97,67 @@ std::vector<std::string> pack_command(const Cluster& cluster, const ClusterHost&
   return words;
 }
 
-void require_agent_program(const Cluster& cluster) {
-  const std::string folder = agent_folder(cluster);
-  if (!path_exists(join_path(folder, agent_program)))
-    throw InputError(
-        fmt::format("{} is not in {}; set from_path to its folder", agent_program, folder));
-  if (!cluster.deploy.from_path.empty() && folder != cluster.deploy.from_path)
-    log_warning(
-        fmt::format("from_path holds no {}; installing the one in {}", agent_program, folder));
+/// Differs for any two agents of a host that differ.
+std::string stamp_of(const Cluster& cluster, const ClusterHost& host, const AgentFile& file) {
+  const auto& tls = cluster.tls_directory;
+  return digest_of(file.digest + shell_line(agent_command(cluster, host)) +
+                   (tls ? file_bytes(host_tls_directory(*tls, host.name) + "/cert.pem") : ""));
 }
 
-ProcessResult act_on_host(const Cluster& cluster, std::size_t index, RemoteAction action) {
+ProcessResult install(const Cluster& cluster, std::size_t index, const AgentFiles& files,
+                      RemoteAction action) {
   const ClusterHost& host = cluster.hosts[index];
-  ProcessResult archive;
-  if (action == RemoteAction::deploy) {
-    archive = run_process({.arguments = pack_command(cluster, host),
-                           .timeout = std::chrono::minutes(1),
-                           .output_limit_bytes = max_file_bytes});
-    if (!archive.succeeded) return {.errors = archive.errors};
-  }
-  return run_over_ssh(cluster, index, remote_script(cluster, host, action),
+  // A login may print lines of its own.
+  ProcessResult look = run_over_ssh(
+      cluster, index,
+      "stamp=; if cd " + remote_folder(cluster, host) + " 2>/dev/null; then " + find_agent +
+          R"([ -z "$pid" ] || stamp=$(cat agent.stamp 2>/dev/null); fi; echo; echo $(uname -m) $stamp)");
+  const auto words = split_words(split(trim(look.output), '\n').back());
+  if (!look.succeeded || words.empty()) return {.errors = look.errors};
+  const AgentFile* const file = files.for_architecture(words.front());
+  if (!file) return {.errors = files.how_to_get(words.front())};
+  const std::string stamp = stamp_of(cluster, host, *file);
+  if (action == RemoteAction::deploy && words.back() == stamp)
+    return {true, std::string(left_running)};
+  ProcessResult archive = run_process({.arguments = pack_command(cluster, host, *file),
+                                       .timeout = std::chrono::minutes(1),
+                                       .output_limit_bytes = max_file_bytes});
+  if (!archive.succeeded) return {.errors = archive.errors};
+  return run_over_ssh(cluster, index, install_script(cluster, host, *file, stamp),
                       std::move(archive.output));
+}
+
+bool installs(RemoteAction action) {
+  return action == RemoteAction::deploy || action == RemoteAction::restart;
 }
 
 }  // namespace
 
-std::string describe_action(const Cluster& cluster, std::size_t host, RemoteAction action) {
-  const std::string script = remote_script(cluster, cluster.hosts[host], action);
-  std::string ssh = shell_line(ssh_command(cluster, host, script));
-  if (action != RemoteAction::deploy) return ssh;
-  return shell_line(pack_command(cluster, cluster.hosts[host])) + " | " + ssh;
+std::string describe_action(const Cluster& cluster, std::size_t index, RemoteAction action) {
+  const ClusterHost& host = cluster.hosts[index];
+  if (!installs(action))
+    return shell_line(ssh_command(cluster, index, upkeep_script(cluster, host, action)));
+  const AgentFile file{AgentFiles(cluster.deploy).folder(), agent_program};
+  return shell_line(pack_command(cluster, host, file)) + " | " +
+         shell_line(ssh_command(cluster, index, install_script(cluster, host, file, "none")));
 }
 
-std::vector<ProcessResult> act_on_hosts(const Cluster& cluster, RemoteAction action,
-                                        std::size_t width) {
+std::vector<ProcessResult> act_on_hosts(const Cluster& cluster, std::span<const std::size_t> hosts,
+                                        RemoteAction action, std::size_t width) {
   require_passwords(cluster);
-  if (action == RemoteAction::deploy) {
-    require_agent_program(cluster);
+  AgentFiles files(cluster.deploy);
+  if (installs(action)) {
+    files.load();
     if (cluster.tls_directory) issue_certificates(cluster);
   }
-  std::vector<ProcessResult> results(cluster.hosts.size());
-  in_parallel(results.size(), width,
-              [&](std::size_t host) { results[host] = act_on_host(cluster, host, action); });
+  std::vector<ProcessResult> results(hosts.size());
+  in_parallel(hosts.size(), width, [&](std::size_t at) {
+    const std::size_t host = hosts[at];
+    results[at] =
+        installs(action)
+            ? install(cluster, host, files, action)
+            : run_over_ssh(cluster, host, upkeep_script(cluster, cluster.hosts[host], action));
+  });
   return results;
 }
 

@@ -16,6 +16,11 @@ std::vector<std::string> expand_host_list(std::string_view list) {
 }
 
 std::vector<std::string> expand_device_list(std::string_view list) {
+  if (const std::size_t count = list.find_first_not_of("^="); count > 0 && count < 3) {
+    std::vector<std::string> devices = expand_device_list(list.substr(count));
+    for (std::string& device : devices) device.insert(0, list.substr(0, count));
+    return devices;
+  }
   const auto expand_ranges = [](std::string_view ranges) {
     return expand_host_list(fmt::format("[{}]", ranges));
   };

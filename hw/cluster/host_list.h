@@ -10,7 +10,8 @@ namespace fabricscope::hw {
 /// InputError, also for more than max_host_count names.
 std::vector<std::string> expand_host_list(std::string_view list);
 
-/// The same for devices, where `0-7` also stands for a range of numbers.
+/// The same for devices, where `0-7` also stands for a range of numbers. NCCL_IB_HCA's `^` and `=`
+/// before the list go before each of its names.
 std::vector<std::string> expand_device_list(std::string_view list);
 
 /// Whether the text is nothing but numbers and ranges of numbers.

@@ -2,13 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
+#include "hw/ascend/hccn_tool.h"
 #include "hw/control/probe_batch.h"
+#include "hw/control/reply_controls.h"
 #include "hw/host/stop_signal.h"
 #include "model/basics/error.h"
 #include "model/basics/log.h"
 #include "model/basics/random.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 namespace {
@@ -43,9 +47,13 @@ void require_fit(const std::string& name, const RosterNic& nic, const ProbeSetti
                      "leave those keys out");
 }
 
+bool can_steer(const RosterNic& nic) {
+  return !nic.state || nic.state->steering() != name_of(Steering::none);
+}
+
 Trace read_trace(const rpc::TracedFlow& flow) {
   if (flow.unsupported()) return {.status = ProbeStatus::unsupported};
-  Trace trace;
+  Trace trace{.is_direct = flow.is_direct()};
   for (const std::string& hop : flow.hops())
     trace.hops.push_back(hop.empty() ? std::nullopt : std::optional(hop));
   return trace;
@@ -62,7 +70,8 @@ struct Controller::State {
   State(Cluster cluster, std::span<const EndpointInfo> remembered, std::shared_ptr<Dialer> dialer)
       : fleet(std::move(cluster), std::move(dialer)),
         roster(fleet, remembered),
-        counter_bases(roster.nics().size()) {}
+        counter_bases(roster.nics().size()),
+        reply_controls(settings().first_port, settings().port_count) {}
 
   const ProbeSettings& settings() const { return fleet.cluster().probe; }
   const std::string& host_name(const RosterNic& nic) const {
@@ -90,6 +99,21 @@ struct Controller::State {
     return order;
   }
 
+  bool is_ascend() const { return settings().transport == TransportKind::ascend; }
+
+  std::chrono::milliseconds tracing_time(std::size_t flow_count) const {
+    const TraceSettings pace{0, settings().max_hops, settings().trace_timeout,
+                             settings().traces_per_second};
+    if (!is_ascend()) return longest_trace_time(flow_count, pace) + pace.timeout;
+    std::chrono::milliseconds pause{};
+    for (const RosterNic& nic : roster.nics())
+      if (nic.state)
+        pause = std::max(pause, std::chrono::milliseconds(nic.state->trace_pause_ms()));
+    return std::min<std::chrono::milliseconds>(
+        static_cast<std::int64_t>(flow_count) * (pause + 2 * HccnTool::trace_time(pace.max_hops)),
+        std::chrono::days(7));
+  }
+
   void trace_part(std::span<const TraceRequest> requests, std::span<Trace> traces) {
     std::map<std::size_t, std::vector<std::size_t>> shares;
     for (std::size_t i = 0; i < requests.size(); ++i) {
@@ -107,10 +131,7 @@ struct Controller::State {
                                         roster.nics()[requests[i].dst.endpoint], requests[i].sport);
       most = std::max(most, share.size());
     }
-    const TraceSettings pace{0, settings().max_hops, settings().trace_timeout,
-                             settings().traces_per_second};
-    const auto responses =
-        roster.ask(std::move(orders), longest_trace_time(most, pace) + pace.timeout);
+    const auto responses = roster.ask(std::move(orders), tracing_time(most));
     auto response = responses.begin();
     for (const auto& [host, share] : shares) {
       for (int place = 0; place < std::ssize(share); ++place)
@@ -139,7 +160,7 @@ struct Controller::State {
   Fleet fleet;
   Roster roster;
   std::vector<CounterBase> counter_bases;
-  Capabilities capabilities;
+  ReplyControls reply_controls;
   /// The wall clock is read once, so that rounds keep their pace when it is set.
   Instant steady_origin =
       std::chrono::system_clock::now() - std::chrono::steady_clock::now().time_since_epoch();
@@ -148,29 +169,37 @@ struct Controller::State {
 Controller::Controller(Cluster cluster, std::span<const EndpointInfo> remembered,
                        std::shared_ptr<Dialer> dialer)
     : state_(std::make_unique<State>(std::move(cluster), remembered, std::move(dialer))) {
+  std::vector<std::string> unsteered;
   for (const RosterNic& nic : state_->roster.nics()) {
     require_fit(state_->endpoint_name(nic), nic, state_->settings());
-    if (nic.state && nic.state->steering() == name_of(Steering::none) &&
-        std::exchange(state_->capabilities.can_steer, false))
-      log_warning("the driver of " + state_->endpoint_name(nic) +
-                  " hides its UDP source port, so paths cannot be pinned and the links above a "
-                  "leaf are named in groups; --backend udp can name each");
+    if (!can_steer(nic)) unsteered.push_back(state_->endpoint_name(nic));
   }
+  if (!unsteered.empty())
+    log_warning(fmt::format(
+        "paths cannot be pinned from {} ({}), for a driver that hides its UDP source port or a "
+        "bond; links that no other NIC can steer to are named in groups",
+        count_of(unsteered.size(), "NIC"), some_of(unsteered)));
   Controller::read_counters();
 }
 
 Controller::~Controller() = default;
 
-Capabilities Controller::capabilities() const { return state_->capabilities; }
+Capabilities Controller::capabilities() const {
+  return {.can_steer = std::ranges::any_of(state_->roster.nics(), can_steer),
+          .can_steer_replies = !state_->is_ascend(),
+          .traces_may_mislead = true,
+          .traces_are_scarce = state_->is_ascend()};
+}
 
 std::vector<EndpointInfo> Controller::endpoints() {
   state_->roster.refresh();
   std::vector<EndpointInfo> endpoints;
   for (const RosterNic& nic : state_->roster.nics())
-    endpoints.push_back({state_->endpoint_name(nic),
-                         state_->host_name(nic),
-                         nic.device,
-                         {{0, nic.address.text(), usable_ports(nic, state_->settings())}}});
+    endpoints.push_back(
+        {state_->endpoint_name(nic),
+         state_->host_name(nic),
+         nic.device,
+         {{0, nic.address.text(), usable_ports(nic, state_->settings()), can_steer(nic)}}});
   return endpoints;
 }
 
@@ -190,7 +219,11 @@ std::vector<ProbeResult> Controller::run(std::span<const Probe> probes, const Ba
   window.spread = std::clamp<Duration>(timing.spread, {}, longest_spread);
   if (wait_for_stop(std::chrono::floor<std::chrono::nanoseconds>(delay))) window.spread = {};
   state_->roster.refresh();
-  return run_probe_batch(state_->roster, state_->settings(), probes, window);
+  const auto send = [&](std::span<const Probe> trains, bool is_first) {
+    if (!is_first) window.spread = {};
+    return run_probe_batch(state_->roster, state_->settings(), trains, window);
+  };
+  return state_->is_ascend() ? state_->reply_controls.run(probes, send) : send(probes, true);
 }
 
 std::vector<CounterSample> Controller::read_counters() {

@@ -6,6 +6,14 @@
 
 namespace fabricscope::hw {
 
+rpc::Marking make_marking(const ProbeSettings& settings) {
+  const bool is_ascend = settings.transport == TransportKind::ascend;
+  rpc::Marking marking;
+  marking.set_traffic_class(settings.traffic_class.value_or(is_ascend ? 132 : 0));
+  marking.set_service_level(settings.service_level.value_or(is_ascend ? 4 : 0));
+  return marking;
+}
+
 Fleet::Fleet(Cluster cluster, std::shared_ptr<Dialer> dialer)
     : cluster_(std::move(cluster)), dialer_(std::move(dialer)) {
   raise_descriptor_limit();
@@ -28,6 +36,7 @@ std::vector<rpc::Response> Fleet::ask(std::vector<HostRequest> requests,
   std::vector<rpc::Delivery> deliveries(requests.size());
   for (std::size_t i = 0; i < requests.size(); ++i) {
     for (const std::string& hop : hops_[requests[i].host]) deliveries[i].add_route(hop);
+    requests[i].request.set_is_for_npus(cluster_.probe.transport == TransportKind::ascend);
     *deliveries[i].mutable_request() = std::move(requests[i].request);
   }
   return deliver(*dialer_, std::move(deliveries),
@@ -44,6 +53,7 @@ std::vector<rpc::Response> Fleet::describe(std::span<const std::size_t> hosts) c
 rpc::Describe Fleet::device_order(std::size_t host) const {
   rpc::Describe order;
   order.set_transport(name_of(cluster_.probe.transport));
+  *order.mutable_marking() = make_marking(cluster_.probe);
   const auto& devices = cluster_.hosts[host].devices;
   order.set_no_devices(!devices);
   if (devices)

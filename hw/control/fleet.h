@@ -16,6 +16,8 @@ struct HostRequest {
   rpc::Request request;
 };
 
+rpc::Marking make_marking(const ProbeSettings& settings);
+
 /// A cluster's agents, as reached through its relay tree. Safe from any thread.
 class Fleet {
  public:

@@ -20,7 +20,23 @@ void copy_times(const rpc::Tally& prober, std::int32_t contrast_extra_bytes, Pro
     result.contrast = {contrast_extra_bytes, nanoseconds(prober.contrast_rtt_min_ns())};
 }
 
+/// Packets leave with the sender's usual hop limit. One that is far from these three is unknown.
+std::optional<std::uint8_t> hop_count_of(std::uint32_t hop_limit) {
+  constexpr std::uint32_t most_hop_count = 24;
+  for (const std::uint32_t first : {64, 128, 255})
+    if (first - hop_limit <= most_hop_count) return first - hop_limit;
+  return std::nullopt;
+}
+
 }  // namespace
+
+ProbeResult judge_npu_probe(const rpc::Tally& prober, std::int32_t contrast_extra_bytes) {
+  ProbeResult result{.sent = prober.request_count(),
+                     .received = std::min(prober.reply_count(), prober.request_count())};
+  result.late = std::min(prober.late_count(), result.sent - result.received);
+  if (prober.has_rtt_p50_ns()) copy_times(prober, contrast_extra_bytes, result);
+  return result;
+}
 
 ProbeResult judge_probe(const rpc::Tally& prober, const rpc::Tally& responder, bool one_way,
                         bool has_exact_times, Duration timeout, std::int32_t contrast_extra_bytes) {
@@ -28,6 +44,7 @@ ProbeResult judge_probe(const rpc::Tally& prober, const rpc::Tally& responder, b
   const std::uint32_t withheld = one_way ? 0 : seen - std::min(seen, responder.reply_count());
   const std::uint32_t delivered = seen - withheld;
   ProbeResult result{.sent = prober.request_count() - withheld, .delivered = delivered};
+  result.hop_count = hop_count_of(responder.hop_limit());
   result.received = one_way ? seen : std::min(prober.reply_count(), delivered);
   if (withheld > 0 && withheld == seen) return {.status = ProbeStatus::destination_down};
   // Withheld replies make the lost requests too large a share of those that remain.

@@ -11,4 +11,7 @@ ProbeResult judge_probe(const rpc::Tally& prober, const rpc::Tally& responder, b
                         bool has_exact_times, Duration timeout,
                         std::int32_t contrast_extra_bytes = 0);
 
+/// The same from an NPU, whose peer counts nothing.
+ProbeResult judge_npu_probe(const rpc::Tally& prober, std::int32_t contrast_extra_bytes);
+
 }  // namespace fabricscope::hw

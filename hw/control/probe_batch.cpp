@@ -14,6 +14,8 @@ namespace {
 /// The probes that each host takes part in, by their index.
 using Shares = std::map<std::size_t, std::vector<std::uint32_t>>;
 
+constexpr std::uint32_t npu_packets_per_second = 1000;
+
 class ProbeBatch {
  public:
   ProbeBatch(Roster& roster, const ProbeSettings& settings, std::span<const Probe> probes,
@@ -35,8 +37,7 @@ class ProbeBatch {
   std::vector<ProbeResult> run() {
     screen();
     const Shares responders = shares(&Probe::dst);
-    const auto work =
-        sending_time() + std::chrono::ceil<std::chrono::milliseconds>(timing_.timeout);
+    const auto work = sending_time() + waiting_time();
     arm(responders, work);
     fire(shares(&Probe::src), work);
     collect(responders);
@@ -46,6 +47,7 @@ class ProbeBatch {
 
  private:
   const RosterNic& nic(const InterfaceRef& end) const { return roster_.nics()[end.endpoint]; }
+  bool is_ascend() const { return settings_.transport == TransportKind::ascend; }
   bool is_open(std::uint32_t probe) const { return results_[probe].status == ProbeStatus::ok; }
 
   void log_summary() const {
@@ -101,8 +103,19 @@ class ProbeBatch {
     std::vector<std::uint64_t> packet_counts(roster_.nics().size());
     for (const Probe& probe : probes_) packet_counts[probe.src.endpoint] += probe.packet_count;
     const std::uint64_t most = *std::max_element(packet_counts.begin(), packet_counts.end());
-    return std::max(std::chrono::milliseconds(2 * most * 1000 / settings_.packets_per_second),
+    const std::uint32_t pace =
+        std::min(settings_.packets_per_second, is_ascend() ? npu_packets_per_second : UINT32_MAX);
+    return std::max(std::chrono::milliseconds(2 * most * 1000 / pace),
                     2 * std::chrono::ceil<std::chrono::milliseconds>(timing_.spread));
+  }
+
+  /// An NPU may have to connect, and to wait for the last replies, twice for each of its probes.
+  std::chrono::milliseconds waiting_time() const {
+    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(timing_.timeout);
+    if (!is_ascend()) return timeout;
+    std::vector<std::int64_t> counts(roster_.nics().size());
+    for (const Probe& probe : probes_) counts[probe.src.endpoint] += 2 + probe.packet_count / 60;
+    return std::ranges::max(counts) * (timeout + std::chrono::seconds(1));
   }
 
   template <typename Order>
@@ -122,6 +135,12 @@ class ProbeBatch {
     }
   }
 
+  void lose_device(std::uint32_t probe, ProbeStatus status) {
+    results_[probe].status = status;
+    roster_.lose(
+        (status == ProbeStatus::source_down ? probes_[probe].src : probes_[probe].dst).endpoint);
+  }
+
   /// Asks each host, and hands `take` the tally of each probe that is still open.
   template <typename Write, typename Take>
   void exchange(const Shares& by_host, std::chrono::milliseconds work, ProbeStatus on_silence,
@@ -139,6 +158,8 @@ class ProbeBatch {
         if (!is_open(i)) continue;
         if (!has_answered)
           results_[i].status = on_silence;
+        else if (response->tallies(place).is_device_lost())
+          lose_device(i, on_silence);
         else if (response->tallies(place).unsupported())
           results_[i].status = ProbeStatus::unsupported;
         else
@@ -182,8 +203,9 @@ class ProbeBatch {
         if (is_open(i)) results_[i].status = ProbeStatus::destination_down;
       return true;
     });
-    const auto write = [&](rpc::Request& request, const auto& /*share*/) {
+    const auto write = [&](rpc::Request& request, const auto& share) {
       request.mutable_collect()->set_token(token_);
+      request.mutable_collect()->set_train_count(static_cast<std::uint32_t>(share.size()));
     };
     const auto stamps_exactly = [&](const InterfaceRef& end) {
       const auto& state = nic(end).state;
@@ -192,10 +214,12 @@ class ProbeBatch {
     exchange(responders, {}, ProbeStatus::destination_down, write,
              [&](std::uint32_t i, const rpc::Tally& tally) {
                const Probe& probe = probes_[i];
-               results_[i] = judge_probe(
-                   fired_[i], tally, probe.one_way,
-                   stamps_exactly(probe.src) && stamps_exactly(probe.dst), timing_.timeout,
-                   static_cast<std::int32_t>(contrast_bytes_ - payload_bytes_));
+               const auto extra_bytes = static_cast<std::int32_t>(contrast_bytes_ - payload_bytes_);
+               results_[i] =
+                   is_ascend() ? judge_npu_probe(fired_[i], extra_bytes)
+                               : judge_probe(fired_[i], tally, probe.one_way,
+                                             stamps_exactly(probe.src) && stamps_exactly(probe.dst),
+                                             timing_.timeout, extra_bytes);
              });
   }
 
@@ -226,13 +250,6 @@ rpc::Train make_train(const RosterNic& own, const RosterNic& peer, SourcePort po
   train.set_peer_queue(peer.state ? peer.state->queue() : default_udp_port);
   train.set_source_port(port);
   return train;
-}
-
-rpc::Marking make_marking(const ProbeSettings& settings) {
-  rpc::Marking marking;
-  marking.set_traffic_class(settings.traffic_class);
-  marking.set_service_level(settings.service_level);
-  return marking;
 }
 
 std::vector<ProbeResult> run_probe_batch(Roster& roster, const ProbeSettings& settings,

@@ -12,7 +12,6 @@ bool can_send_from(const RosterNic& nic, SourcePort port, const ProbeSettings& s
 
 /// One end's train, towards the other.
 rpc::Train make_train(const RosterNic& own, const RosterNic& peer, SourcePort port);
-rpc::Marking make_marking(const ProbeSettings& settings);
 
 /// Arms the responders, fires, and collects what the responders saw.
 std::vector<ProbeResult> run_probe_batch(Roster& roster, const ProbeSettings& settings,

@@ -33,6 +33,8 @@ class Roster {
   bool is_up(std::size_t host) const { return hosts_[host].is_up; }
   std::uint64_t incarnation(std::size_t host) const { return hosts_[host].incarnation; }
 
+  /// Its agent has lost the device, which is sought like an agent.
+  void lose(std::size_t nic);
   /// Takes in the agents that have come back, and looks for the others again.
   void refresh();
   /// Like Fleet::ask, for the incarnations last seen. A host that fails is down from then on.

@@ -5,6 +5,9 @@
 namespace fabricscope::hw {
 namespace {
 
+/// For an agent to open its devices, and to send a packet on each.
+constexpr std::chrono::seconds opening_time(10);
+
 template <typename Write>
 std::vector<rpc::Response> ask_all(const Cluster& cluster, std::chrono::seconds work,
                                    const Write& write) {
@@ -22,7 +25,7 @@ std::vector<AgentStatus> survey_agents(const Cluster& cluster) {
     *request.mutable_describe() = devices;
   };
   std::vector<AgentStatus> statuses;
-  for (const rpc::Response& response : ask_all(cluster, {}, write)) {
+  for (const rpc::Response& response : ask_all(cluster, opening_time, write)) {
     const rpc::Description& description = response.description();
     const rpc::AgentTotals& totals = description.totals();
     AgentStatus& status = statuses.emplace_back(
@@ -45,7 +48,7 @@ std::vector<std::vector<HostCheck>> examine_hosts(const Cluster& cluster) {
     *request.mutable_examine() = devices;
   };
   std::vector<std::vector<HostCheck>> hosts;
-  for (const rpc::Response& response : ask_all(cluster, {}, write)) {
+  for (const rpc::Response& response : ask_all(cluster, opening_time, write)) {
     std::vector<HostCheck>& checks = hosts.emplace_back();
     if (!response.error().empty())
       checks.push_back({"", "agent", "failed", response.error(),
@@ -65,7 +68,9 @@ std::vector<DiagnosticOutput> run_diagnostic_on_hosts(const Cluster& cluster,
   };
   std::vector<DiagnosticOutput> outputs;
   for (const rpc::Response& response : ask_all(cluster, std::chrono::seconds(10), write))
-    outputs.push_back({response.error(), response.output()});
+    outputs.push_back({response.error(),
+                       response.output(),
+                       {response.device_outputs().begin(), response.device_outputs().end()}});
   return outputs;
 }
 

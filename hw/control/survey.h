@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,8 @@ struct AgentStatus {
 struct DiagnosticOutput {
   std::string error;
   std::string output;
+  /// In its place, where each device has its own.
+  std::map<std::string, std::string> device_outputs;
 };
 
 /// Each of these asks all agents one question, and returns an answer for each host, in order.

@@ -11,7 +11,6 @@
 #include <cstring>
 
 #include "model/basics/descriptor.h"
-#include "model/basics/process.h"
 #include "model/basics/text.h"
 
 namespace fabricscope::hw {
@@ -19,6 +18,7 @@ namespace {
 
 struct CounterName {
   const char* pattern;
+  /// Null for one that is shown, and is no error.
   std::uint64_t Counters::*member;
   /// Two names may count the same events. Only those of the lowest rank that is present are added.
   int rank = 0;
@@ -36,6 +36,9 @@ constexpr std::array counter_names = std::to_array<CounterName>({
     {"out_of_buffer", &Counters::discards},
     {"rx_discards_phy", &Counters::discards},
     {"rx_crc_errors_phy", &Counters::crc_errors},
+    {"rx_pcs_symbol_err_phy", &Counters::crc_errors},
+    {"rx_corrected_bits_phy", nullptr},
+    {"rx_bits_phy", nullptr},
     {"link_down_events_phy", &Counters::link_downs},
     // bnxt_re
     {"tx_cnp_pkts", &Counters::cnp_sent},
@@ -44,6 +47,7 @@ constexpr std::array counter_names = std::to_array<CounterName>({
     {"tx_pfc_frames", &Counters::pause_sent},
     {"rx_pfc_frames", &Counters::pause_received},
     {"rx_out_of_buffer", &Counters::discards, 1},
+    {"rx_roce_discards", &Counters::discards, 1},
     // irdma
     {"cnpSent", &Counters::cnp_sent},
     {"cnpHandled", &Counters::cnp_received},
@@ -115,28 +119,6 @@ void read_ethtool(const std::string& netdev, RawCounters& counters) {
   }
 }
 
-void read_npu(const std::string& tool, const std::string& npu, RawCounters& counters) {
-  const auto ask = [&](std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(), tool);
-    return run_process({.arguments = std::move(arguments), .timeout = std::chrono::seconds(2)})
-        .output;
-  };
-  const std::size_t count_before = counters.size();
-  parse_counter_lines(ask({"-i", npu, "-stat", "-g"}), "npu", counters);
-  if (counters.size() > count_before) return;
-  // An Ascend 950 counts by port, and lists its ports as rows of `| die | port | ...`.
-  const std::string table = ask({"-g", "-dev_info", "-i", npu});
-  for (const std::string_view row : split(table, '\n')) {
-    const auto cells = split(row, '|');
-    if (cells.size() < 4 || !parse_integer(trim(cells[1])) || !parse_integer(trim(cells[2])))
-      continue;
-    const std::string die(trim(cells[1]));
-    const std::string port(trim(cells[2]));
-    parse_counter_lines(ask({"-g", "-stat", "-i", npu, "-u", die, "-p", port}),
-                        join(std::array{die, port}, ":"), counters);
-  }
-}
-
 /// Of all the cables below an interface together. A driver that does not know it says -1.
 void read_port_rate(const Sysfs& sysfs, const std::string& netdev, RawCounters& counters) {
   for (const std::string& physical : sysfs.physical_netdevs(netdev)) {
@@ -165,8 +147,7 @@ void parse_counter_lines(std::string_view text, const std::string& source, RawCo
   }
 }
 
-RawCounters read_raw_counters(const Device& device, const Sysfs& sysfs,
-                              const std::string& hccn_tool) {
+RawCounters read_raw_counters(const Device& device, const Sysfs& sysfs) {
   RawCounters counters;
   const auto read_file = [&](const std::string& folder, const std::string& name) {
     if (known_counter(name.c_str()))
@@ -177,7 +158,7 @@ RawCounters read_raw_counters(const Device& device, const Sysfs& sysfs,
                                std::to_string(device.port.port) + "/hw_counters";
     for (const std::string& name : sysfs.list(folder)) read_file(folder, name);
   }
-  const std::string netdev = device.addresses.empty() ? "" : device.addresses.front().netdev;
+  const std::string netdev = device.netdev();
   for (const std::string& physical : sysfs.physical_netdevs(netdev)) {
     read_ethtool(physical, counters);
     counters.erase(physical + "/rx_crc_errors");
@@ -185,8 +166,17 @@ RawCounters read_raw_counters(const Device& device, const Sysfs& sysfs,
     read_file("class/net/" + physical, "carrier_down_count");
   }
   read_port_rate(sysfs, netdev, counters);
-  if (!hccn_tool.empty()) read_npu(hccn_tool, std::to_string(device.number), counters);
   return counters;
+}
+
+std::optional<double> corrected_bit_share(const RawCounters& readings) {
+  double corrected = 0;
+  double all = 0;
+  for (const auto& [key, value] : readings) {
+    if (key.ends_with("/rx_corrected_bits_phy")) corrected += static_cast<double>(value);
+    if (key.ends_with("/rx_bits_phy")) all += static_cast<double>(value);
+  }
+  return all > 0 ? std::optional(corrected / all) : std::nullopt;
 }
 
 const Counters& CounterTotals::update(const RawCounters& readings) {
@@ -195,7 +185,7 @@ const Counters& CounterTotals::update(const RawCounters& readings) {
   for (const auto& [key, value] : readings) last_.try_emplace(key, value);
   for (auto& [key, last] : last_) {
     const CounterName* name = known_counter(key.c_str() + key.rfind('/') + 1);
-    if (!name) continue;
+    if (!name || !name->member) continue;
     if (name->rank == 0) has_first_rank.*name->member = 1;
     const auto reading = readings.find(key);
     if (reading == readings.end()) continue;

@@ -27,10 +27,11 @@ inline constexpr std::array<std::uint64_t Counters::*, 8> counter_members{
 /// Adds the known counters among the `name: value` lines that hccn_tool and ethtool print.
 void parse_counter_lines(std::string_view text, const std::string& source, RawCounters& counters);
 
-/// From sysfs and ethtool, and from hccn_tool for the NPU of the device's number where that
-/// program is given. A source that fails is left out.
-RawCounters read_raw_counters(const Device& device, const Sysfs& sysfs,
-                              const std::string& hccn_tool);
+/// From sysfs and ethtool. A source that fails is left out.
+RawCounters read_raw_counters(const Device& device, const Sysfs& sysfs);
+
+/// The share of all received bits that forward error correction has mended, where the NIC tells.
+std::optional<double> corrected_bit_share(const RawCounters& readings);
 
 /// Turns one device's raw readings into totals that only rise, whatever its counters do.
 class CounterTotals {

@@ -9,6 +9,7 @@
 #include <map>
 
 #include "hw/net/udp_socket.h"
+#include "model/basics/text.h"
 
 namespace fabricscope::hw {
 namespace {
@@ -25,6 +26,27 @@ bool matches(Device& device, const std::string& selector) {
   }
   return selector == std::to_string(device.number) ||
          fnmatch(selector.c_str(), device.name.c_str(), 0) == 0;
+}
+
+bool matches_as_in_nccl(const Device& device, std::string_view selector) {
+  const bool is_exact = selector.starts_with('=');
+  const auto parts = split(selector.substr(is_exact ? 1 : 0), ':');
+  const std::string& name = device.port.device.empty() ? device.name : device.port.device;
+  return !parts[0].empty() && (is_exact ? name == parts[0] : name.starts_with(parts[0])) &&
+         (parts.size() == 1 || parse_integer(parts[1]) == device.port.port);
+}
+
+std::vector<Device> devices_for(std::span<const Device> devices, const std::string& selector) {
+  std::vector<Device> chosen;
+  for (Device device : devices)
+    if (matches(device, selector)) chosen.push_back(std::move(device));
+  if (!chosen.empty()) return chosen;
+  for (const char* prefix : {"=", ""})
+    if (chosen.empty())
+      std::ranges::copy_if(devices, std::back_inserter(chosen), [&](const Device& device) {
+        return matches_as_in_nccl(device, prefix + selector);
+      });
+  return chosen;
 }
 
 }  // namespace
@@ -45,19 +67,24 @@ void arrange_devices(std::vector<Device>& devices) {
 
 DeviceChoice choose_devices(std::span<const Device> devices,
                             std::span<const std::string> selectors) {
-  if (selectors.empty()) return {{devices.begin(), devices.end()}};
   DeviceChoice choice;
+  const auto is_exclusion = [](const std::string& selector) { return selector.starts_with('^'); };
+  if (std::ranges::all_of(selectors, is_exclusion))
+    choice.devices.assign(devices.begin(), devices.end());
   for (const std::string& selector : selectors) {
-    bool has_matched = false;
-    for (Device device : devices) {
-      if (!matches(device, selector)) continue;
-      has_matched = true;
-      if (std::none_of(choice.devices.begin(), choice.devices.end(),
-                       [&](const Device& chosen) { return chosen.name == device.name; }))
+    if (is_exclusion(selector)) continue;
+    std::vector<Device> matching = devices_for(devices, selector);
+    if (matching.empty()) choice.unmatched.push_back(selector);
+    for (Device& device : matching)
+      if (std::ranges::count(choice.devices, device.name, &Device::name) == 0)
         choice.devices.push_back(std::move(device));
-    }
-    if (!has_matched) choice.unmatched.push_back(selector);
   }
+  for (const std::string& selector : selectors)
+    if (is_exclusion(selector))
+      std::erase_if(choice.devices, [&](Device device) {
+        return matches(device, selector.substr(1)) ||
+               matches_as_in_nccl(device, selector.substr(1));
+      });
   return choice;
 }
 

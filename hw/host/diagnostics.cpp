@@ -26,9 +26,11 @@ constexpr std::array diagnostics = std::to_array<Diagnostic>({
 
 std::string raw_counter_lines(const Machine& machine) {
   std::string text;
-  for (const TransportKind kind : {TransportKind::verbs, TransportKind::udp})
+  for (const TransportKind kind : {TransportKind::verbs, TransportKind::udp, TransportKind::ascend})
     for (const Device& device : machine.choose(kind, {}).devices)
-      for (const auto& [key, value] : machine.counters(device))
+      for (const auto& [key, value] : kind == TransportKind::ascend
+                                          ? machine.hccn_tool().counters(device)
+                                          : machine.counters(device))
         text += device.name + " " + key.substr(key.rfind('/') + 1) + ": " + std::to_string(value) +
                 "\n";
   return text;

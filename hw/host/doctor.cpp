@@ -4,8 +4,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <system_error>
 
+#include "hw/host/self_test.h"
 #include "hw/transport/verbs_transport.h"
 #include "model/basics/text.h"
 #include "model/basics/units.h"
@@ -15,13 +17,17 @@ namespace {
 
 /// Queues and doorbells, which drivers lock beside the buffers.
 constexpr std::uint64_t queue_memory_bytes = 256 << 10;
+/// RS(544,514), the code of links from 50 Gb/s a lane, loses frames from about 2.4e-4 on.
+constexpr double worrying_corrected_share = 1e-4;
 
 class DeviceExam {
  public:
-  DeviceExam(const Machine& machine, const Device& device, std::vector<HostCheck>& checks)
+  DeviceExam(const Machine& machine, const Exam& exam, const Device& device,
+             std::vector<HostCheck>& checks)
       : machine_(machine),
+        exam_(exam),
         device_(device),
-        netdev_(device.addresses.empty() ? "" : device.addresses.front().netdev),
+        netdev_(device.netdev()),
         checks_(checks) {}
 
   void examine_rdma() {
@@ -33,14 +39,18 @@ class DeviceExam {
                   "give this user access to /dev/infiniband/uverbs*, and pass those devices into "
                   "any container");
     }
-    if (!facts.is_ethernet)
+    if (facts.link_layer == LinkLayer::infiniband)
       return fail("device", "an InfiniBand port", "choose RoCE devices; InfiniBand has no traces");
+    if (facts.link_layer == LinkLayer::other)
+      return fail("device", "no RoCE port: like EFA, it has a transport of its own",
+                  "choose RoCE devices, or use --backend udp");
     pass("device", "RoCE, driver " + (device_.driver.empty() ? "unknown" : device_.driver));
     check_port(facts.is_active);
     check_address("gid", "RoCE v2 GID");
     check_mtu(facts.mtu_bytes);
     check_bond();
     check_steering();
+    check_host_side();
     if (facts.clock.exists())
       pass("timestamps", fmt::format("from the NIC, at {} kHz", facts.clock.rate_khz));
     else
@@ -54,6 +64,24 @@ class DeviceExam {
     check_port(state != "down" && state != "lowerlayerdown");
     check_address("address", "address");
     check_bond();
+    check_host_side();
+  }
+
+  void examine_npu() {
+    try {
+      exam_.open_npu(device_);
+      pass("device", "an NPU that answers pings");
+    } catch (const std::runtime_error& error) {
+      fail("device", error.what(),
+           "stop any other program that pings from it; while an agent runs, use --cluster");
+    }
+    const RawCounters readings = machine_.hccn_tool().counters(device_);
+    const auto rate = readings.find(std::string(port_rate_reading));
+    if (rate != readings.end() && rate->second == 0)
+      fail("port", "down", "check the cable and the switch port");
+    else
+      pass("port", rate == readings.end() ? "not reported" : "up");
+    pass("address", device_.addresses.front().address.text());
   }
 
  private:
@@ -85,6 +113,44 @@ class DeviceExam {
     pass(name, fmt::format("{} {} on {}", what, device_.addresses.front().address.text(), netdev_));
   }
 
+  void check_host_side() {
+    if (device_.addresses.empty()) return;
+    check_packet();
+    check_reverse_path_filter();
+    if (const auto share = corrected_bit_share(machine_.counters(device_));
+        share > worrying_corrected_share)
+      warn("fec", fmt::format("{:.1e} of all received bits needed correction", share.value_or(0)),
+           "clean or replace the cable and its transceivers before it loses frames");
+  }
+
+  void check_packet() {
+    try {
+      if (send_to_self(machine_, exam_.kind, device_, exam_.marking))
+        return pass("packet", "one sent to its own address came back");
+      warn("packet", "one sent to its own address did not come back",
+           "see that the port is up and has a route; a NIC that forbids loopback may still probe");
+    } catch (const std::runtime_error& error) {
+      fail("packet", error.what(),
+           device_.driver.starts_with("hns")
+               ? "hns takes service levels up to 7, and its HIP08 has no UD queue pairs: there use "
+                 "--backend udp"
+               : "check probe.traffic_class and probe.service_level, or use --backend udp");
+    }
+  }
+
+  void check_reverse_path_filter() {
+    const auto setting = [&](const std::string& name) {
+      return machine_.options().sysctl.read("net/ipv4/conf/" + name + "/rp_filter");
+    };
+    if (netdev_ == "lo" || !device_.addresses.front().address.is_v4() ||
+        std::max(setting("all"), setting(netdev_)) != "1")
+      return;
+    warn(
+        "rp_filter",
+        "strict: answers to traces are dropped unless the route to the switch leaves by " + netdev_,
+        fmt::format("run `sysctl net.ipv4.conf.{}.rp_filter=2`", netdev_));
+  }
+
   void check_mtu(std::uint32_t mtu_bytes) {
     const std::string detail = fmt::format("{} bytes", mtu_bytes);
     if (mtu_bytes >= payload_limit_bytes) return pass("mtu", detail);
@@ -96,7 +162,7 @@ class DeviceExam {
   void check_bond() {
     const auto members = machine_.options().sysfs.physical_netdevs(netdev_);
     if (members.size() < 2) return pass("bond", "none");
-    warn("bond", "traces cannot tell its members apart: " + join(members, ", "),
+    warn("bond", "traces cannot tell its members apart, so it pins no path: " + join(members, ", "),
          "pass --lldp or a cabling plan, so that findings name all its cables");
   }
 
@@ -109,10 +175,26 @@ class DeviceExam {
   }
 
   const Machine& machine_;
+  const Exam& exam_;
   const Device& device_;
   std::string netdev_;
   std::vector<HostCheck>& checks_;
 };
+
+struct Hints {
+  void (DeviceExam::*examine)();
+  const char* listing;
+  const char* absence;
+  const char* remedy;
+};
+
+constexpr std::array<Hints, 3> hints_by_kind{
+    {{&DeviceExam::examine_rdma, "`ibv_devices` lists the names", "no RDMA device",
+      "load the NIC's RDMA driver and install ibverbs-providers, or use --backend udp"},
+     {&DeviceExam::examine_interface, "`ip address` lists the names",
+      "no network interface with an address", "give the fabric's interfaces addresses"},
+     {&DeviceExam::examine_npu, "`hccn_tool -i N -ip -g` shows an NPU's address",
+      "no NPU with an address", "install the Ascend driver, and give the NPUs' ports addresses"}}};
 
 HostCheck check_memlock(std::uint64_t allowed, std::uint64_t needed) {
   const std::string detail =
@@ -132,29 +214,24 @@ std::uint64_t lockable_bytes() {
   return geteuid() == 0 || limit.rlim_cur == RLIM_INFINITY ? UINT64_MAX : limit.rlim_cur;
 }
 
-std::vector<HostCheck> examine_machine(const Machine& machine, TransportKind kind,
-                                       std::span<const std::string> selectors,
-                                       std::uint64_t memlock_bytes) {
-  const bool is_verbs = kind == TransportKind::verbs;
-  const DeviceChoice choice = machine.choose(kind, selectors);
+std::vector<HostCheck> examine_machine(const Machine& machine, const Exam& exam) {
+  const Hints& hints = hints_by_kind[static_cast<std::size_t>(exam.kind)];
+  const DeviceChoice choice = machine.choose(exam.kind, exam.selectors);
+  if (!choice.problem.empty()) return {{"", "device", "failed", choice.problem, hints.remedy}};
   std::vector<HostCheck> checks;
   for (const std::string& selector : choice.unmatched)
     checks.push_back({selector, "device", "failed", "no device has this name, number or address",
-                      is_verbs ? "`ibv_devices` lists the names" : "`ip address` lists the names"});
-  if (choice.devices.empty() && selectors.empty())
-    checks.push_back({"", "device", "failed",
-                      is_verbs ? "no RDMA device" : "no network interface with an address",
-                      is_verbs ? "load the NIC's RDMA driver and install ibverbs-providers, or use "
-                                 "--backend udp"
-                               : "give the fabric's interfaces addresses"});
-  for (const Device& device : choice.devices) {
-    DeviceExam exam(machine, device, checks);
-    is_verbs ? exam.examine_rdma() : exam.examine_interface();
-  }
-  if (is_verbs && !choice.devices.empty()) {
+                      hints.listing});
+  if (choice.devices.empty() && choice.unmatched.empty())
+    checks.push_back({"", "device", "failed", hints.absence, hints.remedy});
+  for (const Device& device : choice.devices)
+    (DeviceExam(machine, exam, device, checks).*hints.examine)();
+  if (exam.kind == TransportKind::ascend && geteuid() != 0)
+    checks.push_back({"", "user", "failed", "hccn_tool traces only for root", "log in as root"});
+  if (exam.kind == TransportKind::verbs && !choice.devices.empty()) {
     const std::uint64_t each =
         verbs_buffer_bytes(machine.options().max_payload_bytes) + queue_memory_bytes;
-    checks.push_back(check_memlock(memlock_bytes, choice.devices.size() * each));
+    checks.push_back(check_memlock(exam.memlock_bytes, choice.devices.size() * each));
   }
   return checks;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,9 +24,17 @@ struct HostCheck {
 /// How much memory this process may lock.
 std::uint64_t lockable_bytes();
 
-/// Checks whether the selected devices can carry probes. Sends nothing.
-std::vector<HostCheck> examine_machine(const Machine& machine, TransportKind kind,
-                                       std::span<const std::string> selectors,
-                                       std::uint64_t memlock_bytes = lockable_bytes());
+struct Exam {
+  TransportKind kind = TransportKind::verbs;
+  std::span<const std::string> selectors;
+  /// The traffic class and the service level to try.
+  PeerSpec marking;
+  /// Throws where it fails. An NPU has one user at a time, so an agent must use its own.
+  std::function<void(const Device&)> open_npu;
+  std::uint64_t memlock_bytes = lockable_bytes();
+};
+
+/// Checks whether the selected devices can carry probes. Each NIC sends one packet, to itself.
+std::vector<HostCheck> examine_machine(const Machine& machine, const Exam& exam);
 
 }  // namespace fabricscope::hw

@@ -1,5 +1,6 @@
 #include "hw/host/machine.h"
 
+#include <set>
 #include <system_error>
 
 #include "hw/transport/udp_transport.h"
@@ -22,6 +23,10 @@ void add_loopback_devices(std::span<const std::string> selectors, std::vector<De
 }  // namespace
 
 std::vector<Device> Machine::rdma_devices() const {
+  // A GID table lists the addresses of every network namespace, other containers' too.
+  std::set<LocalAddress> own;
+  for (const Device& interface : options_.list_interfaces())
+    for (const GidEntry& entry : interface.addresses) own.insert({entry.address, entry.netdev});
   std::vector<Device> devices;
   for (const VerbsPortName& port : options_.list_ports()) {
     Device& device = devices.emplace_back();
@@ -30,7 +35,9 @@ std::vector<Device> Machine::rdma_devices() const {
     device.driver = options_.sysfs.rdma_driver(port.device);
     try {
       device.addresses = options_.open_port(port)->gids();
-      std::erase_if(device.addresses, [](const GidEntry& gid) { return !gid.is_roce_v2; });
+      std::erase_if(device.addresses, [&](const GidEntry& gid) {
+        return !gid.is_roce_v2 || !own.contains({gid.address, gid.netdev});
+      });
     } catch (const std::system_error& error) {
       device.problem = error.what();
     }
@@ -38,10 +45,21 @@ std::vector<Device> Machine::rdma_devices() const {
   return devices;
 }
 
-DeviceChoice Machine::choose(TransportKind kind, std::span<const std::string> selectors) const {
+std::vector<Device> Machine::devices_of(TransportKind kind) const {
+  if (kind == TransportKind::ascend) return hccn_tool().npus();
   std::vector<Device> devices =
-      kind == TransportKind::verbs ? rdma_devices() : list_network_devices();
+      kind == TransportKind::verbs ? rdma_devices() : options_.list_interfaces();
   arrange_devices(devices);
+  return devices;
+}
+
+DeviceChoice Machine::choose(TransportKind kind, std::span<const std::string> selectors) const {
+  std::vector<Device> devices;
+  try {
+    devices = devices_of(kind);
+  } catch (const RunError& error) {
+    return {.problem = error.what()};
+  }
   if (kind == TransportKind::udp)
     add_loopback_devices(options_.devices.empty() ? selectors : options_.devices, devices);
   return choose_devices(choose_devices(devices, options_.devices).devices, selectors);
@@ -54,10 +72,13 @@ std::unique_ptr<Transport> Machine::open(TransportKind kind, const Device& devic
                                                 : "it has no routable address");
   const IpAddress& address = device.addresses.front().address;
   if (kind == TransportKind::udp)
-    return open_udp_transport(address, options_.udp_port, options_.max_payload_bytes);
+    return open_udp_transport({address, device.netdev()}, options_.udp_port,
+                              options_.max_payload_bytes);
   return open_verbs_transport(
       options_.open_port(device.port),
-      {address, steering_of_driver(device.driver), options_.max_payload_bytes, options_.pool_size});
+      {address, steering_of_driver(device.driver), options_.max_payload_bytes, options_.pool_size,
+       device.netdev(),
+       static_cast<std::uint32_t>(options_.sysfs.physical_netdevs(device.netdev()).size())});
 }
 
 }  // namespace fabricscope::hw

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "hw/ascend/hccn_tool.h"
 #include "hw/host/counters.h"
 #include "hw/host/devices.h"
 #include "hw/host/sysfs.h"
@@ -20,9 +21,14 @@ struct MachineOptions {
   std::uint16_t udp_port = default_udp_port;
   std::uint32_t max_payload_bytes = 1024;
   std::uint32_t pool_size = 64;
-  /// Empty: no NPU counters.
-  std::string hccn_tool;
+  std::string hccn_tool = "/usr/local/Ascend/driver/tools/hccn_tool";
+  /// Of CANN's libraries. Empty: wherever the loader finds them.
+  std::string cann_folder;
+  /// What hccn_tool's manual asks for between two traces.
+  std::uint32_t npu_trace_pause_ms = 3000;
   Sysfs sysfs;
+  Sysfs sysctl = Sysfs::settings();
+  std::function<std::vector<Device>()> list_interfaces = list_network_devices;
   std::function<std::vector<VerbsPortName>()> list_ports = list_verbs_ports;
   std::function<std::unique_ptr<VerbsPort>(const VerbsPortName&)> open_port = open_verbs_port;
 };
@@ -34,14 +40,15 @@ class Machine {
   virtual ~Machine() = default;
 
   const MachineOptions& options() const { return options_; }
+  HccnTool hccn_tool() const { return HccnTool(options_.hccn_tool); }
 
   /// Under the udp transport, a loopback address among the selectors is a device of its own, so
   /// that a cluster can be tried on one machine.
   virtual DeviceChoice choose(TransportKind kind, std::span<const std::string> selectors) const;
-  /// Throws with the reason why the device cannot carry probes.
+  /// Takes no NPU. Throws with the reason why the device cannot carry probes.
   virtual std::unique_ptr<Transport> open(TransportKind kind, const Device& device) const;
   virtual RawCounters counters(const Device& device) const {
-    return read_raw_counters(device, options_.sysfs, options_.hccn_tool);
+    return read_raw_counters(device, options_.sysfs);
   }
   virtual std::vector<std::optional<Hops>> trace(std::span<const UdpFlow> flows,
                                                  const TraceSettings& settings) const {
@@ -50,6 +57,7 @@ class Machine {
 
  private:
   std::vector<Device> rdma_devices() const;
+  std::vector<Device> devices_of(TransportKind kind) const;
 
   MachineOptions options_;
 };

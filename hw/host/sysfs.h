@@ -10,6 +10,8 @@ class Sysfs {
  public:
   Sysfs() = default;
   explicit Sysfs(std::string root) : root_(std::move(root)) {}
+  /// The same for /proc/sys.
+  static Sysfs settings() { return Sysfs("/proc/sys"); }
 
   /// Trimmed. The path is relative to the root.
   std::string read(const std::string& path) const;

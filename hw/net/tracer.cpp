@@ -23,6 +23,25 @@ using TraceClock = std::chrono::steady_clock;
 constexpr std::size_t flows_per_window = 768;
 /// IPV6_FLOWINFO_SEND. Its header, <linux/in6.h>, clashes with glibc's.
 constexpr int send_flow_label_option = 33;
+/// The base and the datagram transport header of InfiniBand.
+constexpr std::size_t ud_header_bytes = 20;
+constexpr std::uint8_t ud_send_opcode = 0x64;
+using TracePacket = std::array<std::uint8_t, ud_header_bytes + Datagram::size_bytes>;
+
+/// Some switches hash the destination QP, which follows the opcode and the default partition key.
+std::span<const std::uint8_t> write_trace_packet(const UdpFlow& flow, const Datagram& datagram,
+                                                 TracePacket& packet) {
+  const std::uint32_t queue = flow.destination_queue.value_or(0);
+  const auto byte = [&](int shift) { return static_cast<std::uint8_t>(queue >> shift); };
+  packet = {ud_send_opcode, 0, 0xff, 0xff, 0, byte(16), byte(8), byte(0)};
+  encode_datagram(datagram, std::span(packet).subspan(ud_header_bytes));
+  return std::span(packet).subspan(flow.destination_queue ? 0 : ud_header_bytes);
+}
+
+std::optional<Datagram> read_trace_packet(std::span<const std::uint8_t> quoted) {
+  const bool has_header = quoted.size() > ud_header_bytes && quoted[0] == ud_send_opcode;
+  return decode_datagram(quoted.subspan(has_header ? ud_header_bytes : 0));
+}
 
 /// The router that reported an expired hop limit, if this message from an error queue is that.
 std::optional<IpAddress> expiry_reporter(msghdr& message) {
@@ -79,7 +98,7 @@ class TraceWindow {
         socket_indexes_.try_emplace({flow.source, flow.source_port}, sockets_.size());
     if (!is_new) return entry->second;
     const Descriptor& socket = sockets_.emplace_back(
-        open_sending_socket(flow.source, flow.source_port, settings_.traffic_class));
+        open_sending_socket({flow.source, flow.netdev}, flow.source_port, settings_.traffic_class));
     if (!socket) return entry->second;
     if (flow.source.is_v4()) {
       set_socket_option(socket, IPPROTO_IP, IP_RECVERR, 1);
@@ -99,8 +118,9 @@ class TraceWindow {
     const bool is_v4 = state.flow.source.is_v4();
     set_socket_option(socket, is_v4 ? IPPROTO_IP : IPPROTO_IPV6, is_v4 ? IP_TTL : IPV6_UNICAST_HOPS,
                       static_cast<int>(hop_limit));
-    std::array<std::uint8_t, Datagram::size_bytes> packet{};
-    encode_datagram({DatagramKind::trace, token_, index, hop_limit}, packet);
+    TracePacket buffer;
+    const auto packet =
+        write_trace_packet(state.flow, {DatagramKind::trace, token_, index, hop_limit}, buffer);
     const SocketAddress to(state.flow.destination, state.flow.destination_port,
                            state.flow.flow_label);
     // An ICMP error that has arrived since the last call fails this one in its place.
@@ -141,7 +161,7 @@ class TraceWindow {
 
   void drain(std::size_t socket) {
     for (int count = 0; count < 1024; ++count) {
-      std::array<std::uint8_t, Datagram::size_bytes> quoted{};
+      TracePacket quoted{};
       alignas(cmsghdr) std::array<char, 256> control{};
       SocketAddress destination;
       iovec buffer{quoted.data(), quoted.size()};
@@ -151,7 +171,7 @@ class TraceWindow {
       if (size < 0) return;
       const auto router = expiry_reporter(message);
       if (!router) continue;
-      if (const auto datagram = decode_datagram(std::span(quoted).first(size)))
+      if (const auto datagram = read_trace_packet(std::span(quoted).first(size)))
         place_quoted(*datagram, *router);
       else
         place_unquoted(socket, destination.address(), *router);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "hw/net/ip_address.h"
@@ -18,6 +19,10 @@ struct UdpFlow {
   std::uint16_t destination_port = 0;
   /// For IPv6 only.
   std::uint32_t flow_label = 0;
+  /// Of a RoCE flow. Its traces then begin with the headers of a UD packet to that queue pair.
+  std::optional<std::uint32_t> destination_queue;
+  /// The interface that it leaves by. Empty: as the routes say.
+  std::string netdev;
 };
 
 struct TraceSettings {

@@ -12,8 +12,11 @@ Descriptor new_udp_socket(const IpAddress& address) {
   return Descriptor(socket(family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
-bool bind_to(const Descriptor& socket, const IpAddress& address, std::uint16_t port) {
-  return bind(socket.get(), SocketAddress(address, port).get(), SocketAddress::size()) == 0;
+bool bind_to(const Descriptor& socket, const LocalAddress& local, std::uint16_t port) {
+  const auto& [address, netdev] = local;
+  return (netdev.empty() || setsockopt(socket.get(), SOL_SOCKET, SO_BINDTODEVICE, netdev.data(),
+                                       static_cast<socklen_t>(netdev.size())) == 0) &&
+         bind(socket.get(), SocketAddress(address, port).get(), SocketAddress::size()) == 0;
 }
 
 }  // namespace
@@ -37,28 +40,28 @@ IpAddress SocketAddress::address_of(const sockaddr& raw) {
              : IpAddress::from_bytes({bytes + offsetof(sockaddr_in6, sin6_addr), 16});
 }
 
-Descriptor open_receiving_socket(const IpAddress& address, std::uint16_t port) {
-  Descriptor socket = new_udp_socket(address);
-  if (!socket || !bind_to(socket, address, port)) {
+Descriptor open_receiving_socket(const LocalAddress& local, std::uint16_t port) {
+  Descriptor socket = new_udp_socket(local.address);
+  if (!socket || !bind_to(socket, local, port)) {
     const int code = errno;
-    throw_errno("binding UDP " + host_and_port(address.text(), port), code);
+    throw_errno("binding UDP " + host_and_port(local.address.text(), port), code);
   }
   return socket;
 }
 
-Descriptor open_sending_socket(const IpAddress& address, std::uint16_t port,
+Descriptor open_sending_socket(const LocalAddress& local, std::uint16_t port,
                                std::uint8_t traffic_class) {
-  Descriptor socket = new_udp_socket(address);
+  Descriptor socket = new_udp_socket(local.address);
   if (!socket) return {};
   set_socket_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
-  if (address.is_v4()) {
+  if (local.address.is_v4()) {
     set_socket_option(socket, IPPROTO_IP, IP_TOS, traffic_class);
   } else {
     set_socket_option(socket, IPPROTO_IPV6, IPV6_TCLASS, traffic_class);
     // A label of the kernel's choosing would let a probe and its trace hash differently.
     set_socket_option(socket, IPPROTO_IPV6, IPV6_AUTOFLOWLABEL, 0);
   }
-  return bind_to(socket, address, port) ? std::move(socket) : Descriptor();
+  return bind_to(socket, local, port) ? std::move(socket) : Descriptor();
 }
 
 void set_socket_option(const Descriptor& socket, int level, int name, int value) {

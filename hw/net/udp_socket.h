@@ -32,12 +32,22 @@ class SocketAddress {
   } storage_{};
 };
 
+/// One of this host's addresses. Sockets are bound to its interface too: RoCE leaves by that one
+/// whatever the main routing table says, and under a VRF nothing else would bind.
+struct LocalAddress {
+  IpAddress address;
+  /// Empty: any.
+  std::string netdev;
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 trips over the generated comparison
+  friend auto operator<=>(const LocalAddress&, const LocalAddress&) = default;
+};
+
 /// A non-blocking socket that receives at this address. Throws std::system_error.
-Descriptor open_receiving_socket(const IpAddress& address, std::uint16_t port);
+Descriptor open_receiving_socket(const LocalAddress& local, std::uint16_t port);
 
 /// A non-blocking socket that sends from this address and port, which it shares with its like.
 /// Empty where another program holds the port.
-Descriptor open_sending_socket(const IpAddress& address, std::uint16_t port,
+Descriptor open_sending_socket(const LocalAddress& local, std::uint16_t port,
                                std::uint8_t traffic_class);
 
 /// Throws std::system_error.

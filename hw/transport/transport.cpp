@@ -6,7 +6,7 @@
 namespace fabricscope::hw {
 
 TransportKind transport_named(std::string_view name) {
-  for (const TransportKind kind : {TransportKind::verbs, TransportKind::udp})
+  for (const TransportKind kind : {TransportKind::verbs, TransportKind::udp, TransportKind::ascend})
     if (name == name_of(kind)) return kind;
   throw InputError("unknown live backend " + quote(name) + "; " + suggest(name, transport_names));
 }

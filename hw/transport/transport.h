@@ -14,16 +14,17 @@
 
 namespace fabricscope::hw {
 
-enum class TransportKind { verbs, udp };
+enum class TransportKind { verbs, udp, ascend };
 /// How a NIC is made to send from a chosen UDP source port.
-enum class Steering { socket, flow_label, queue_pool, none };
+/// An NPU steers its `requests` alone.
+enum class Steering { socket, flow_label, queue_pool, none, requests };
 /// Who stamps a packet's arrival.
-enum class Timestamps { agent, kernel, nic };
+enum class Timestamps { agent, kernel, nic, npu };
 
-inline constexpr std::array<std::string_view, 2> transport_names{"verbs", "udp"};
-inline constexpr std::array<std::string_view, 4> steering_names{"socket", "flow-label",
-                                                                "queue-pool", "none"};
-inline constexpr std::array<std::string_view, 3> timestamp_names{"agent", "kernel", "nic"};
+inline constexpr std::array<std::string_view, 3> transport_names{"verbs", "udp", "ascend"};
+inline constexpr std::array<std::string_view, 5> steering_names{"socket", "flow-label",
+                                                                "queue-pool", "none", "requests"};
+inline constexpr std::array<std::string_view, 4> timestamp_names{"agent", "kernel", "nic", "npu"};
 
 inline std::string name_of(TransportKind kind) {
   return std::string(transport_names[static_cast<std::size_t>(kind)]);
@@ -61,6 +62,8 @@ struct TransportInfo {
   /// The QP number or UDP port that receives.
   std::uint32_t queue = 0;
   Steering steering = Steering::socket;
+  /// Its packets and its traces may leave by different members of a bond.
+  bool is_bonded = false;
   /// Empty: any.
   std::vector<SourcePort> source_ports;
   Timestamps timestamps = Timestamps::agent;
@@ -86,6 +89,8 @@ struct Arrival {
   IpAddress from;
   PacketClock::time_point time;
   std::optional<std::uint64_t> nic_ticks;
+  /// What was left of its TTL. 0: unknown.
+  std::uint8_t hop_limit = 0;
 };
 
 /// Identifies a sent packet to its sender.
@@ -122,8 +127,10 @@ class Transport {
   /// False where this host had no room for the packet, which says nothing about the network.
   virtual bool send(const std::shared_ptr<PeerHandle>& peer, std::uint32_t peer_queue,
                     std::span<const std::uint8_t> payload, const SendTag& tag) = 0;
-  /// Never blocks.
-  virtual void poll(TransportEvents& events) = 0;
+  /// Never blocks. False once the device is lost, after which the descriptor must not be waited on.
+  virtual bool poll(TransportEvents& events) = 0;
+  /// Whether the device was reset or removed, and must be opened again. Safe from any thread.
+  virtual bool is_lost() const = 0;
 };
 
 }  // namespace fabricscope::hw

@@ -1,12 +1,11 @@
 #include "hw/transport/udp_transport.h"
 
 #include <linux/sock_diag.h>
+#include <net/if.h>
 
 #include <cstring>
 #include <map>
 #include <mutex>
-
-#include "hw/net/udp_socket.h"
 
 namespace fabricscope::hw {
 namespace {
@@ -16,25 +15,38 @@ struct UdpPeer : PeerHandle {
   IpAddress address;
 };
 
-PacketClock::time_point kernel_arrival_time(msghdr& message) {
-  const cmsghdr* item = CMSG_FIRSTHDR(&message);
-  if (!item || item->cmsg_type != SCM_TIMESTAMPNS) return PacketClock::now();
-  timespec stamp{};
-  std::memcpy(&stamp, CMSG_DATA(item), sizeof stamp);
-  return PacketClock::time_point(std::chrono::seconds(stamp.tv_sec) +
-                                 std::chrono::nanoseconds(stamp.tv_nsec));
+void read_time_and_hop_limit(msghdr& message, Arrival& arrival) {
+  for (cmsghdr* item = CMSG_FIRSTHDR(&message); item; item = CMSG_NXTHDR(&message, item)) {
+    if (item->cmsg_level == SOL_SOCKET) {
+      timespec stamp{};
+      std::memcpy(&stamp, CMSG_DATA(item), sizeof stamp);
+      arrival.time = PacketClock::time_point(std::chrono::seconds(stamp.tv_sec) +
+                                             std::chrono::nanoseconds(stamp.tv_nsec));
+    } else {
+      int hop_limit = 0;
+      std::memcpy(&hop_limit, CMSG_DATA(item), sizeof hop_limit);
+      arrival.hop_limit = static_cast<std::uint8_t>(hop_limit);
+    }
+  }
 }
 
 class UdpTransport : public Transport {
  public:
-  UdpTransport(const IpAddress& address, std::uint16_t port, std::uint32_t max_payload_bytes)
-      : receiver_(open_receiving_socket(address, port)), buffers_(batch_size * max_payload_bytes) {
+  UdpTransport(const LocalAddress& local, std::uint16_t port, std::uint32_t max_payload_bytes)
+      : local_(local),
+        interface_(if_nametoindex(local.netdev.c_str())),
+        receiver_(open_receiving_socket(local, port)),
+        buffers_(batch_size * max_payload_bytes) {
     set_socket_option(receiver_, SOL_SOCKET, SO_TIMESTAMPNS, 1);
     set_socket_option(receiver_, SOL_SOCKET, SO_RCVBUF, 1 << 20);
+    if (local.address.is_v4())
+      set_socket_option(receiver_, IPPROTO_IP, IP_RECVTTL, 1);
+    else
+      set_socket_option(receiver_, IPPROTO_IPV6, IPV6_RECVHOPLIMIT, 1);
     SocketAddress bound;
     socklen_t size = bound.size();
     if (getsockname(receiver_.get(), bound.get(), &size) != 0) throw_errno("getsockname");
-    info_ = {.address = address,
+    info_ = {.address = local.address,
              .queue = bound.port(),
              .timestamps = Timestamps::kernel,
              .max_payload_bytes = max_payload_bytes};
@@ -53,7 +65,7 @@ class UdpTransport : public Transport {
     std::weak_ptr<Descriptor>& shared = senders_[{spec.source_port, spec.traffic_class}];
     peer->socket = shared.lock();
     if (peer->socket) return peer;
-    Descriptor socket = open_sending_socket(info_.address, spec.source_port, spec.traffic_class);
+    Descriptor socket = open_sending_socket(local_, spec.source_port, spec.traffic_class);
     if (!socket) return nullptr;
     shared = peer->socket = std::make_shared<Descriptor>(std::move(socket));
     return peer;
@@ -68,12 +80,18 @@ class UdpTransport : public Transport {
     return errno == ENETUNREACH || errno == EHOSTUNREACH || errno == ENETDOWN;
   }
 
-  void poll(TransportEvents& events) override {
+  bool poll(TransportEvents& events) override {
     std::size_t total = 0;
     for (std::size_t count = batch_size; count == batch_size && total < 4096; total += count)
       count = receive_batch(events);
     // A buffer that was full holds far more than one batch.
     if (total >= batch_size && has_new_drops()) events.overflowed();
+    return true;
+  }
+
+  /// A driver that is loaded again makes a new interface under the old name.
+  bool is_lost() const override {
+    return interface_ != 0 && if_nametoindex(local_.netdev.c_str()) != interface_;
   }
 
  private:
@@ -83,7 +101,8 @@ class UdpTransport : public Transport {
     struct Slot {
       SocketAddress from;
       iovec buffer;
-      alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(timespec))> control;
+      alignas(
+          cmsghdr) std::array<char, CMSG_SPACE(sizeof(timespec)) + CMSG_SPACE(sizeof(int))> control;
     };
     std::array<Slot, batch_size> slots;
     std::array<mmsghdr, batch_size> messages;
@@ -94,10 +113,13 @@ class UdpTransport : public Transport {
                              slot.control.data(), slot.control.size()};
     }
     const int count = recvmmsg(receiver_.get(), messages.data(), batch_size, 0, nullptr);
-    for (int i = 0; i < count; ++i)
-      events.arrived({.payload = {&buffers_[i * info_.max_payload_bytes], messages[i].msg_len},
+    for (int i = 0; i < count; ++i) {
+      Arrival arrival{.payload = {&buffers_[i * info_.max_payload_bytes], messages[i].msg_len},
                       .from = slots[i].from.address(),
-                      .time = kernel_arrival_time(messages[i].msg_hdr)});
+                      .time = PacketClock::now()};
+      read_time_and_hop_limit(messages[i].msg_hdr, arrival);
+      events.arrived(arrival);
+    }
     return count < 0 ? 0 : count;
   }
 
@@ -109,6 +131,8 @@ class UdpTransport : public Transport {
     return std::exchange(drop_count_, memory[SK_MEMINFO_DROPS]) != memory[SK_MEMINFO_DROPS];
   }
 
+  LocalAddress local_;
+  unsigned interface_;
   TransportInfo info_;
   Descriptor receiver_;
   std::vector<std::uint8_t> buffers_;
@@ -120,9 +144,9 @@ class UdpTransport : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> open_udp_transport(const IpAddress& address, std::uint16_t port,
+std::unique_ptr<Transport> open_udp_transport(const LocalAddress& local, std::uint16_t port,
                                               std::uint32_t max_payload_bytes) {
-  return std::make_unique<UdpTransport>(address, port, max_payload_bytes);
+  return std::make_unique<UdpTransport>(local, port, max_payload_bytes);
 }
 
 }  // namespace fabricscope::hw

@@ -1,12 +1,12 @@
 #include "hw/transport/verbs_port.h"
 
 #include <fcntl.h>
-#include <infiniband/verbs.h>
 #include <net/if.h>
 
 #include <cstring>
 #include <map>
 
+#include "hw/transport/verbs_library.h"
 #include "model/basics/descriptor.h"
 
 namespace fabricscope::hw {
@@ -19,14 +19,14 @@ template <auto Release>
 struct ReleaseWith {
   template <typename T>
   void operator()(T* handle) const noexcept {
-    Release(handle);
+    (verbs().*Release)(handle);
   }
 };
 template <typename T, auto Release>
 using Owned = std::unique_ptr<T, ReleaseWith<Release>>;
 
-using DeviceList = Owned<ibv_device*, ibv_free_device_list>;
-using DeviceContext = Owned<ibv_context, ibv_close_device>;
+using DeviceList = Owned<ibv_device*, &VerbsLibrary::free_device_list>;
+using DeviceContext = Owned<ibv_context, &VerbsLibrary::close_device>;
 
 template <typename T>
 T* created(T* handle, const char* call) {
@@ -35,14 +35,15 @@ T* created(T* handle, const char* call) {
 }
 
 struct RealHandle : AddressHandle {
-  Owned<ibv_ah, ibv_destroy_ah> handle;
+  Owned<ibv_ah, &VerbsLibrary::destroy_ah> handle;
 };
 
 class RealPort : public VerbsPort {
  public:
   RealPort(DeviceContext context, std::uint8_t port) : context_(std::move(context)), port_(port) {
     ibv_device_attr_ex device{};
-    if (const int code = ibv_query_device_ex(context_.get(), nullptr, &device))
+    if (const int code = verbs_get_ctx(context_.get())
+                             ->query_device_ex(context_.get(), nullptr, &device, sizeof device))
       throw_errno("ibv_query_device_ex", code);
     clock_ = {device.completion_timestamp_mask, device.hca_core_clock};
     port_count_ = device.orig_attr.phys_port_cnt;
@@ -50,7 +51,9 @@ class RealPort : public VerbsPort {
 
   PortFacts facts() override {
     const ibv_port_attr port = query_port();
-    return {.is_ethernet = port.link_layer == IBV_LINK_LAYER_ETHERNET,
+    return {.link_layer = port.link_layer == IBV_LINK_LAYER_ETHERNET     ? LinkLayer::ethernet
+                          : port.link_layer == IBV_LINK_LAYER_INFINIBAND ? LinkLayer::infiniband
+                                                                         : LinkLayer::other,
             .is_active = port.state == IBV_PORT_ACTIVE,
             .mtu_bytes = 128U << port.active_mtu,
             .clock = clock_};
@@ -59,7 +62,8 @@ class RealPort : public VerbsPort {
   std::vector<GidEntry> gids() override {
     std::vector<GidEntry> entries;
     std::vector<ibv_gid_entry> table(port_count_ * query_port().gid_tbl_len);
-    const ssize_t count = ibv_query_gid_table(context_.get(), table.data(), table.size(), 0);
+    const ssize_t count = verbs().query_gid_table(context_.get(), table.data(), table.size(), 0,
+                                                  sizeof(ibv_gid_entry));
     if (count < 0) throw_errno("ibv_query_gid_table", static_cast<int>(-count));
     for (ibv_gid_entry& entry : std::span(table).first(count)) {
       if (entry.port_num != port_) continue;
@@ -74,11 +78,11 @@ class RealPort : public VerbsPort {
 
   std::span<std::uint8_t> start(std::size_t buffer_bytes, std::uint32_t depth) override {
     buffer_.resize(buffer_bytes);
-    domain_.reset(created(ibv_alloc_pd(context_.get()), "ibv_alloc_pd"));
-    region_.reset(
-        created(ibv_reg_mr(domain_.get(), buffer_.data(), buffer_.size(), IBV_ACCESS_LOCAL_WRITE),
-                "ibv_reg_mr (is `ulimit -l` too low?)"));
-    channel_.reset(created(ibv_create_comp_channel(context_.get()), "ibv_create_comp_channel"));
+    domain_.reset(created(verbs().alloc_pd(context_.get()), "ibv_alloc_pd"));
+    region_.reset(created(
+        verbs().reg_mr(domain_.get(), buffer_.data(), buffer_.size(), IBV_ACCESS_LOCAL_WRITE),
+        "ibv_reg_mr (is `ulimit -l` too low?)"));
+    channel_.reset(created(verbs().create_comp_channel(context_.get()), "ibv_create_comp_channel"));
     if (fcntl(channel_->fd, F_SETFL, O_NONBLOCK) != 0) throw_errno("fcntl");
     if (clock_.exists()) {
       ibv_cq_init_attr_ex wanted{.cqe = depth,
@@ -89,7 +93,7 @@ class RealPort : public VerbsPort {
       completions_.reset(ibv_cq_ex_to_cq(stamped_));
     } else {
       completions_.reset(created(
-          ibv_create_cq(context_.get(), static_cast<int>(depth), nullptr, channel_.get(), 0),
+          verbs().create_cq(context_.get(), static_cast<int>(depth), nullptr, channel_.get(), 0),
           "ibv_create_cq"));
     }
     ibv_req_notify_cq(completions_.get(), 0);
@@ -101,8 +105,8 @@ class RealPort : public VerbsPort {
                             .recv_cq = completions_.get(),
                             .cap = {send_depth, receive_depth, 1, 1, 0},
                             .qp_type = IBV_QPT_UD};
-    Owned<ibv_qp, ibv_destroy_qp> queue(
-        created(ibv_create_qp(domain_.get(), &wanted), "ibv_create_qp"));
+    Owned<ibv_qp, &VerbsLibrary::destroy_qp> queue(
+        created(verbs().create_qp(domain_.get(), &wanted), "ibv_create_qp"));
     if (const int code = make_ready(*queue)) throw_errno("ibv_modify_qp", code);
     const std::uint32_t number = queue->qp_num;
     queues_[number] = std::move(queue);
@@ -113,10 +117,11 @@ class RealPort : public VerbsPort {
     ibv_qp& queue = *queues_.at(number);
     ibv_qp_attr state{};
     ibv_qp_init_attr unused{};
-    if (ibv_query_qp(&queue, &state, IBV_QP_STATE, &unused) != 0 || state.qp_state == IBV_QPS_RTS)
+    if (verbs().query_qp(&queue, &state, IBV_QP_STATE, &unused) != 0 ||
+        state.qp_state == IBV_QPS_RTS)
       return false;
     ibv_qp_attr reset{.qp_state = IBV_QPS_RESET};
-    return ibv_modify_qp(&queue, &reset, IBV_QP_STATE) == 0 && make_ready(queue) == 0;
+    return verbs().modify_qp(&queue, &reset, IBV_QP_STATE) == 0 && make_ready(queue) == 0;
   }
 
   std::shared_ptr<AddressHandle> create_handle(const HandleSpec& spec) override {
@@ -129,9 +134,9 @@ class RealPort : public VerbsPort {
                        .port_num = port_};
     std::memcpy(wanted.grh.dgid.raw, spec.peer.bytes.data(), 16);
     auto result = std::make_shared<RealHandle>();
-    result->handle.reset(ibv_create_ah(domain_.get(), &wanted));
+    result->handle.reset(verbs().create_ah(domain_.get(), &wanted));
     if (result->handle) return result;
-    if (errno == ENOMEM) throw_errno("ibv_create_ah");
+    if (errno != ETIMEDOUT && errno != EHOSTUNREACH) throw_errno("ibv_create_ah");
     return nullptr;
   }
 
@@ -158,33 +163,44 @@ class RealPort : public VerbsPort {
 
   int descriptor() const override { return channel_->fd; }
 
-  void poll(std::vector<Completion>& completions) override {
+  bool poll(std::vector<Completion>& completions) override {
     ibv_cq* signalled = nullptr;
     void* unused = nullptr;
-    if (ibv_get_cq_event(channel_.get(), &signalled, &unused) == 0) {
-      ibv_ack_cq_events(signalled, 1);
+    if (verbs().get_cq_event(channel_.get(), &signalled, &unused) == 0) {
+      verbs().ack_cq_events(signalled, 1);
       ibv_req_notify_cq(signalled, 0);
+    } else if (errno == EIO) {
+      return false;
     }
     stamped_ ? poll_stamped(completions) : poll_plain(completions);
+    return true;
+  }
+
+  /// Drivers that can take a device from its users answer EIO. The others only remove its files.
+  bool is_present() const override {
+    ibv_port_attr port{};
+    return access(context_->device->dev_path, F_OK) == 0 && query_port(port) != EIO;
   }
 
  private:
   ibv_port_attr query_port() const {
     ibv_port_attr port{};
-    if (const int code = ibv_query_port(context_.get(), port_, &port))
-      throw_errno("ibv_query_port", code);
+    if (const int code = query_port(port)) throw_errno("ibv_query_port", code);
     return port;
+  }
+  int query_port(ibv_port_attr& port) const {
+    return verbs_get_ctx(context_.get())->query_port(context_.get(), port_, &port, sizeof port);
   }
 
   int make_ready(ibv_qp& queue) const {
     ibv_qp_attr state{.qp_state = IBV_QPS_INIT, .qkey = queue_key, .port_num = port_};
-    if (const int code = ibv_modify_qp(
+    if (const int code = verbs().modify_qp(
             &queue, &state, IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY))
       return code;
     state.qp_state = IBV_QPS_RTR;
-    if (const int code = ibv_modify_qp(&queue, &state, IBV_QP_STATE)) return code;
+    if (const int code = verbs().modify_qp(&queue, &state, IBV_QP_STATE)) return code;
     state.qp_state = IBV_QPS_RTS;
-    return ibv_modify_qp(&queue, &state, IBV_QP_STATE | IBV_QP_SQ_PSN);
+    return verbs().modify_qp(&queue, &state, IBV_QP_STATE | IBV_QP_SQ_PSN);
   }
 
   ibv_sge piece_of(std::span<const std::uint8_t> bytes) const {
@@ -217,13 +233,13 @@ class RealPort : public VerbsPort {
   std::size_t port_count_ = 1;
   NicClock clock_;
   std::vector<std::uint8_t> buffer_;
-  Owned<ibv_pd, ibv_dealloc_pd> domain_;
-  Owned<ibv_mr, ibv_dereg_mr> region_;
-  Owned<ibv_comp_channel, ibv_destroy_comp_channel> channel_;
-  Owned<ibv_cq, ibv_destroy_cq> completions_;
+  Owned<ibv_pd, &VerbsLibrary::dealloc_pd> domain_;
+  Owned<ibv_mr, &VerbsLibrary::dereg_mr> region_;
+  Owned<ibv_comp_channel, &VerbsLibrary::destroy_comp_channel> channel_;
+  Owned<ibv_cq, &VerbsLibrary::destroy_cq> completions_;
   /// The same queue, where it gives timestamps.
   ibv_cq_ex* stamped_ = nullptr;
-  std::map<std::uint32_t, Owned<ibv_qp, ibv_destroy_qp>> queues_;
+  std::map<std::uint32_t, Owned<ibv_qp, &VerbsLibrary::destroy_qp>> queues_;
 };
 
 }  // namespace
@@ -231,24 +247,24 @@ class RealPort : public VerbsPort {
 std::vector<VerbsPortName> list_verbs_ports() {
   std::vector<VerbsPortName> names;
   int count = 0;
-  const DeviceList devices(ibv_get_device_list(&count));
+  const DeviceList devices(verbs().get_device_list(&count));
   for (int i = 0; devices && i < count; ++i) {
-    const DeviceContext context(ibv_open_device(devices.get()[i]));
+    const DeviceContext context(verbs().open_device(devices.get()[i]));
     // A device that cannot be opened is listed, so that its user learns why.
     ibv_device_attr device{.phys_port_cnt = 1};
-    if (context) ibv_query_device(context.get(), &device);
+    if (context) verbs().query_device(context.get(), &device);
     for (int port = 1; port <= device.phys_port_cnt; ++port)
-      names.push_back({ibv_get_device_name(devices.get()[i]), static_cast<std::uint8_t>(port)});
+      names.push_back({verbs().get_device_name(devices.get()[i]), static_cast<std::uint8_t>(port)});
   }
   return names;
 }
 
 std::unique_ptr<VerbsPort> open_verbs_port(const VerbsPortName& name) {
   int count = 0;
-  const DeviceList devices(ibv_get_device_list(&count));
+  const DeviceList devices(verbs().get_device_list(&count));
   for (int i = 0; devices && i < count; ++i) {
-    if (name.device != ibv_get_device_name(devices.get()[i])) continue;
-    DeviceContext context(created(ibv_open_device(devices.get()[i]), "ibv_open_device"));
+    if (name.device != verbs().get_device_name(devices.get()[i])) continue;
+    DeviceContext context(created(verbs().open_device(devices.get()[i]), "ibv_open_device"));
     return std::make_unique<RealPort>(std::move(context), name.port);
   }
   throw_errno(name.device, ENODEV);

@@ -11,8 +11,10 @@ struct GidEntry {
   std::string netdev;
 };
 
+enum class LinkLayer { ethernet, infiniband, other };
+
 struct PortFacts {
-  bool is_ethernet = true;
+  LinkLayer link_layer = LinkLayer::ethernet;
   bool is_active = true;
   std::uint32_t mtu_bytes = 1024;
   NicClock clock;
@@ -57,7 +59,8 @@ class VerbsPort {
   virtual std::uint32_t create_queue(std::uint32_t send_depth, std::uint32_t receive_depth) = 0;
   /// Makes a queue pair ready again after an error. True if that dropped its posted work.
   virtual bool recover(std::uint32_t queue) = 0;
-  /// Null where the next hop does not answer, which takes a second to find out.
+  /// Null where the next hop does not answer, which takes a second to find out. Throws where the
+  /// cause lies in this host.
   virtual std::shared_ptr<AddressHandle> create_handle(const HandleSpec& spec) = 0;
 
   virtual bool post_receive(std::uint32_t queue, std::uint64_t work_id,
@@ -67,8 +70,10 @@ class VerbsPort {
                          std::uint32_t peer_queue) = 0;
   /// Readable once there is a completion that `poll` has not returned.
   virtual int descriptor() const = 0;
-  /// Appends all completions.
-  virtual void poll(std::vector<Completion>& completions) = 0;
+  /// Appends all completions. False once the device is gone.
+  virtual bool poll(std::vector<Completion>& completions) = 0;
+  /// False after a reset, or while the device is being removed. Safe from any thread.
+  virtual bool is_present() const = 0;
 };
 
 struct VerbsPortName {
@@ -76,7 +81,7 @@ struct VerbsPortName {
   std::uint8_t port = 1;
 };
 
-/// The ports of this host's RDMA devices.
+/// The ports of this host's RDMA devices. Throws RunError where it has no libibverbs.
 std::vector<VerbsPortName> list_verbs_ports();
 std::unique_ptr<VerbsPort> open_verbs_port(const VerbsPortName& name);
 

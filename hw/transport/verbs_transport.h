@@ -10,6 +10,9 @@ struct VerbsSettings {
   std::uint32_t max_payload_bytes = 1024;
   /// The source ports to offer under Steering::queue_pool.
   std::uint32_t pool_size = 64;
+  /// The interface of the GID to use, and the cables below it.
+  std::string netdev;
+  std::uint32_t cable_count = 1;
 };
 
 /// UD datagrams over RoCE v2, from the GID that has the given address.
@@ -22,7 +25,7 @@ std::size_t verbs_buffer_bytes(std::uint32_t max_payload_bytes);
 /// By the name of the kernel driver.
 Steering steering_of_driver(std::string_view driver);
 
-/// The label from which mlx5 and hns derive this port. Never 0, which means a random port.
+/// The label from which mlx5, hns and erdma derive this port. Never 0, which means a random port.
 constexpr std::uint32_t flow_label_for(SourcePort port) {
   return (port & 0x3fff) == 0 ? 0x4001 : port & 0x3fff;
 }

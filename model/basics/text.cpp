@@ -84,6 +84,12 @@ bool may_be_grouped(std::string_view number) {
   return number.ends_with(".000") && number.size() <= 7 && number.front() != '0';
 }
 
+std::string some_of(std::span<const std::string> names) {
+  constexpr std::size_t shown_count = 5;
+  return names.size() > shown_count ? join(names.first(shown_count), ", ") + ", ..."
+                                    : join(names, ", ");
+}
+
 std::optional<std::int64_t> parse_integer(std::string_view text) {
   if (const auto whole = parse_whole<std::int64_t>(text)) return whole;
   const auto number = parse_number(text);

@@ -17,6 +17,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// The runs of characters other than white space. They point into `text`.
 std::vector<std::string_view> split_words(std::string_view text);
 std::string join(std::span<const std::string> pieces, std::string_view separator);
+/// The first five with commas, and "..." for any more.
+std::string some_of(std::span<const std::string> names);
 
 /// The whole text as a decimal number; `1e3` and `12.0` count as integers.
 std::optional<std::int64_t> parse_integer(std::string_view text);

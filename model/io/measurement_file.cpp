@@ -11,8 +11,8 @@ namespace fabricscope {
 namespace {
 
 /// In the order of ProbeStatus.
-constexpr std::array<std::string_view, 6> probe_status_names = {
-    "ok", "source_down", "destination_down", "unsupported", "rerouted", "no_route"};
+constexpr std::array<std::string_view, 7> probe_status_names = {
+    "ok", "source_down", "destination_down", "unsupported", "rerouted", "no_route", "strayed"};
 constexpr double max_rtt_ns = 1e13;
 constexpr std::int64_t max_extra_bytes = 1 << 30;
 

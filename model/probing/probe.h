@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "model/basics/units.h"
 #include "model/graph/ids.h"
@@ -58,6 +59,9 @@ enum class ProbeStatus {
   rerouted,
   /// Set by the monitor: nothing was sent, because no source port leads along the path any more.
   no_route,
+  /// Set by the monitor: probes proved not to take their traced paths, which voids this round and
+  /// all before it.
+  strayed,
 };
 
 /// The packets of a train's other size.
@@ -84,6 +88,8 @@ struct ProbeResult {
   /// status of an agent that is down, any value says that it was there, but held up.
   std::optional<std::uint32_t> late;
   std::optional<Contrast> contrast;
+  /// The routers that the requests crossed, by their arriving hop limit. It is not recorded.
+  std::optional<std::uint8_t> hop_count;
 
   /// In time or late.
   std::uint32_t answered() const { return received + late.value_or(0); }
@@ -98,6 +104,12 @@ struct Measurement {
   /// Where all was lost, or nothing sent: how many links of the way a trace of the flow got across.
   std::optional<std::uint32_t> traced_link_count;
 };
+
+inline bool has_strayed(std::span<const Measurement> rows) {
+  for (const Measurement& row : rows)
+    if (row.result.status == ProbeStatus::strayed) return true;
+  return false;
+}
 
 /// What a port counts, under one set of names for all drivers. Zero where a driver lacks one.
 struct Counters {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/basics/random.h"
 #include "model/basics/units.h"
 #include "model/graph/ids.h"
 #include "model/probing/probe.h"
@@ -18,7 +19,16 @@ struct Interface {
   Address address;
   /// The only source ports that it can send from. Empty: any from first_source_port up.
   std::vector<SourcePort> source_ports;
+  /// As Capabilities::can_steer, for what this one sends.
+  bool can_steer = true;
 };
+
+inline SourcePort any_port(const Interface& interface, Random& random) {
+  const std::vector<SourcePort>& ports = interface.source_ports;
+  return ports.empty()
+             ? static_cast<SourcePort>(first_source_port + random.below(source_port_count))
+             : ports[random.below(ports.size())];
+}
 
 struct EndpointInfo {
   /// Matches the endpoint to its node in a topology.
@@ -34,6 +44,12 @@ struct Capabilities {
   bool can_steer = true;
   /// Whether the last hop of a complete trace is the destination. If not, it is the node before.
   bool destination_answers = false;
+  /// Whether a reply's source port can be chosen too. If not, it is the same for each pair.
+  bool can_steer_replies = true;
+  /// Whether traces may be sprayed, lose hops, or go other ways than probes, and so need checks.
+  bool traces_may_mislead = false;
+  /// Whether each takes seconds.
+  bool traces_are_scarce = false;
 };
 
 struct TraceRequest {
@@ -48,6 +64,8 @@ struct Trace {
   /// What each node after the source answered from, in order; nothing for a silent one. Silent
   /// hops at the end are left out, since a tracer cannot tell them from the end of the path.
   std::vector<std::optional<Address>> hops;
+  /// The destination is in the source's subnet, so there is no hop to show.
+  bool is_direct = false;
 };
 
 /// One port's counters, as increases since the previous reading.

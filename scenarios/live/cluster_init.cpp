@@ -51,8 +51,8 @@ std::string host_name_for(std::string server, std::size_t index) {
   return starts_well && !hw::is_number_list(server) ? server : "server" + server;
 }
 
-/// A number in a cluster file is a position among a host's NICs, which an NPU's id is not. Of
-/// several addresses, the last is that of the highest layer.
+/// Only under the ascend backend is a number in a cluster file an NPU's id. Of several
+/// addresses, the last is that of the highest layer.
 std::optional<std::string> probed_address(const InventoryDevice& device) {
   const auto last = std::find_if(
       device.addresses.rbegin(), device.addresses.rend(),
@@ -74,7 +74,7 @@ std::vector<OutlinedHost> ranked_hosts(const std::string& path, const ClusterOut
     if (!selector.empty() && std::count(devices.begin(), devices.end(), selector) == 0)
       devices.push_back(selector);
   }
-  if (!numbered.empty() && !outline.devices)
+  if (!numbered.empty() && !outline.devices && outline.backend != "ascend")
     log_warning(fmt::format(
         "{} gives no IP address for {}, such as {}, so their device_id is taken as a position "
         "among the host's NICs; unless it is one, add --devices",

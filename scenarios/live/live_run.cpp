@@ -25,6 +25,8 @@ namespace {
 constexpr std::uint32_t rounds_between_baselines = 60;
 /// An endless run leaves only its latest rounds in its folder; the history has the rest.
 constexpr std::uint32_t exported_round_limit = 200;
+/// An NPU takes seconds over a trace.
+constexpr std::uint32_t npu_retrace_rounds = 60;
 
 void fit_to_cluster(Scenario& scenario, const hw::ProbeSettings& settings, bool forever) {
   MonitorOptions& monitor = scenario.monitor;
@@ -36,6 +38,8 @@ void fit_to_cluster(Scenario& scenario, const hw::ProbeSettings& settings, bool 
     throw InputError(scenario.file_name +
                      ": rounds and packet_budget end a run; remove them, or leave out --forever");
   monitor.forever = forever;
+  if (settings.transport == hw::TransportKind::ascend && monitor.retrace_rounds == 1)
+    monitor.retrace_rounds = npu_retrace_rounds;
   if (!monitor.packets_per_probe) monitor.packets_per_probe = settings.packets_per_probe;
   if (!monitor.rounds && !forever) monitor.rounds = settings.rounds;
 }
@@ -94,12 +98,15 @@ class LiveRun {
     if (options_.output && !history_) files.emplace(fabric, scenario_);
 
     std::optional<hw::StopSignal> stop;
-    const auto before_rounds = [&](Monitor& monitor) {
+    const auto before_rounds = [&](CheckedMonitor& monitor) {
       if (known) resume(monitor, fabric);
+      if (!doubts_.empty())
+        monitor.add_note(
+            {"incomplete", "the discovered wiring may be incomplete: " + join(doubts_, "; ")});
       stop.emplace();
       log_info(fmt::format("probing {}", count_of(fabric.topology->link_count(), "link")));
     };
-    const auto after_round = [&](const RoundReport& report, const Monitor& monitor) {
+    const auto after_round = [&](const RoundReport& report, const CheckedMonitor& monitor) {
       if (files) files->add(report.record);
       take_round(report, monitor, controller);
       return !stop->wait_for({});
@@ -120,6 +127,7 @@ class LiveRun {
     const DiscoveredFabric found =
         survey_fabric(backend, {.seed = scenario_.monitor.seed}, records_);
     for (const CablingDifference& difference : found.differences) log_warning(describe(difference));
+    if (!found.complete) doubts_ = found.warnings;
     if (history_) history_->start(found.fabric.topology);
     return found.fabric;
   }
@@ -136,7 +144,7 @@ class LiveRun {
     return make_fabric(known);
   }
 
-  void resume(Monitor& monitor, const Fabric& fabric) {
+  void resume(CheckedMonitor& monitor, const Fabric& fabric) {
     if (!history_) return;
     StoredRounds stored = history_->latest_rounds(resume_round_count);
     stored.plan.topology = fabric.topology;
@@ -159,7 +167,7 @@ class LiveRun {
     return current;
   }
 
-  void take_round(const RoundReport& report, const Monitor& monitor,
+  void take_round(const RoundReport& report, const CheckedMonitor& monitor,
                   const hw::Controller& controller) {
     const Instant time = controller.now();
     const std::uint32_t round = report.record.round;
@@ -198,6 +206,8 @@ class LiveRun {
   const LiveOptions& options_;
   hw::Cluster cluster_;
   CablingRecords records_;
+  /// What discovery left open.
+  std::vector<std::string> doubts_;
   std::optional<hw::MetricsServer> metrics_;
   std::optional<History> history_;
   /// The open ones, by id.

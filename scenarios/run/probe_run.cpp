@@ -24,16 +24,26 @@ void warn_of_unprobed_links(const Fabric& fabric, std::span<const PlannedProbe> 
   for (const PlannedProbe& probe : probes)
     space.for_each_arc(probe,
                        [&](ArcId arc, planning::Chance) { is_crossed[link_of(arc)] = true; });
-  constexpr std::size_t shown_count = 5;
   std::vector<std::string> names;
-  std::size_t count = 0;
   for (LinkId link = 0; link < topology.link_count(); ++link)
-    if (!is_crossed[link] && topology.link(link).bundle.empty() && ++count <= shown_count)
+    if (!is_crossed[link] && topology.link(link).bundle.empty())
       names.push_back(topology.link(link).name);
-  if (count > 0)
-    log_warning(fmt::format("no probe crosses {}, so a fault there would go unseen: {}{}",
-                            count_of(count, "link"), join(names, ", "),
-                            count > shown_count ? ", ..." : ""));
+  if (!names.empty())
+    log_warning(fmt::format("no probe crosses {}, so a fault there would go unseen: {}",
+                            count_of(names.size(), "link"), some_of(names)));
+}
+
+Plan bound_plan(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
+                const Scenario& scenario) {
+  Binding binding =
+      Binder(fabric, backend, scenario.planning)
+          .bind_plan(plan, scenario.plan_file ? PlannedPaths::kept : PlannedPaths::traded);
+  if (binding.probes.empty())
+    throw RunError(
+        "no probe could be bound: no trace followed a planned path. Check that the "
+        "switches answer traces, and that the fabric is the one being probed");
+  warn_of_unprobed_links(fabric, binding.probes);
+  return {fabric.topology, std::move(binding.probes)};
 }
 
 /// Of the first round, whose standing probes have the lowest ids.
@@ -66,20 +76,14 @@ Plan standing_plan(const Scenario& scenario, const Fabric& fabric) {
 
 Diagnosis probe_fabric(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
                        const Scenario& scenario, const RunHooks& hooks) {
-  Binding binding =
-      Binder(fabric, backend, scenario.planning)
-          .bind_plan(plan, scenario.plan_file ? PlannedPaths::kept : PlannedPaths::traded);
-  if (binding.probes.empty())
-    throw RunError(
-        "no probe could be bound: no trace followed a planned path. Check that the "
-        "switches answer traces, and that the fabric is the one being probed");
-  warn_of_unprobed_links(fabric, binding.probes);
-
-  const Plan bound{fabric.topology, std::move(binding.probes)};
   std::optional<Progress> progress;
-  if (!scenario.monitor.forever)
-    progress.emplace("probing", "round", planned_round_count(bound, scenario.monitor));
-  Monitor monitor(fabric, bound, backend, scenario.monitor);
+  CheckedMonitor monitor(fabric, backend, scenario.monitor, [&](ProbeBackend& checked) {
+    progress.reset();
+    Plan bound = bound_plan(fabric, plan, checked, scenario);
+    if (!scenario.monitor.forever)
+      progress.emplace("probing", "round", planned_round_count(bound, scenario.monitor));
+    return bound;
+  });
   if (hooks.before_rounds) hooks.before_rounds(monitor);
   while (!monitor.finished()) {
     const RoundReport report = monitor.run_round();

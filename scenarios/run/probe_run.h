@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "analysis/diagnosis/monitor.h"
+#include "analysis/assumptions/checked_monitor.h"
 #include "model/io/csv.h"
 #include "model/io/recording.h"
 #include "model/probing/coverage.h"
@@ -17,9 +17,9 @@ Plan standing_plan(const Scenario& scenario, const Fabric& fabric);
 
 struct RunHooks {
   /// Called once the plan is bound, just before the first round.
-  std::function<void(Monitor&)> before_rounds;
+  std::function<void(CheckedMonitor&)> before_rounds;
   /// Called after each round. False ends the run.
-  std::function<bool(const RoundReport&, const Monitor&)> after_round;
+  std::function<bool(const RoundReport&, const CheckedMonitor&)> after_round;
 };
 
 /// Binds a plan by tracing and monitors the fabric through any backend. Keeps no records: hooks do.

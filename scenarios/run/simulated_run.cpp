@@ -102,12 +102,12 @@ JobHistory run_rounds(const Scenario& scenario, const Plan& plan, const Script& 
   Duration round_end{};
   std::uint32_t overrun_count = 0;
   RunHooks hooks;
-  hooks.before_rounds = [&](Monitor&) {
+  hooks.before_rounds = [&](CheckedMonitor&) {
     origin = round_end = world.now();
     world.inject(script.faults);
     jobs.emplace(world, script.traffic);
   };
-  hooks.after_round = [&](const RoundReport& report, const Monitor&) {
+  hooks.after_round = [&](const RoundReport& report, const CheckedMonitor&) {
     if (files != nullptr) files->add(report.record);
     round_end += scenario.simulator.round_interval;
     overrun_count += world.now() > round_end ? 1 : 0;

@@ -65,7 +65,9 @@ class MemoryNic : public Transport {
     return true;
   }
 
-  void poll(TransportEvents& events) override {
+  bool is_lost() const override { return false; }
+
+  bool poll(TransportEvents& events) override {
     taken_.clear();
     {
       const std::scoped_lock lock(own_.mutex);
@@ -76,6 +78,7 @@ class MemoryNic : public Transport {
         eventfd_read(own_.event.get(), &unused);
     }
     for (const Letter& letter : taken_) events.arrived({letter.payload, letter.from, letter.time});
+    return true;
   }
 
  private:

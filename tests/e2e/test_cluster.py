@@ -155,6 +155,47 @@ def test_public_rank_tables_and_probe_configurations_are_read(cli, samples):
         assert cli.json("cluster", "deploy", "--dry-run", "--cluster", config)["host_count"] == 2
 
 
+@pytest.mark.parametrize("content, logins", [
+    ({"deploy": {"host_to_user_pair": {"a": {"ops": SECRET}, "b": {"User": "dev", "Password": ""}},
+                 "controller": {"a": ""}, "control_topo": {"a": ["b"]}},
+      "probe_scope": {"a": [0, 1], "b": [3]}, "probe_topo": {"tracert": {"sport_count": 32}},
+      "probe_controller": {"pingpong": {"times": 50}}}, ["-l ops", "-l dev"]),
+    ({"schema_version": 2, "controller": "a", "deploy": {"control_topo": {"a": ["b"]}},
+      "hosts": [{"id": "a", "key_filename": "/keys/a"}, {"id": "b", "user": "x", "su_password": SECRET}],
+      "probe": {"scope": {"a": [0, 1, 3], "b": {"devices": [2]}}}}, ["-i /keys/a", "-l x"])])
+def test_each_form_of_hccls_probe_gives_its_logins_and_asks_for_the_backend(cli, content, logins):
+    commands = dry_run(cli, content)
+    assert list(commands) == ["a", "b"]
+    assert all(login in command and "ProxyCommand" not in command
+               for login, command in zip(logins, commands.values()))
+    plain = cli.run("cluster", "deploy", "--dry-run")
+    assert "--backend ascend" in plain.stderr and SECRET not in plain.stdout + plain.stderr
+    npus = cli.run("cluster", "deploy", "--dry-run", "--backend", "ascend")
+    assert "--backend ascend" not in npus.stderr and "LD_LIBRARY_PATH" in npus.stdout
+
+
+def test_deploy_sends_each_host_the_agent_of_its_architecture(cli, monkeypatch):
+    def stand_in(name, script):
+        path = cli.folder / "bin" / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+
+    def write_agent(name, machine):
+        (cli.folder / name).write_bytes(b"\x7fELF".ljust(18, b"\0") + bytes([machine]) + bytes(64))
+    stand_in("ssh", f"""case "$*" in *uname*) echo welcome; echo aarch64;;
+                        *) tar -tf - >{cli.folder}/sent; exit 1;; esac""")
+    monkeypatch.setenv("PATH", str(cli.folder / "bin"), prepend=":")
+    cli.write("cluster.json", {"tls": False, "deploy": {"from_path": "."},
+                               "hosts": [{"ip": "127.0.0.1", "agent_port": 1}]})
+    write_agent("fabricscope-agent", 62)
+    done = cli.run("cluster", "deploy", code=3)
+    assert "quickstart.sh arm64" in done.stdout + done.stderr
+    write_agent("fabricscope-agent-aarch64", 183)
+    cli.run("cluster", "deploy", code=3)
+    assert (cli.folder / "sent").read_text().split() == ["fabricscope-agent-aarch64"]
+
+
 def test_the_tree_form_gives_relays_logins_and_paths(cli):
     commands = dry_run(cli, {
         "default_ssh_port": 2222, "to_path": "~/my probes", "from_path": ".",

@@ -251,6 +251,25 @@ def test_links_that_no_probe_crosses_are_unwatched(cli):
     assert "unwatched" in cli.run(*files.arguments()).stdout
 
 
+def test_each_round_gives_each_links_delay_and_pass_rate(cli):
+    files = Foreign(cli, round_count=0)
+    delay_ns = {link: 900 + 10 * at for at, link in enumerate(
+        sorted({link for probe in files.plan["probes"] for link in probe["path"]}))}
+    for number, passed in enumerate((1, 0.9)):
+        for probe in files.plan["probes"]:
+            way = probe["path"] + probe["reply_path"]
+            rtt_ns = sum(delay_ns[link] for link in way)
+            files.rows.append(f"{number},{probe['id']},10000,"
+                              f"{round(10000 * passed ** way.count(UPLINKS[1]))},{rtt_ns},{rtt_ns}")
+    cli.run(*files.arguments(), "--links-out", "links.csv")
+    rows = cli.read_rows("links.csv")
+    assert len(rows) == 2 * 96
+    for row in rows:
+        is_lossy = (row["round"], row["link"]) == ("1", UPLINKS[1])
+        assert float(row["pass_rate"]) == pytest.approx(0.9 if is_lossy else 1, abs=1e-3)
+        assert float(row["delay_ns"]) == pytest.approx(delay_ns[row["link"]], abs=1)
+
+
 def test_many_slow_links_are_named_one_by_one(cli):
     faults = {"kind": "link_delay", "count": 30, "extra_delay_ns": [2000, 50000], "from_round": 4}
     score = run(cli, random_faults=faults, rounds=8)["score"]

@@ -29,8 +29,9 @@ def test_the_packaged_program_does_the_main_job_and_the_agent_needs_no_simgrid(t
     program, = tmp_path.glob("fabricscope_*.deb")
     agent, = tmp_path.glob("fabricscope-agent_*.deb")
     assert "simgrid" in output("dpkg-deb", "-f", program, "Depends")
-    assert "ibverbs" in output("dpkg-deb", "-f", agent, "Depends")
-    assert "simgrid" not in output("dpkg-deb", "-f", agent, "Depends")
+    assert "ibverbs" in output("dpkg-deb", "-f", agent, "Recommends")
+    assert output("dpkg-deb", "-f", agent, "Depends").strip() == "libc6 (>= 2.34)"
+    assert "fabricscope-agent.notices" in output("dpkg-deb", "-c", agent)
     assert "fabricscope-agent.service" in output("dpkg-deb", "-c", agent)
 
     output("dpkg-deb", "-x", program, tmp_path / "root")

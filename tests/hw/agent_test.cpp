@@ -93,12 +93,12 @@ class ArmedAgent : public testing::Test {
   }
 
   Agent agent{std::make_shared<Machine>(MachineOptions{.devices = {"127.0.2.1"}, .udp_port = 0})};
-  Descriptor peer = open_receiving_socket(loopback(2), 0);
+  Descriptor peer = open_receiving_socket({loopback(2)}, 0);
   rpc::Nic nic;
 };
 
 TEST_F(ArmedAgent, AnswersOnlyAnnouncedRequestsOnceAndNeverWithMoreBytes) {
-  const Descriptor stranger = open_receiving_socket(loopback(3), 0);
+  const Descriptor stranger = open_receiving_socket({loopback(3)}, 0);
   send(stranger, packet_of({DatagramKind::request, 99, 7, 0}));
   send(peer, packet_of({DatagramKind::request, 98, 7, 0}));
   send(peer, packet_of({DatagramKind::request, 99, 6, 0}));

@@ -22,6 +22,7 @@ class FakeRoce::Port : public VerbsPort {
   std::vector<GidEntry> gids() override {
     return {{0, IpAddress::parse("fe80::1").value_or(address_), true, "fabric0"},
             {1, address_, false, "fabric0"},
+            {2, IpAddress::parse("192.0.2.200").value_or(address_), true, "fabric0"},
             {network_.gid_index, address_, true, "fabric0"}};
   }
 
@@ -49,6 +50,7 @@ class FakeRoce::Port : public VerbsPort {
   std::shared_ptr<AddressHandle> create_handle(const HandleSpec& spec) override {
     const std::scoped_lock lock(network_.mutex_);
     ++network_.handle_count;
+    if (spec.service_level > network_.top_service_level) throw_errno("ibv_create_ah", EINVAL);
     if (network_.behind_dead_gateway.contains(address_)) return nullptr;
     auto handle = std::make_shared<Handle>();
     handle->spec = spec;
@@ -58,6 +60,10 @@ class FakeRoce::Port : public VerbsPort {
   bool post_receive(std::uint32_t queue, std::uint64_t work_id,
                     std::span<std::uint8_t> buffer) override {
     const std::scoped_lock lock(network_.mutex_);
+    if (network_.refused_receive_count > 0) {
+      --network_.refused_receive_count;
+      return false;
+    }
     queues_.at(queue).receives.emplace_back(work_id, buffer);
     if (queues_[queue].is_broken) flush(queue);
     return true;
@@ -68,8 +74,9 @@ class FakeRoce::Port : public VerbsPort {
     const std::scoped_lock lock(network_.mutex_);
     const auto& handle = static_cast<const Handle&>(any_handle);
     const HandleSpec& spec = handle.spec;
-    const FakePacket packet{address_,           spec.peer,          source_port(queue, spec),
-                            spec.traffic_class, spec.service_level, payload.size()};
+    const FakePacket packet{
+        address_,       spec.peer, source_port(queue, spec), spec.traffic_class, spec.service_level,
+        payload.size(), queue};
     // Far more than the wire takes, so that a turnaround that is not subtracted would show.
     const std::uint64_t time = network_.time_ns_ += 64'000;
     complete({work_id, queue, !queues_.at(queue).is_broken, 0, ticks(time)},
@@ -85,8 +92,17 @@ class FakeRoce::Port : public VerbsPort {
 
   int descriptor() const override { return event_.get(); }
 
-  void poll(std::vector<Completion>& completions) override {
+  bool is_present() const override { return !is_reset_; }
+
+  void reset() {
+    is_reset_ = true;
+    eventfd_write(event_.get(), 1);
+  }
+
+  bool poll(std::vector<Completion>& completions) override {
     const std::scoped_lock lock(network_.mutex_);
+    ++network_.poll_count;
+    if (is_reset_) return false;
     eventfd_t unused = 0;
     eventfd_read(event_.get(), &unused);
     for (const auto& [completion, handle] : done_) {
@@ -94,6 +110,7 @@ class FakeRoce::Port : public VerbsPort {
       if (handle && handle->expired()) ++network_.misuse_count;
     }
     done_.clear();
+    return true;
   }
 
   void break_queues() {
@@ -147,6 +164,8 @@ class FakeRoce::Port : public VerbsPort {
       std::copy_n(&packet.from.bytes[12], 4, &buffer[20 + 12]);
     else
       std::copy_n(packet.from.bytes.begin(), 16, &buffer[8]);
+    // The hop limit, after three routers.
+    buffer[packet.from.is_v4() ? 20 + 8 : 7] = 61;
     std::copy(payload.begin(), payload.end(), &buffer[40]);
     complete(
         {work_id, number, true, static_cast<std::uint32_t>(40 + payload.size()), ticks(time_ns)});
@@ -155,6 +174,7 @@ class FakeRoce::Port : public VerbsPort {
   FakeRoce& network_;
   std::size_t host_;
   IpAddress address_;
+  std::atomic<bool> is_reset_ = false;
   Descriptor event_{eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
   std::vector<std::uint8_t> memory_;
   std::map<std::uint32_t, Queue> queues_;
@@ -192,11 +212,21 @@ std::shared_ptr<Machine> FakeRoce::machine(std::size_t host) {
     else
       std::filesystem::create_symlink("../../bus/pci/drivers/" + driver, folder + "/driver");
   }
+  const Device interface {
+    .addresses = { {.address = address(host), .netdev = "fabric0"} }
+  };
   return std::make_shared<UntracedMachine>(
       MachineOptions{.max_payload_bytes = 2048,
                      .sysfs = Sysfs(sysfs.path()),
+                     .sysctl = Sysfs(sysfs.path()),
+                     .list_interfaces = [interface] { return std::vector{interface}; },
                      .list_ports = [] { return std::vector<VerbsPortName>{{"fake0"}}; },
                      .open_port = [this, host](const VerbsPortName&) { return open(host); }});
+}
+
+void FakeRoce::reset(std::size_t host) {
+  const std::scoped_lock lock(mutex_);
+  started_.at(address(host))->reset();
 }
 
 void FakeRoce::break_queues(std::size_t host) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -19,6 +20,7 @@ struct FakePacket {
   std::uint8_t traffic_class = 0;
   std::uint8_t service_level = 0;
   std::size_t size_bytes = 0;
+  std::uint32_t queue = 0;
 };
 
 /// RDMA devices that behave as the drivers' sources say, joined by a network in memory. Host i has
@@ -36,12 +38,21 @@ class FakeRoce {
   /// Puts all queue pairs of a host into the error state, which flushes their receives.
   void break_queues(std::size_t host);
 
+  /// As a reset does: all calls on the ports that are open fail, and their descriptors stay
+  /// readable.
+  void reset(std::size_t host);
+
   std::string driver;
   PortFacts facts{.mtu_bytes = 4096};
   bool is_v6 = false;
-  /// Where the usable GID sits, among a RoCE v1 and a link-local one.
+  /// Where the usable GID sits, among a RoCE v1 one, a link-local one and another container's.
   std::uint32_t gid_index = 3;
   std::set<IpAddress> behind_dead_gateway;
+  /// The highest service level that a handle may have.
+  std::uint8_t top_service_level = 15;
+  /// This many of the next receive posts fail.
+  std::uint32_t refused_receive_count = 0;
+  std::atomic<std::uint64_t> poll_count = 0;
   std::function<bool(const FakePacket&)> drops;
   std::vector<FakePacket> packets;
   std::uint32_t handle_count = 0;

@@ -45,6 +45,8 @@ TEST(Counters, MapsEachDriversNamesAndCountsNoEventTwice) {
   EXPECT_EQ(from_zero({"tx_cnp_pkts", "rx_cnp_pkts", "rx_ecn_marked_pkts", "tx_pfc_frames",
                        "rx_pfc_frames", "rx_out_of_buffer"}),
             (Counters{1, 2, 4, 8, 16, 32}));
+  EXPECT_EQ(from_zero({"rx_roce_discards", "rx_pcs_symbol_err_phy", "rx_corrected_bits_phy"}),
+            (Counters{.discards = 1, .crc_errors = 2}));
   EXPECT_EQ(from_zero({"cnpSent", "cnpHandled", "RxECNMrkd", "tx_priority_3_xoff.nic",
                        "rx_priority_3_xoff.nic"}),
             (Counters{1, 2, 4, 8, 16}));
@@ -71,7 +73,7 @@ TEST(Counters, ThePortsRateIsThatOfItsCablesThatAreUp) {
   const TempDir root;
   const auto rate = [&]() -> std::int64_t {
     const RawCounters readings =
-        read_raw_counters({.addresses = {{.netdev = "bond9"}}}, Sysfs(root.file("")), "");
+        read_raw_counters({.addresses = {{.netdev = "bond9"}}}, Sysfs(root.file("")));
     const auto found = readings.find(std::string(port_rate_reading));
     return found == readings.end() ? -1 : static_cast<std::int64_t>(found->second);
   };
@@ -103,11 +105,11 @@ esac
 )");
   std::filesystem::permissions(tool, std::filesystem::perms::owner_all);
   const Sysfs sysfs(root.path());
-  EXPECT_EQ(read_raw_counters({.addresses = {{.netdev = "vlan9"}}}, sysfs, tool),
+  EXPECT_EQ(read_raw_counters({.addresses = {{.netdev = "vlan9"}}}, sysfs),
             (RawCounters{{"class/net/left9/carrier_down_count", 2},
-                         {"class/net/right9/carrier_down_count", 2},
-                         {"npu/roce_rx_cnp_pkt_num", 41}}));
-  EXPECT_EQ(read_raw_counters({.number = 1}, sysfs, tool),
+                         {"class/net/right9/carrier_down_count", 2}}));
+  EXPECT_EQ(HccnTool(tool).counters({.number = 0}), (RawCounters{{"npu/roce_rx_cnp_pkt_num", 41}}));
+  EXPECT_EQ(HccnTool(tool).counters({.number = 1}),
             (RawCounters{{"0:4/crc_error_sum", 4}, {"1:6/crc_error_sum", 16}}));
 }
 
@@ -141,15 +143,37 @@ TEST(Devices, AreChosenByNameWildcardNumberOrAddress) {
     return text + std::to_string(choice.unmatched.size());
   };
   EXPECT_EQ(chosen({}), "hns_0 mlx5_2@192.0.2.1 mlx5_10 0");
-  EXPECT_EQ(chosen({"2", "mlx5_*", "3", "mlx5"}), "mlx5_10 mlx5_2@192.0.2.1 2");
+  EXPECT_EQ(chosen({"2", "mlx5_*", "3", "mlx6"}), "mlx5_10 mlx5_2@192.0.2.1 2");
   EXPECT_EQ(chosen({"2001:db8:0::1", "fe80::1"}), "mlx5_2@2001:db8::1 1");
+}
+
+TEST(Devices, AreChosenAsInNcclIbHca) {
+  const std::vector<Device> devices{{.name = "mlx5_1", .number = 0, .port = {"mlx5_1", 1}},
+                                    {.name = "mlx5_1:2", .number = 1, .port = {"mlx5_1", 2}},
+                                    {.name = "mlx5_10", .number = 2, .port = {"mlx5_10", 1}},
+                                    {.name = "hns_0", .number = 3, .port = {"hns_0", 1}}};
+  for (const auto& [list, expected] : {std::pair{"mlx5", "012"},
+                                       {"mlx5:1", "02"},
+                                       {"mlx5_1", "0"},
+                                       {"mlx5_1:1,hns_0:1", "03"},
+                                       {"=mlx5_1", "01"},
+                                       {"=mlx5_1:2,hns", "1"},
+                                       {"^mlx5_1", "3"},
+                                       {"^=mlx5_1,hns_0", "2"},
+                                       {"^mlx5:2", "023"}}) {
+    std::string numbers;
+    for (const Device& device : choose_devices(devices, expand_device_list(list)).devices)
+      numbers += std::to_string(device.number);
+    EXPECT_EQ(numbers, expected) << list;
+  }
 }
 
 TEST(Doctor, GivesARemedyForEachFailureAndWarning) {
   const auto troubles = [](FakeRoce& roce, std::uint64_t memlock, const std::string& device) {
     std::vector<std::string> found;
-    for (const HostCheck& check :
-         examine_machine(*roce.machine(0), TransportKind::verbs, {&device, 1}, memlock)) {
+    for (const HostCheck& check : examine_machine(*roce.machine(0), {.selectors = {&device, 1},
+                                                                    .marking = {.service_level = 8},
+                                                                    .memlock_bytes = memlock})) {
       EXPECT_EQ(check.remedy.empty(), check.grade == "ok");
       if (check.grade != "ok") found.push_back(check.name + " " + check.grade);
     }
@@ -159,6 +183,12 @@ TEST(Doctor, GivesARemedyForEachFailureAndWarning) {
   good.facts.clock = {UINT64_MAX, 1'000'000};
   EXPECT_THAT(troubles(good, 8 << 20, "fake0"), ElementsAre());
   EXPECT_THAT(troubles(good, 8 << 20, "fake1"), ElementsAre("device failed"));
+  EXPECT_EQ(good.packets.size(), 1U);
+  good.top_service_level = 7;
+  write_file(good.sysfs.file("net/ipv4/conf/all/rp_filter"), "1\n");
+  EXPECT_THAT(troubles(good, 8 << 20, "fake0"), ElementsAre("packet failed", "rp_filter warning"));
+  good.facts.link_layer = LinkLayer::other;
+  EXPECT_THAT(troubles(good, 8 << 20, "fake0"), ElementsAre("device failed"));
   FakeRoce poor("ice");
   poor.facts = {.is_active = false, .mtu_bytes = 1024, .clock = {UINT64_MAX, 0}};
   for (const char* member : {"a", "b"})

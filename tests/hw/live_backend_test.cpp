@@ -210,6 +210,58 @@ TEST(Verbs, RefusesAPayloadAboveTheMtuAndAdmitsThatItCannotSteer) {
               HasSubstr("host0/fake0 takes at most 1024"));
 }
 
+TEST(Verbs, CountsTheRoutersThatRequestsCross) {
+  for (const bool is_v6 : {false, true}) {
+    const auto roce = stamping_mlx5();
+    roce->is_v6 = is_v6;
+    EXPECT_EQ(fake_rig(roce)->send(0, 1).hop_count, 3);
+  }
+}
+
+TEST(Verbs, AResetDeviceIsNoLossKeepsNoLoopSpinningAndIsOpenedAgain) {
+  const auto rig = fake_rig(stamping_mlx5());
+  ASSERT_EQ(rig->send(0, 1).received, 10U);
+  rig->roce->reset(1);
+  const std::uint64_t poll_count = rig->roce->poll_count;
+  std::this_thread::sleep_for(100ms);
+  EXPECT_LT(rig->roce->poll_count, poll_count + 10);
+  EXPECT_EQ(rig->send(0, 1).status, ProbeStatus::destination_down);
+  EXPECT_THAT(rig->agents_up(), testing::Each(true));
+  for (int wait = 0; wait < 1000 && rig->send(0, 1).status != ProbeStatus::ok; ++wait)
+    std::this_thread::sleep_for(10ms);
+  EXPECT_EQ(rig->send(0, 1).received, 10U);
+}
+
+TEST(Verbs, AHandleThatThisHostRefusesIsNoLoss) {
+  const auto roce = std::make_shared<FakeRoce>("hns3");
+  roce->top_service_level = 7;
+  Rig rig(on_fake(roce), roce, [](ProbeSettings& settings) { settings.service_level = 8; });
+  EXPECT_EQ(rig.send(0, 1).status, ProbeStatus::unsupported);
+}
+
+TEST(Verbs, ReceivesThatCouldNotBePostedArePostedLater) {
+  const auto rig = fake_rig(stamping_mlx5());
+  rig->roce->drops = [roce = rig->roce.get(), count = 0](const FakePacket&) mutable {
+    if (++count % 2 == 0 && count < 1600) roce->refused_receive_count = 1;
+    return false;
+  };
+  EXPECT_EQ(rig->send(0, 1, 1500).received, 1500U);
+}
+
+TEST(Verbs, ABondPinsNoPathAndSendsOnAsManyQueuePairsAsItHasMembers) {
+  const auto roce = stamping_mlx5();
+  for (const char* member : {"a", "b"})
+    write_file(roce->sysfs.file("class/net/fabric0/lower_") + member, "x");
+  const auto rig = fake_rig(roce);
+  EXPECT_FALSE(rig->endpoints()[0].interfaces[0].can_steer);
+  std::set<std::uint32_t> queues;
+  for (SourcePort port = 0xc000; port < 0xc010; ++port) {
+    rig->send(0, 1, 1, port);
+    queues.insert(roce->packets.end()[-2].queue);
+  }
+  EXPECT_EQ(queues.size(), 2U);
+}
+
 TEST(Controller, ARestartedAgentIsNeverLossAndOffersItsNewPorts) {
   const auto rig = fake_rig(std::make_shared<FakeRoce>("rxe"));
   const auto port = [&](int end) { return rig->endpoints()[end].interfaces[0].source_ports[0]; };

@@ -60,6 +60,38 @@ class TestFourSpines:
         fabric.machine.sh("fabricscope cluster diagnostic routes -o routes")
         assert "via 10.8.4.1" in (fabric.machine.folder / "routes/h8-4.txt").read_text()
 
+    def test_a_new_host_key_is_accepted_only_when_asked(self, fabric):
+        folder = fabric.machine.folder
+        cluster = json.loads((folder / "cluster.json").read_text())
+        cluster["deploy"]["ssh_options"][0] = f"UserKnownHostsFile={folder}/new_hosts"
+        (folder / "new.json").write_text(json.dumps(
+            cluster | {"hosts": cluster["hosts"][2:3], "control_topo": {}}))
+        deploy = "fabricscope cluster deploy --cluster new.json"
+        assert "--accept-new-host-keys" in fabric.machine.sh(deploy, code=3)
+        assert "left running" in fabric.machine.sh(deploy + " --accept-new-host-keys")
+        assert "started" in fabric.machine.sh(deploy + " --restart")
+
+    def test_an_agent_probes_where_there_is_only_libc(self, fabric):
+        machine = fabric.machine
+        (machine.folder / "bare.json").write_text(json.dumps({
+            "backend": "udp", "tls": False, "devices": "fabric0", "agent_port": 7792,
+            "probe": {"max_hops": 4, "trace_timeout_ms": 30},
+            "hosts": [{"id": f"h1-{n}", "ip": f"10.250.1.{n}"} for n in (1, 2, 3)]}))
+        (machine.folder / "three.json").write_text(json.dumps({**SCENARIO, "rounds": 3}))
+        machine.sh("""mkdir bare; cp "$(which fabricscope-agent)" bare/
+                      cp -L --parents /lib64/ld-linux* /lib/*/lib{c,m}.so.6 bare/""")
+        agents = [machine.start(f"bare{n}", f"ip netns exec h1-{n} chroot bare /fabricscope-agent "
+                                            "--insecure --listen 0.0.0.0:7792 --udp-port 4793")
+                  for n in (1, 2, 3)]
+        try:
+            for agent in agents:
+                agent.wait_until(lambda job=agent: "listening" in job.read("log"), "it listens")
+            run = json.loads(machine.sh("fabricscope run three.json --cluster bare.json --json -q"))
+        finally:
+            for agent in agents:
+                agent.stop()
+        assert len(run["links"]) == 3 and {path["pass_rate"] for path in run["paths"]} == {1}
+
     def test_discovery_finds_the_wiring_and_the_simulator_runs_it(self, fabric):
         summary, cables = discover(fabric, f"--expect {fabric.spec()}")
         assert (summary["kind"], cables) == ("spine-leaf", fabric.cables())
@@ -155,7 +187,9 @@ class TestFourSpines:
                 fabric.machine.sh(f"kill -STOP {frozen}; sleep {seconds}; kill -CONT {frozen}")
                 watch.wait_rounds(1)
             assert "h8-2: not running" in fabric.machine.sh("fabricscope cluster status --ssh", 3)
-            fabric.machine.sh("fabricscope cluster deploy")
+            output = fabric.machine.sh("fabricscope cluster deploy")
+            assert "h8-2: started" in output and output.count(": left running") == 31
+            assert agent_id(fabric, "h3-3") == frozen
             watch.wait_rounds(8)
             assert watch.verdicts() == []
             assert "h8-2/fabric0" in [event.get("node") for event in watch.events()]

@@ -1,10 +1,11 @@
 """Real libibverbs over Soft-RoCE in a guest: 3 leaves, 2 spines and 2 hosts a leaf."""
 
+import csv
 import json
 
 import pytest
 
-from leaf_spine import LeafSpine
+from leaf_spine import DESTINATION_QP_HASH, LeafSpine
 from machines import BUILD, Guest, Machine
 from watching import Watch, discover
 
@@ -25,8 +26,9 @@ def fabric(tmp_path_factory):
 
 
 def start_agents(fabric):
-    hosts = [{"id": f"h{leaf}-{host}", "ip": "127.0.0.1", "agent_port": 7000 + 10 * leaf + host}
-             for leaf, host in fabric.hosts]
+    """A server has two NICs, under different leaves."""
+    hosts = [{"id": f"server{n}", "ip": "127.0.0.1", "agent_port": 7000 + n,
+              "devices": [f"rxe{n}-1", f"rxe{n % 3 + 1}-2"]} for n in fabric.leaves]
     (fabric.machine.folder / "cluster.json").write_text(json.dumps({
         "backend": "verbs", "hosts": hosts,
         "probe": {"traffic_class": 104, "packets_per_second": 100, "traces_per_second": 50,
@@ -34,7 +36,8 @@ def start_agents(fabric):
     Machine(fabric.machine.folder).sh("fabricscope cluster certs")
     agents = [fabric.machine.start(
         host["id"], f"fabricscope-agent --listen 127.0.0.1:{host['agent_port']} --queue-pool 32 "
-                    f"--tls-dir fabricscope-tls/hosts/{host['id']} --device rxe{host['id'][1:]}")
+                    f"--tls-dir fabricscope-tls/hosts/{host['id']} "
+                    + " ".join(f"--device {device}" for device in host["devices"]))
         for host in hosts]
     for agent in agents:
         agent.wait_until(lambda job=agent: "listening" in job.read("log"), "it listens")
@@ -51,12 +54,46 @@ def test_the_doctor_passes_soft_roce_and_knows_its_limits(fabric):
     report = json.loads(fabric.machine.sh("fabricscope doctor --devices rxe2-1 --json"))
     assert {check["check"]: check["verdict"] for check in report["checks"]} == {
         "device": "ok", "port": "ok", "gid": "ok", "mtu": "warning", "bond": "ok",
-        "steering": "ok", "timestamps": "warning", "memlock": "ok"}
+        "steering": "ok", "packet": "ok", "timestamps": "warning", "memlock": "ok"}
 
 
 def test_discovery_finds_the_wiring(fabric):
     summary, cables = discover(fabric, "--backend verbs")
     assert (summary["kind"], cables) == ("spine-leaf", fabric.cables())
+
+
+def test_a_device_that_is_removed_and_added_again_gets_no_link_blamed(fabric):
+    with Watch(fabric, "reset", SCENARIO, "--history /run/reset") as watch:
+        watch.wait_rounds(4)
+        fabric.machine.sh("rdma link delete rxe2-1")
+        watch.wait_rounds(5)
+        absent = watch.rounds()[-1]
+        fabric.machine.sh("rdma link add rxe2-1 type rxe netdev h2-1")
+        watch.wait_rounds(12)
+        last = watch.rounds()[-1]
+        assert watch.verdicts() == []
+    probes = {probe["id"]: probe
+              for probe in json.loads((watch.folder / "plan.json").read_text())["probes"]}
+
+    def answering(number):
+        with (watch.folder / "measurements.csv").open() as table:
+            return {probes[int(row["probe"])][end] for row in csv.DictReader(table)
+                    for end in ("src", "dst") if int(row["round"]) == number and int(row["received"])}
+    assert len(answering(last)) == 6
+    assert answering(last) - answering(absent) == {"server2/rxe2-1"}
+
+
+def test_traces_follow_the_probes_through_switches_that_hash_the_destination_qp(fabric):
+    with fabric.choosing_uplinks(fabric.leaves, DESTINATION_QP_HASH), \
+            Watch(fabric, "hashed", SCENARIO, "--history /run/hashed") as watch:
+        watch.wait_rounds(3)
+        heal = fabric.impair(2, 2, "loss 25%")
+        try:
+            watch.expect("loss")
+            assert watch.verdicts() == [("loss", [("leaf2", "spine2")])]
+        finally:
+            heal()
+    assert "strayed" not in [note["kind"] for note in watch.diagnosis()["notes"]]
 
 
 def test_a_healthy_fabric_is_quiet_and_each_bad_link_is_named(fabric):

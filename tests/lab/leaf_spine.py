@@ -6,9 +6,13 @@ spine S and `pH` leads to a host; on a spine, port `lL-C` leads to leaf L.
 
 import itertools
 import json
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from machines import Machine
+
+# An nftables expression. The destination QP is bytes 5 to 7 of a RoCE packet's UDP payload.
+DESTINATION_QP_HASH = "jhash ip saddr . ip daddr . udp sport . @th,96,32"
 
 
 def batch(namespace, lines):
@@ -138,6 +142,32 @@ class LeafSpine:
                     "onlink" for cable in range(self.cable_count))
                 for leaf in self.leaves if without != (leaf, spine)])
         return script
+
+    @contextmanager
+    def choosing_uplinks(self, leaves, choice, without=None):
+        """These leaves pick a spine by an nftables expression, in place of the kernel's hash."""
+        script = undo = ""
+        for leaf in leaves:
+            rules, routes = [], []
+            for target in set(self.leaves) - {leaf}:
+                spines = [spine for spine in self.spines
+                          if without not in ((leaf, spine), (target, spine))]
+                rules.append(f"add rule ip pick in ip daddr 10.{target}.0.0/16 meta l4proto udp "
+                             f"meta mark set {choice} mod {len(spines)} offset 1")
+                routes += [f"route replace 10.{target}.0.0/16 dev s{spine}-0 onlink table {mark} "
+                           f"via {self.spine_address(leaf, spine, 0)}"
+                           for mark, spine in enumerate(spines, 1)]
+            marks = [f"fwmark {mark} table {mark}" for mark in self.spines]
+            script += batch(f"leaf{leaf}", routes + [f"rule add {mark}" for mark in marks])
+            script += (f"ip netns exec leaf{leaf} nft 'add table ip pick\nadd chain ip pick in "
+                       "{ type filter hook prerouting priority 0; }\n" + "\n".join(rules) + "'\n")
+            undo += batch(f"leaf{leaf}", [f"rule delete {mark}" for mark in marks])
+            undo += f"ip netns exec leaf{leaf} nft delete table ip pick\n"
+        self.machine.sh(script)
+        try:
+            yield
+        finally:
+            self.machine.sh(undo)
 
     def drop(self, leaf, spine, percent):
         """Loses packets from the spine to the leaf on their first cable, until healed."""

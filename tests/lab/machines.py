@@ -94,8 +94,8 @@ class Guest(Machine):
         super().__init__(folder)
         self.console = b""
         self.qemu = subprocess.Popen(
-            ["qemu-system-x86_64", "-accel", "tcg", "-m", "1024", "-nodefaults", "-no-reboot",
-             "-nic", "none", "-display", "none", "-serial", "stdio",
+            ["qemu-system-x86_64", "-accel", "tcg", "-cpu", "Nehalem", "-m", "1024", "-nodefaults",
+             "-no-reboot", "-nic", "none", "-display", "none", "-serial", "stdio",
              "-kernel", BUILD / "lab/vmlinuz", "-initrd", BUILD / "lab/initrd",
              "-append", f"console=ttyS0 loglevel=1 panic=-1 mitigations=off share={folder}",
              "-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,"

@@ -77,11 +77,14 @@ class Watch:
         self.wait_rounds(2)
         return [event for event in self.events() if event["id"] == found[0]["id"]][-1]
 
+    def diagnosis(self):
+        return json.loads((self.folder / "diagnosis.json").read_text())
+
     def verdicts(self, findings=None):
         """Stops the run. Gives each finding on the fabric as its kind and the lab's cables."""
         assert self.job.stop() == 0
         if findings is None:
-            findings = json.loads((self.folder / "diagnosis.json").read_text())["findings"]
+            findings = self.diagnosis()["findings"]
         plan = json.loads((self.folder / "plan.json").read_text())
         cables = wiring(self.fabric, plan["topology"])
         return [(finding["kind"], [cables[link] for link in finding["links"]] or finding["node"])

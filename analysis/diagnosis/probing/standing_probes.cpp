@@ -76,7 +76,9 @@ void StandingProbes::find_spare_ports() {
   std::vector<PlannedProbe> trials;
   std::vector<Slot*> owners;
   const std::size_t attempt_count =
-      retrace_rounds_ == 0 ? 0 : std::min(spare_attempt_limit, spare_trial_limit / slots_.size());
+      retrace_rounds_ == 0 || prober_.backend().capabilities().traces_are_scarce
+          ? 0
+          : std::min(spare_attempt_limit, spare_trial_limit / slots_.size());
   for (Slot& slot : slots_) {
     const PlannedProbe& probe = slot.probe;
     if (probe.footprint == Footprint::sprayed) {

@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "cli/commands/live/cluster_option.h"
 #include "hw/cluster/certificates.h"
 #include "hw/cluster/deploy.h"
+#include "hw/cluster/host_list.h"
 #include "hw/control/survey.h"
 #include "hw/host/diagnostics.h"
 #include "model/basics/log.h"
@@ -21,6 +23,8 @@ struct ClusterArguments {
   std::uint32_t jobs = 8;
   bool dry_run = false;
   bool over_ssh = false;
+  bool restarts = false;
+  bool accepts_new_keys = false;
   hw::CertificateOptions certificates;
   std::string diagnostic;
   std::optional<std::string> output;
@@ -56,11 +60,24 @@ ExitCode show_dry_run(const hw::Cluster& cluster, hw::RemoteAction action, bool 
   return ExitCode::done;
 }
 
-/// An agent that has started is of use only if the controller reaches it.
-void verify_deployment(const hw::Cluster& cluster, std::vector<ProcessResult>& results) {
+/// An agent is of use only if the controller reaches it. One that was left running, and does not
+/// answer though its relay does, is restarted.
+void verify_deployment(const hw::Cluster& cluster, std::size_t width,
+                       std::vector<ProcessResult>& results) {
   if (std::none_of(results.begin(), results.end(), [](auto& result) { return result.succeeded; }))
     return;
-  const std::vector<hw::AgentStatus> statuses = hw::survey_agents(cluster);
+  std::vector<hw::AgentStatus> statuses;
+  for (std::vector<std::size_t> silent;; silent.clear()) {
+    statuses = hw::survey_agents(cluster);
+    for (std::size_t host = 0; host < results.size(); ++host)
+      if (const auto relay = cluster.hosts[host].relay; results[host].output == hw::left_running &&
+                                                        !statuses[host].error.empty() &&
+                                                        (!relay || statuses[*relay].error.empty()))
+        silent.push_back(host);
+    if (silent.empty()) break;
+    auto again = hw::act_on_hosts(cluster, silent, hw::RemoteAction::restart, width);
+    for (std::size_t at = 0; at < silent.size(); ++at) results[silent[at]] = std::move(again[at]);
+  }
   for (std::size_t host = 0; host < results.size(); ++host) {
     for (const std::string& problem : statuses[host].problems)
       log_warning(cluster.hosts[host].name + ": " + problem);
@@ -70,12 +87,21 @@ void verify_deployment(const hw::Cluster& cluster, std::vector<ProcessResult>& r
 }
 
 ExitCode act_over_ssh(const ClusterArguments& arguments, hw::RemoteAction action) {
-  const hw::Cluster cluster = arguments.source.load();
+  hw::Cluster cluster = arguments.source.load();
+  if (auto& options = cluster.deploy.ssh_options; arguments.accepts_new_keys)
+    options.insert(options.begin(), "StrictHostKeyChecking=accept-new");
   if (arguments.dry_run) return show_dry_run(cluster, action, arguments.json);
-  std::vector<ProcessResult> results = hw::act_on_hosts(cluster, action, arguments.jobs);
-  if (action == hw::RemoteAction::deploy) verify_deployment(cluster, results);
+  std::vector<std::size_t> all(cluster.hosts.size());
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<ProcessResult> results = hw::act_on_hosts(cluster, all, action, arguments.jobs);
+  if (action == hw::RemoteAction::deploy || action == hw::RemoteAction::restart)
+    verify_deployment(cluster, arguments.jobs, results);
   const std::size_t failed_count =
       std::count_if(results.begin(), results.end(), [](auto& result) { return !result.succeeded; });
+  if (!arguments.accepts_new_keys && std::ranges::any_of(results, [](const ProcessResult& result) {
+        return result.errors.find("Host key verification failed") != std::string::npos;
+      }))
+    log_warning("for hosts that ssh has not met before, add --accept-new-host-keys");
   const auto message = [&](std::size_t host) {
     const ProcessResult& result = results[host];
     return std::string(result.output.empty() ? result.errors : trim(result.output));
@@ -147,22 +173,34 @@ ExitCode collect_diagnostic(const ClusterArguments& arguments) {
   if (arguments.output) make_directory(*arguments.output);
   const auto outputs = hw::run_diagnostic_on_hosts(cluster, arguments.diagnostic);
   const char* extension = arguments.diagnostic == "lldp" ? ".json" : ".txt";
+  const auto put = [&](const std::string& owner, const char* ending, const std::string& text) {
+    if (arguments.output)
+      write_file(join_path(*arguments.output, owner + ending), text);
+    else if (!arguments.json)
+      print(fmt::format("== {}\n{}", owner, text));
+  };
   std::size_t failed_count = 0;
   for (std::size_t host = 0; host < outputs.size(); ++host) {
     const std::string& name = cluster.hosts[host].name;
     if (!outputs[host].error.empty()) {
       log_error(name + ": " + outputs[host].error);
       ++failed_count;
-    } else if (arguments.output) {
-      write_file(join_path(*arguments.output, name + extension), outputs[host].output);
-    } else if (!arguments.json) {
-      print(fmt::format("== {}\n{}", name, outputs[host].output));
+    } else if (outputs[host].device_outputs.empty()) {
+      put(name, extension, outputs[host].output);
+    }
+    for (const auto& [device, text] : outputs[host].device_outputs) {
+      hw::require_host_name(device);
+      put(join_path(name, device), ".txt", text);
     }
   }
   if (arguments.json)
     print_hosts_json(cluster, failed_count, [&](JsonWriter& json, std::size_t host) {
       json.field_if_set("error", outputs[host].error);
       json.field("output", outputs[host].output);
+      if (outputs[host].device_outputs.empty()) return;
+      json.key("device_outputs").object([&] {
+        for (const auto& [device, text] : outputs[host].device_outputs) json.field(device, text);
+      });
     });
   return exit_for(failed_count);
 }
@@ -180,8 +218,10 @@ void add_cluster_command(Command& root) {
     command.action(std::move(run));
     return command;
   };
-  Command deploy = add("deploy", "Install and start the agents over ssh",
-                       [&] { return act_over_ssh(arguments, hw::RemoteAction::deploy); });
+  Command deploy = add("deploy", "Install and start the agents over ssh", [&] {
+    return act_over_ssh(arguments,
+                        arguments.restarts ? hw::RemoteAction::restart : hw::RemoteAction::deploy);
+  });
   Command status = add("status", "Show each agent and its devices",
                        [&] { return show_cluster_status(arguments); });
   Command stop = add("stop", "Stop the agents over ssh",
@@ -189,7 +229,11 @@ void add_cluster_command(Command& root) {
   for (Command* command : {&deploy, &status, &stop}) {
     command->flag("--dry-run", arguments.dry_run, "Print the ssh commands, and contact nothing");
     command->integer("--jobs", arguments.jobs, 1, 256, "Hosts to log in to at once");
+    command->flag("--accept-new-host-keys", arguments.accepts_new_keys,
+                  "Trust and save the key of a host that ssh does not know yet");
   }
+  deploy.flag("--restart", arguments.restarts,
+              "Also restart the agents that are healthy and up to date");
   add_live_backend_option(deploy, arguments.source);
   add_live_backend_option(status, arguments.source);
   status.flag("--ssh", arguments.over_ssh, "Log in, and show each agent's process and log");
@@ -204,6 +248,7 @@ void add_cluster_command(Command& root) {
   diagnostic.text("NAME", arguments.diagnostic, "What to run")
       .choices(hw::diagnostic_names())
       .required();
+  add_live_backend_option(diagnostic, arguments.source);
   diagnostic.text("-o,--output", arguments.output, "Write a file for each host here")
       .shown_as("DIR");
 }

@@ -44,9 +44,11 @@ void add_cluster_init_command(Command& root) {
       .shown_as("LIST");
   command.text("--rank-table", outline.rank_table, "An HCCL rank table of any version")
       .shown_as("FILE");
-  command.text("--devices", outline.devices, "Such as 'mlx5_[0-7]', 'mlx5_*' or 0-7 (default all)")
+  command
+      .text("--devices", outline.devices,
+            "Such as 'mlx5_[0-7]', 0-7, or as in NCCL_IB_HCA (default all)")
       .shown_as("PATTERN");
-  command.text("--backend", outline.backend, "The transport").choices({"verbs", "udp"});
+  command.text("--backend", outline.backend, "The transport").choices({"verbs", "udp", "ascend"});
   command.text("--user", outline.user, "The ssh user").shown_as("NAME");
   command.text("--ssh-key", outline.ssh_key, "The ssh key").shown_as("FILE");
   command.integer("--traffic-class", outline.traffic_class, 0, 255,

@@ -21,7 +21,7 @@ inline Option add_cluster_option(Command& command, ClusterSource& source) {
 
 inline Option add_live_backend_option(Command& command, ClusterSource& source) {
   return command.text("--backend", source.backend, "The transport, in place of the cluster file's")
-      .choices({"verbs", "udp"});
+      .choices({"verbs", "udp", "ascend"});
 }
 
 }  // namespace fabricscope

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands/live/cluster_option.h"
+#include "hw/ascend/npu_pinger.h"
 #include "hw/cluster/host_list.h"
 #include "hw/control/survey.h"
 #include "model/basics/text.h"
@@ -26,7 +27,11 @@ std::vector<PlacedCheck> gather_checks(const DoctorArguments& arguments) {
   if (arguments.source.file.empty()) {
     const std::string& backend = arguments.source.backend;
     const auto kind = backend.empty() ? hw::TransportKind::verbs : hw::transport_named(backend);
-    for (hw::HostCheck& check : hw::examine_machine(hw::Machine({}), kind, arguments.devices))
+    const hw::Exam exam{
+        .kind = kind, .selectors = arguments.devices, .open_npu = [](const hw::Device& npu) {
+          const hw::NpuPinger pinger("", npu, {});
+        }};
+    for (hw::HostCheck& check : hw::examine_machine(hw::Machine({}), exam))
       checks.push_back({std::move(check)});
     return checks;
   }
@@ -91,7 +96,7 @@ void add_doctor_command(Command& root) {
   const auto store = [&](const std::string& list) {
     arguments.devices = hw::expand_device_list(list);
   };
-  command.parsed("--devices", store, "Check only these, such as 'mlx5_[0-7]'")
+  command.parsed("--devices", store, "Check only these, such as 'mlx5_[0-7]', or as in NCCL_IB_HCA")
       .shown_as("PATTERN")
       .excludes(cluster);
   command.json_flag(arguments.json);
