@@ -91,10 +91,9 @@ def paper(folder: Path) -> None:
 
     # The buffers take tens of milliseconds to fill. Without marks the size of a frame does not
     # matter, and large ones are played sooner.
-    for name, transport, seed_count, mtu_bytes, hashes_alike in (
-            ("PFC", PFC, 101, 4096, False), ("PFC, hashing alike", PFC, 101, 4096, True),
-            ("DCQCN", DCQCN, 11, 1024, False)):
-        testbed = PaperFabric(PROGRAM, folder, hashes_alike, mtu_bytes)
+    for name, transport, seed_count, mtu_bytes in (("PFC", PFC, 101, 4096),
+                                                   ("DCQCN", DCQCN, 11, 1024)):
+        testbed = PaperFabric(PROGRAM, folder, mtu_bytes)
         shares = [testbed.shares_gbps(transport, seed, 100) for seed in range(1, 12)]
         print(f"{name}, near sender: {summary([share[NEAR] for share in shares])}")
         print(f"{name}, far senders: {summary([share[far] for share in shares for far in FAR])}")

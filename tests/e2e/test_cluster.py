@@ -161,7 +161,8 @@ def test_public_rank_tables_and_probe_configurations_are_read(cli, samples):
       "probe_scope": {"a": [0, 1], "b": [3]}, "probe_topo": {"tracert": {"sport_count": 32}},
       "probe_controller": {"pingpong": {"times": 50}}}, ["-l ops", "-l dev"]),
     ({"schema_version": 2, "controller": "a", "deploy": {"control_topo": {"a": ["b"]}},
-      "hosts": [{"id": "a", "key_filename": "/keys/a"}, {"id": "b", "user": "x", "su_password": SECRET}],
+      "hosts": [{"id": "a", "key_filename": "/keys/a"},
+                {"id": "b", "user": "x", "su_password": SECRET}],
       "probe": {"scope": {"a": [0, 1, 3], "b": {"devices": [2]}}}}, ["-i /keys/a", "-l x"])])
 def test_each_form_of_hccls_probe_gives_its_logins_and_asks_for_the_backend(cli, content, logins):
     commands = dry_run(cli, content)

@@ -1,4 +1,4 @@
-"""Sprayed, busy and noisy fabrics: what is found, what is only noted, and what is left unwatched."""
+"""Sprayed, busy and noisy fabrics: what is found, what is only noted, and what is unwatched."""
 
 import statistics
 

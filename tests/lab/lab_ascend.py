@@ -1,4 +1,4 @@
-"""The ascend backend across namespaces, through the stand-ins of tests/ascend. No NPU takes part."""
+"""The ascend backend across namespaces, through the stand-ins of tests/ascend, with no NPU."""
 
 import csv
 import json

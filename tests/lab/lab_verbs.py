@@ -78,7 +78,8 @@ def test_a_device_that_is_removed_and_added_again_gets_no_link_blamed(fabric):
     def answering(number):
         with (watch.folder / "measurements.csv").open() as table:
             return {probes[int(row["probe"])][end] for row in csv.DictReader(table)
-                    for end in ("src", "dst") if int(row["round"]) == number and int(row["received"])}
+                    for end in ("src", "dst")
+                    if int(row["round"]) == number and int(row["received"])}
     assert len(answering(last)) == 6
     assert answering(last) - answering(absent) == {"server2/rxe2-1"}
 

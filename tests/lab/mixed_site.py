@@ -92,8 +92,8 @@ class MixedSite(LeafSpine):
     def agents(self, options=lambda host: ""):
         machine = self.machine
         machine.sh("fabricscope cluster certs")
-        jobs = [machine.start(f"h{host}", f"ip netns exec h{host} fabricscope-agent {options(host)} "
-                                          f"--tls-dir fabricscope-tls/hosts/h{host}")
+        jobs = [machine.start(f"h{host}", f"ip netns exec h{host} fabricscope-agent --tls-dir "
+                                          f"fabricscope-tls/hosts/h{host} {options(host)}")
                 for host in HOSTS]
         try:
             for job in jobs:

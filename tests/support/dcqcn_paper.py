@@ -23,16 +23,13 @@ NEAR = "h41"
 class PaperFabric:
     """Four racks under two pairs of leaves and two spines, at 40 Gb/s with ECMP."""
 
-    def __init__(self, program: Path, folder: Path, hashes_alike: bool = False,
-                 mtu_bytes: int = 1024) -> None:
-        """Where all switches hash alike, a leaf sends on to one spine only."""
+    def __init__(self, program: Path, folder: Path, mtu_bytes: int = 1024) -> None:
         self.program, self.folder = program, folder
         hosts = [f"h{rack}{number}" for rack in range(1, 5) for number in range(1, 6)]
         cables = [(host, f"t{host[1]}") for host in hosts]
         cables += [(f"t{rack}", f"l{leaf}") for pair in ((1, 2), (3, 4))
                    for rack in pair for leaf in pair]
-        cables += [(f"l{leaf}", f"s{spine}") for leaf in range(1, 5) for spine in (1, 2)
-                   if not hashes_alike or leaf % 2 == spine % 2]
+        cables += [(f"l{leaf}", f"s{spine}") for leaf in range(1, 5) for spine in (1, 2)]
         (folder / "testbed.json").write_text(json.dumps({
             "physics": {"mtu_bytes": mtu_bytes},
             "nodes": [{"name": name, "kind": "endpoint" if name in hosts else "switch"}

@@ -8,8 +8,8 @@ ODDITIES = ["long-cables", "host-offsets", "host-hiccups"]
 
 
 def healthy_rows(plan: Any, oddity: str, round_count: int, seed: int) -> Iterator[str]:
-    """A tenth of the uplinks are 100 m long, a tenth of the hosts always add 2 us, or each host adds
-    5 us in one round of ten. Only P50 and P99 are measured."""
+    """A tenth of the uplinks are 100 m long, a tenth of the hosts always add 2 us, or each host
+    adds 5 us in one round of ten. Only P50 and P99 are measured."""
     draw = random.Random(seed)
     hosts = sorted({probe[end] for probe in plan["probes"] for end in ("src", "dst")})
     uplinks = sorted({link for probe in plan["probes"] for link in probe["path"][1:-1]})
