@@ -52,7 +52,7 @@ def compare() -> None:
 def composing_error(fabric: str, file: Path) -> str:
     fast, whole = (json.loads(measure("traffic", fabric, "--workload", file, "--seed-count", "1",
                                       "--json", *exact).stdout)
-                   for exact in ([], ["--tolerance", "0"]))
+                   for exact in ((), ("--tolerance", "0")))
     assert fast["composed"] and not whole["composed"]
     return f"{fast['completion_ns'] / whole['completion_ns'] - 1:+.1%}"
 
