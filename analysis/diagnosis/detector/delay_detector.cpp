@@ -215,8 +215,7 @@ Expectation DelayDetector::expect(const Observation& observation, const PathTrac
 std::optional<double> DelayDetector::new_queue_ns(const Observation& observation,
                                                   const PathTrack& track, double extra_ns) const {
   const Tuning::Delay& delay = tuning().delay;
-  // Without counters that show queues, it is more likely a host that is short of CPU.
-  if (!is_loaded() || !track.has_minimum || track.baseline_count < delay.baseline_start_count ||
+  if (!track.has_minimum || track.baseline_count < delay.baseline_start_count ||
       timed_count(observation) <
           (track.is_pinned ? delay.steady_train_count : delay.clearing_train_count) ||
       extra_ns > track.margin_ns)
@@ -237,13 +236,7 @@ std::optional<double> DelayDetector::new_queue_ns(const Observation& observation
 
 void DelayDetector::judge(const Observation& observation, Judgement& judgement) {
   PathTrack& track = tracks_.all()[judgement.row];
-  // A host's long stall spoils a mean. Such a round is passed over, unless they keep coming.
   const Tuning::Delay& delay = tuning().delay;
-  const bool is_spoilt =
-      !track.is_pinned && beyond_p50_ns(observation, &ProbeResult::rtt_p99) > delay.spoiling_ns;
-  track.spoilt_count = is_spoilt ? track.spoilt_count + 1 : 0;
-  if (is_spoilt && track.spoilt_count <= delay.spoilt_round_limit) return;
-  judgement.is_made = true;
   // Rows with other columns come from another release or tool, whose packets take other times.
   if (const bool has_minimum = observation.measurement->result.rtt_min.has_value();
       std::exchange(track.has_minimum, has_minimum) != has_minimum)
@@ -251,7 +244,15 @@ void DelayDetector::judge(const Observation& observation, Judgement& judgement) 
   const double rtt_ns = judgement.level_ns;
   const Expectation expected = expect(observation, track);
   track.margin_ns = expected.margin_ns;
-  const auto queued_ns = new_queue_ns(observation, track, rtt_ns - expected.rtt_ns);
+  auto queued_ns = new_queue_ns(observation, track, rtt_ns - expected.rtt_ns);
+  // A host's long stall spoils a mean. And a queue that no counter has shown yet is more likely a
+  // host that is short of CPU. Such a round is passed over, unless they keep coming.
+  const bool is_spoilt =
+      (!is_loaded() && std::exchange(queued_ns, std::nullopt)) ||
+      (!track.is_pinned && beyond_p50_ns(observation, &ProbeResult::rtt_p99) > delay.spoiling_ns);
+  track.spoilt_count = is_spoilt ? track.spoilt_count + 1 : 0;
+  if (is_spoilt && track.spoilt_count <= delay.spoilt_round_limit) return;
+  judgement.is_made = true;
   const double extra_ns = judgement.extra_ns = queued_ns.value_or(rtt_ns - expected.rtt_ns);
   judgement.is_queued = queued_ns.has_value();
   timed_rows_.push_back(judgement.row);

@@ -57,7 +57,7 @@ struct PathTrack {
   /// The least excess in those rounds, and whether they were too many for a hiccup.
   double least_excess_ns = 0;
   bool has_lasted = false;
-  /// The latest rounds in a row whose mean a stall spoilt.
+  /// The latest rounds in a row that were spoilt, as by a stall.
   std::uint32_t spoilt_count = 0;
   /// The rise that would have made it slow in its latest round.
   double margin_ns = 0;
