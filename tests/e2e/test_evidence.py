@@ -160,6 +160,14 @@ def test_a_steady_queue_in_a_spray_is_told_from_a_slow_link_by_the_load(cli, fau
     assert [found for found, _ in named(result)].count("slow_link") == (kind == "slow_link")
 
 
+def test_a_blackhole_in_a_spray_gets_neither_of_its_ends_blamed(cli):
+    for seed in range(1, 9):
+        result = run(cli, {"kind": "blackhole", "link": "chip0--chip4#1", "flow_fraction": 0.5},
+                     fabric="sg2262-cube", seed=seed)
+        assert [(kind, "chip0--chip4#1" in links) for kind, links in named(result)] == [
+            ("loss", True)]
+
+
 class Foreign:
     """Another tool's files, for a healthy fabric."""
 

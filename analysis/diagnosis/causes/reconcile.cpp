@@ -75,11 +75,16 @@ void drop_chance_outages(const Context& context, std::vector<Verdict>& verdicts)
 void drop_sprayed_shares(const Context& context, std::vector<Verdict>& verdicts) {
   std::vector<Verdict> holes;
   std::ranges::copy_if(verdicts, std::back_inserter(holes), [&](const Verdict& verdict) {
-    return verdict.symptom == Symptom::outage && verdict.is_confirmed && is_sure(context, verdict);
+    const bool is_hole = verdict.symptom == Symptom::outage ||
+                         (verdict.symptom == Symptom::loss && verdict.is_patchy && !verdict.node);
+    return is_hole && verdict.is_confirmed && is_sure(context, verdict);
   });
   std::erase_if(verdicts, [&](const Verdict& verdict) {
     return verdict.symptom == Symptom::loss && verdict.is_from_sprays &&
            std::ranges::any_of(holes, [&](const Verdict& hole) {
+             if (hole.symptom == Symptom::loss)
+               return verdict.node && context.topology->is_endpoint(*verdict.node) &&
+                      touches(*context.topology, verdict, hole);
              return touches(*context.topology, verdict, hole) ||
                     touches(*context.topology, hole, verdict) ||
                     share_node(*context.topology, verdict, hole);

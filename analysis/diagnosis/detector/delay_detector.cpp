@@ -250,6 +250,7 @@ void DelayDetector::judge(const Observation& observation, Judgement& judgement) 
   const bool is_spoilt =
       (!is_loaded() && std::exchange(queued_ns, std::nullopt)) ||
       (!track.is_pinned && beyond_p50_ns(observation, &ProbeResult::rtt_p99) > delay.spoiling_ns);
+  const std::uint32_t passed_count = std::min(track.spoilt_count, delay.spoilt_round_limit);
   track.spoilt_count = is_spoilt ? track.spoilt_count + 1 : 0;
   if (is_spoilt && track.spoilt_count <= delay.spoilt_round_limit) return;
   judgement.is_made = true;
@@ -269,7 +270,7 @@ void DelayDetector::judge(const Observation& observation, Judgement& judgement) 
     track.has_lasted = false;
   }
   if (is_slow) {
-    if (track.slow_count++ == 0) track.slow_since = evidence().now();
+    if (track.slow_count++ == 0) track.slow_since = evidence().now() - passed_count;
     track.least_excess_ns =
         track.slow_count == 1 ? extra_ns : std::min(track.least_excess_ns, extra_ns);
     return;
