@@ -98,6 +98,8 @@ struct Tuning {
     std::uint32_t telling_loss = 10;
     /// An outage that spares more flows than this is a blackhole.
     double spared_share = 0.1;
+    /// A blackhole takes a steady share of some sprayed probes, as their node would.
+    double beside_hole_certainty = 0.8;
   } loss;
 
   struct Delay {
@@ -174,6 +176,8 @@ struct Tuning {
     std::size_t queue_limit = 3;
     std::uint32_t busy_rounds = 32;
     double outstanding_queue = 3;
+    /// Several queues of unlike lengths are easily misplaced.
+    double among_queues_certainty = 0.9;
   } shape;
 
   /// A lower rate, from the times of small and large packets.

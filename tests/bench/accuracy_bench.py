@@ -180,6 +180,14 @@ def foreign(options: argparse.Namespace) -> None:
             print(f"{oddity}: {kinds_text(json.loads(result.stdout))}", flush=True)
 
 
+def speed(_: argparse.Namespace) -> None:
+    for fabric in ("fat-tree:k=40", "spine-leaf:leaves=512,spines=32,nics_per_leaf=32"):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "scenario.json"
+            path.write_text(json.dumps({"fabric": fabric, "rounds": 20}))
+            print(f"20 rounds on {fabric}: {measure('run', path, '--quiet').cpu_s:.1f} CPU s")
+
+
 PARTS = {
     "budget": lambda options: faint_loss(options, BUDGET),
     "no-follow-ups": lambda options: faint_loss(options, BUDGET, follow_ups=False),
@@ -190,6 +198,7 @@ PARTS = {
     "many": many,
     "healthy": healthy,
     "foreign": foreign,
+    "speed": speed,
 }
 
 

@@ -15,6 +15,8 @@ COSTED = [
     ["fat-tree:k=16"],
     ["hammingmesh:board=4x4,grid=8x8"],
     ["hammingmesh:board=2x2,grid=16x16"],
+    ["hammingmesh:board=4x4,grid=16x16"],
+    ["hammingmesh:board=2x2,grid=32x32"],
     ["torus:dims=8x8x8"],
     ["sg2262-clos-clos:clusters=4,chips_per_cluster=32"],
 ]

@@ -90,6 +90,10 @@ void drop_sprayed_shares(const Context& context, std::vector<Verdict>& verdicts)
                     share_node(*context.topology, verdict, hole);
            });
   });
+  for (Verdict& verdict : verdicts)
+    if (!holes.empty() && verdict.symptom == Symptom::loss && verdict.is_from_sprays &&
+        verdict.node)
+      verdict.certainty *= context.tuning.loss.beside_hole_certainty;
 }
 
 void merge_counted(const Context& context, std::vector<Verdict> counted,
@@ -235,6 +239,8 @@ void QueueSieve::sift(Tick now, std::vector<Verdict>& verdicts) {
     add_links(verdict, queued_);
   }
   std::erase_if(verdicts, std::mem_fn(&Verdict::is_unclear));
+  for (Verdict& verdict : verdicts)
+    if (waits_ns.size() > 1 && is_queue(verdict)) verdict.certainty *= shape.among_queues_certainty;
   if (waits_ns.size() > shape.queue_limit) {
     last_busy_ = now;
     usual_ns_ = median(waits_ns);
