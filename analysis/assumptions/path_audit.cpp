@@ -126,6 +126,7 @@ class Auditor {
   void measure(std::vector<AuditedFlow>& flows, double packet_count) {
     const auto count = is_delay_ ? timed_packet_count : static_cast<std::uint32_t>(packet_count);
     std::vector<Probe> trains;
+    trains.reserve(flows.size());
     for (const AuditedFlow& flow : flows) trains.push_back(binder_.probe_for(flow.probe, count));
     const std::vector<ProbeResult> results = backend_.run(trains, timing_);
     std::vector<AuditedFlow> measured;

@@ -33,6 +33,7 @@ void cut_to(std::size_t hop_count, CheckedTrace& checked) {
 std::string endpoints_text(const std::set<std::uint32_t>& chosen,
                            std::span<const EndpointInfo> endpoints) {
   std::vector<std::string> names;
+  names.reserve(chosen.size());
   for (const std::uint32_t index : chosen) names.push_back(endpoints[index].name);
   return fmt::format("{} ({})", count_of(names.size(), "endpoint"), some_of(names));
 }
@@ -111,6 +112,7 @@ void TraceChecker::repeat(std::span<const TraceRequest> requests, std::span<Chec
     const std::vector<std::size_t> chosen = choose_repeats(traces);
     if (chosen.empty()) return;
     std::vector<TraceRequest> again;
+    again.reserve(chosen.size());
     for (const std::size_t at : chosen) again.push_back(requests[traces[at].request]);
     const std::vector<Trace> repeats = tracer_.trace(again);
     std::vector<std::size_t> agreeing;

@@ -12,8 +12,10 @@ struct VerbsLibrary {
   SharedLibrary library{"libibverbs.so.1",
                         "install libibverbs and the NIC's provider, or use --backend udp"};
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a member
 #define FABRICSCOPE_VERB(name) \
   decltype(ibv_##name)* name = library.function<decltype(ibv_##name)>("ibv_" #name)
+  // NOLINTEND(bugprone-macro-parentheses)
   FABRICSCOPE_VERB(get_device_list);
   FABRICSCOPE_VERB(free_device_list);
   FABRICSCOPE_VERB(get_device_name);

@@ -45,6 +45,7 @@ std::vector<Order> Messages::add(std::span<const Flow> flows, FlowWatcher& watch
   }
   // Routes are found fastest by destination.
   std::vector<const Order*> sorted;
+  sorted.reserve(orders.size());
   for (const Order& order : orders) sorted.push_back(&order);
   std::ranges::stable_sort(sorted, {},
                            [&](const Order* order) { return messages_[order->message].flow.dst; });

@@ -26,7 +26,8 @@ class RecordingNic : public Transport {
     sent_bytes += payload.size();
     return true;
   }
-  void poll(TransportEvents& /*events*/) override {}
+  bool poll(TransportEvents& /*events*/) override { return true; }
+  bool is_lost() const override { return false; }
 
   std::size_t sent_bytes = 0;
 

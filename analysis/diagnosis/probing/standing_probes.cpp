@@ -275,6 +275,7 @@ void StandingProbes::add_testimony(std::vector<Outcome>& outcomes, Batch& batch)
   std::ranges::copy_if(holding, std::back_inserter(cut), is_cut);
   for (int attempt = 0; attempt < cut_trace_retry_count && !cut.empty(); ++attempt) {
     std::vector<PlannedProbe> probes;
+    probes.reserve(cut.size());
     for (const std::size_t at : cut) probes.push_back(slots_[at].probe);
     const std::vector<TracedProbe> traces = prober_.binder().retrace(probes);
     for (std::size_t index = 0; index < cut.size(); ++index) {
