@@ -55,7 +55,7 @@ Diagnoser::Diagnoser(Fabric fabric, const Tuning& tuning)
       rate_(context_),
       edges_(context_),
       counters_(*context_.topology),
-      ports_(context_, counters_),
+      ports_(context_),
       crowd_(context_),
       queues_(context_),
       incidents_(context_, counters_) {}

@@ -12,6 +12,14 @@ std::vector<std::string_view> tail_ports(const Topology& topology, ArcId arc) {
   return ports.empty() ? std::vector<std::string_view>() : split(ports, ',');
 }
 
+bool is_counted_port(const Topology& topology, ArcId arc, std::string_view port) {
+  if (port.empty() || port == topology.link(link_of(arc)).name ||
+      topology.arcs_from(topology.tail(arc)).size() == 1)
+    return true;
+  const auto ports = tail_ports(topology, arc);
+  return std::ranges::find_first_of(ports, split(port, ',')) != ports.end();
+}
+
 std::vector<LinkId> links_sharing_ports(const Topology& topology, LinkId link) {
   std::vector<LinkId> sharing;
   for (const ArcId arc : {forward_arc(link), backward_arc(link)}) {

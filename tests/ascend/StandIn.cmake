@@ -13,8 +13,9 @@ if(FABRICSCOPE_LIVE)
   if(CMAKE_CROSSCOMPILING)
     set_target_properties(hccn_tool PROPERTIES SUFFIX .emulated)
     list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
-    file(GENERATE OUTPUT ${folder}/hccn_tool FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
-      CONTENT "#!/bin/sh\nexec '${emulator}' -0 \"$0\" '$<TARGET_FILE:hccn_tool>' \"$@\"\n")
+    file(GENERATE OUTPUT ${folder}/hccn_tool
+      CONTENT "#!/bin/sh\nexec '${emulator}' -0 \"$0\" '$<TARGET_FILE:hccn_tool>' \"$@\"\n"
+      FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   endif()
 
   add_dependencies(hw_tests rping_stand_in hccn_tool)

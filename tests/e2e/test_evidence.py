@@ -224,6 +224,7 @@ def test_only_a_delay_that_500_m_of_fibre_explain_is_a_note(cli, rtt_ns, from_ro
     ("crc_error_count", "nic5", "120", []),
     ("crc_error_count,received_count", "nic5", "120,10000", [("loss", ["nic5--leaf0"])]),
     ("crc_error_count,port", "spine1", "120000,leaf2--spine1", [("loss", ["leaf2--spine1"])]),
+    ("crc_error_count,port", "spine1", "120000,2.0", [("loss", ["leaf2--spine1"])]),
     ("pause_sent_count,port", "leaf0", "9000,nic5--leaf0", []),
 ])
 def test_counters_open_findings_by_themselves(cli, columns, node, cells, expected):
@@ -245,6 +246,8 @@ def test_counters_and_rates_are_judged_against_their_peers(cli):
 def test_bad_new_columns_are_refused_by_name(cli):
     files = Foreign(cli, round_count=1)
     assert "port" in cli.error(*files.arguments("round,endpoint,crc_error_count", "0,leaf0,5"))
+    unknown = files.arguments("round,endpoint,port,crc_error_count", "0,leaf0,swp3,5")
+    assert "leaf0 port 'swp3'" in cli.run(*unknown).stderr
     for columns, cells, culprit in [("late", "1", "late"), ("rtt_min_ns", "9000", "rtt_min_ns"),
                                     ("contrast_rtt_min_ns", "9", "contrast_extra_bytes")]:
         files.rows = [f"round,probe,sent,received,rtt_p50_ns,{columns}", f"0,0,9,9,4000,{cells}"]

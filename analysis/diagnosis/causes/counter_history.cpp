@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/diagnosis/solver/likelihood.h"
-#include "model/basics/text.h"
 #include "model/graph/ports.h"
 #include "model/io/counter_file.h"
 
@@ -26,15 +25,6 @@ void CounterHistory::add_round(std::span<const CounterRecord> records) {
   rounds_.pop_front();
   queue_sign_totals_.pop_front();
   ++oldest_;
-}
-
-bool CounterHistory::is_port_of(const CounterRecord& record, LinkId link) const {
-  if (record.port.empty() || record.port == topology_.link(link).name ||
-      topology_.arcs_from(record.endpoint).size() == 1)
-    return true;
-  const auto ports = tail_ports(topology_, topology_.arc_from(record.endpoint, link));
-  const auto counted = split(record.port, ',');
-  return std::ranges::find_first_of(ports, counted) != ports.end();
 }
 
 bool CounterHistory::saw_queues(NodeId node, Tick first, Tick last) const {
@@ -71,7 +61,8 @@ Counters CounterHistory::sum(NodeId node, std::optional<LinkId> link, Tick first
     const std::vector<CounterRecord>& records = rounds_[tick - oldest_];
     for (auto record = std::ranges::lower_bound(records, node, {}, &CounterRecord::endpoint);
          record != records.end() && record->endpoint == node; ++record) {
-      if (link && !is_port_of(*record, *link)) continue;
+      if (link && !is_counted_port(topology_, topology_.arc_from(node, *link), record->port))
+        continue;
       for (const CounterColumn& column : counter_columns)
         sum.*column.member += record->counters.*column.member;
     }

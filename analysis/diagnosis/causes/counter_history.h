@@ -30,8 +30,6 @@ class CounterHistory {
   /// Whether the ports of several links counted CRC errors in a round, as healthy ones do only
   /// under traffic.
   bool has_traffic(Tick tick) const;
-  /// Whether a row is of the port by which a link leaves the row's node.
-  bool is_port_of(const CounterRecord& record, LinkId link) const;
 
  private:
   const Topology& topology_;

@@ -9,6 +9,7 @@
 #include "model/basics/quantile.h"
 #include "model/basics/sort_unique.h"
 #include "model/basics/text.h"
+#include "model/graph/ports.h"
 
 namespace fabricscope::diagnosing {
 namespace {
@@ -18,8 +19,8 @@ constexpr double pause_bits = 65535.0 * 512;
 
 }  // namespace
 
-PortWatch::PortWatch(const Context& context, const CounterHistory& history)
-    : topology_(*context.topology), tuning_(context.tuning), history_(history) {
+PortWatch::PortWatch(const Context& context)
+    : topology_(*context.topology), tuning_(context.tuning) {
   for (ArcId arc = 0; arc < topology_.arc_count(); ++arc)
     ++port_counts_[topology_.is_endpoint(topology_.tail(arc)) ? 1 : 0];
 }
@@ -30,7 +31,7 @@ PortWatch::Port& PortWatch::port_of(const CounterRecord& record) {
   if (!is_new) return port;
   port.node = record.endpoint;
   for (const ArcId arc : topology_.arcs_from(port.node)) {
-    if (!history_.is_port_of(record, link_of(arc))) continue;
+    if (!is_counted_port(topology_, arc, record.port)) continue;
     port.links.push_back(link_of(arc));
     port.nominal_gbps = std::max(port.nominal_gbps, topology_.link(link_of(arc)).rate_gbps);
   }

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/diagnosis/causes/counter_history.h"
 #include "analysis/diagnosis/detector/verdict.h"
+#include "model/probing/round_record.h"
 
 namespace fabricscope::diagnosing {
 
@@ -18,7 +18,7 @@ namespace fabricscope::diagnosing {
 /// are judged as rates, against the port's traffic and against its peers.
 class PortWatch {
  public:
-  PortWatch(const Context& context, const CounterHistory& history);
+  explicit PortWatch(const Context& context);
 
   /// Once for each tick, from 0, after the history has the round. `background` is the loss rate of
   /// a healthy link.
@@ -77,7 +77,6 @@ class PortWatch {
 
   const Topology& topology_;
   const Tuning& tuning_;
-  const CounterHistory& history_;
   Tick now_ = 0;
   /// The ports that the fabric has: of switches, and of endpoints.
   std::array<std::size_t, 2> port_counts_{};
