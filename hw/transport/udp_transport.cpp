@@ -37,7 +37,10 @@ class UdpTransport : public Transport {
         interface_(if_nametoindex(local.netdev.c_str())),
         receiver_(open_receiving_socket(local, port)),
         buffers_(batch_size * max_payload_bytes) {
-    set_socket_option(receiver_, SOL_SOCKET, SO_TIMESTAMPNS, 1);
+    // An emulator or a sandbox may lack it.
+    const int yes = 1;
+    const bool is_stamped =
+        setsockopt(receiver_.get(), SOL_SOCKET, SO_TIMESTAMPNS, &yes, sizeof yes) == 0;
     set_socket_option(receiver_, SOL_SOCKET, SO_RCVBUF, 1 << 20);
     if (local.address.is_v4())
       set_socket_option(receiver_, IPPROTO_IP, IP_RECVTTL, 1);
@@ -48,7 +51,7 @@ class UdpTransport : public Transport {
     if (getsockname(receiver_.get(), bound.get(), &size) != 0) throw_errno("getsockname");
     info_ = {.address = local.address,
              .queue = bound.port(),
-             .timestamps = Timestamps::kernel,
+             .timestamps = is_stamped ? Timestamps::kernel : Timestamps::agent,
              .max_payload_bytes = max_payload_bytes};
   }
 
