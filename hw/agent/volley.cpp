@@ -107,7 +107,8 @@ void Volley::departed(const SendTag& tag, std::uint64_t nic_ticks) {
     found->second->stamps[tag.sequence].sent = nic_ticks;
 }
 
-/// From NIC clocks alone where both ends gave any, and otherwise from host clocks alone.
+/// From NIC clocks alone where both ends gave some of each size, and otherwise from host clocks
+/// alone.
 std::array<std::vector<double>, 2> Volley::round_trips(const Run& run) const {
   std::array<std::vector<double>, 2> times;
   const auto add = [&](std::size_t sequence, std::chrono::nanoseconds time) {
@@ -119,8 +120,8 @@ std::array<std::vector<double>, 2> Volley::round_trips(const Run& run) const {
     const auto elapsed = run.nic->info().clock.between(*stamps.sent, *stamps.received);
     if (elapsed > *stamps.turnaround) add(sequence, elapsed - *stamps.turnaround);
   }
-  if (!times[0].empty()) return times;
-  times[1].clear();
+  if (!times[0].empty() && (!times[1].empty() || !is_contrast(run, 1))) return times;
+  times = {};
   for (std::size_t sequence = 0; sequence < run.packets.size(); ++sequence)
     if (const auto& rtt = run.packets[sequence].rtt) add(sequence, *rtt);
   return times;
