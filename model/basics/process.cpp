@@ -92,6 +92,8 @@ ProcessResult run_process(const ProcessSpec& spec) {
         size_of(streams[1]) + size_of(streams[2]) > 16 * spec.output_limit_bytes;
     if (is_flooding || std::chrono::steady_clock::now() > deadline) {
       kill(-child, SIGKILL);
+      // Under qemu-user, spawning returns before the child has its own group.
+      kill(child, SIGKILL);
       waitpid(child, &status, 0);
       return {.errors = program + (is_flooding ? " printed too much" : " did not finish in time")};
     }
