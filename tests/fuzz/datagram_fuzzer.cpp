@@ -51,15 +51,15 @@ class BothEnds {
     require(std::equal(again.begin(), again.end(), packet.begin()));
     const Arrival arrival{packet, {}, PacketClock::now(), datagram->token};
     const SendTag tag{0, datagram->train, datagram->sequence};
-    nic_.sent_bytes = 0;
+    nic_->sent_bytes = 0;
     if (datagram->kind == DatagramKind::request) {
-      responder_.take_request(nic_, *datagram, arrival, cap_);
+      responder_.take_request(*nic_, *datagram, arrival, cap_);
       responder_.departed(tag, datagram->turnaround_ns);
     } else {
       volley_.departed(tag, datagram->turnaround_ns);
-      volley_.take_reply(nic_, *datagram, arrival);
+      volley_.take_reply(*nic_, *datagram, arrival);
     }
-    require(nic_.sent_bytes <= packet.size());
+    require(nic_->sent_bytes <= packet.size());
   }
 
   void check_tallies() const {
@@ -74,7 +74,7 @@ class BothEnds {
 
  private:
   std::vector<ReadyTrain> trains() {
-    ReadyTrain ready{.nic = &nic_, .peer_handle = nic_.open_peer({}, false)};
+    ReadyTrain ready{.nic = nic_, .peer_handle = nic_->open_peer({}, false)};
     ready.train.set_packet_count(packets_per_train);
     return {ready};
   }
@@ -86,7 +86,7 @@ class BothEnds {
     return fire;
   }
 
-  RecordingNic nic_;
+  std::shared_ptr<RecordingNic> nic_ = std::make_shared<RecordingNic>();
   RateCap cap_{1e6};
   Responder responder_;
   Volley volley_;
