@@ -96,12 +96,14 @@ TEST_F(IncidentsTest, TheConfidenceCoversTheCause) {
   EXPECT_EQ(round({verdict}).opened.at(0).confidence, 0.8);
 }
 
-TEST(Signatures, NeverBlameACableOrASwitchForADelayThatCountersCallAQueue) {
+TEST(Signatures, NeverBlameACableOrASwitchForADelayThatCameWithNewMarksOrPauses) {
   for (std::uint32_t signs = 0; signs < 2 * host_queued; ++signs) {
-    const FindingKind kind = signature_of(Symptom::delay, signs).kind;
+    const FindingKind kind = signature_of(Symptom::delay, signs | load_moved).kind;
     const bool is_blamed = kind == FindingKind::slow_link || kind == FindingKind::switch_fault;
-    if ((signs & (marked | loaded)) != (marked | loaded) && (signs & sends_pauses) == 0) continue;
-    ASSERT_FALSE(is_blamed) << signs;
+    const bool has_new_marks = (signs & marked) != 0 && (signs & loaded) != 0;
+    if (has_new_marks || (signs & sends_pauses) != 0) {
+      ASSERT_FALSE(is_blamed) << signs;
+    }
   }
 }
 

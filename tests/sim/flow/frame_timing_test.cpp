@@ -69,8 +69,9 @@ void expect_frame_exact(const Fabric& fabric, Random& random, const NetworkOptio
   const FlowRecord& record = result.flows.at(0);
   // Frames round their times up to whole picoseconds.
   const double slack_ns =
-      0.01 +
-      (options.model == ModelKind::frame ? 1e-3 * static_cast<double>(size_bytes) / mtu_bytes : 0);
+      0.01 + (options.model == ModelKind::frame
+                  ? 1e-3 * static_cast<double>(size_bytes) / static_cast<double>(mtu_bytes)
+                  : 0);
   EXPECT_NEAR(to_ns(record.finish.value_or(Duration())),
               frame_by_frame_ns(fabric, record.flow, record.path), slack_ns)
       << src << " to " << dst << ", " << size_bytes << " bytes";
