@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "analysis/diagnosis/solver/footprints.h"
 #include "model/io/csv.h"
