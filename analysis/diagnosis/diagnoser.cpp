@@ -161,7 +161,7 @@ std::vector<Verdict> Diagnoser::delay_verdicts() {
   delay_.accept(std::vector(accepted.begin(), accepted.end()));
 
   // A port's own word outweighs the times, which a slower host bus lengthens too.
-  for (Verdict& verdict : rate_.verdicts()) {
+  for (Verdict& verdict : rate_.verdicts(ports_.slow_links())) {
     std::erase_if(verdict.links, [&](LinkId link) { return ports_.reports_full_rate(link); });
     // Behind a pause a packet's own bytes leave at its sender's share of the link, not at its rate.
     if (counters_.were_paused(verdict.endpoints, verdict.first, round_count_)) {

@@ -107,6 +107,14 @@ def test_an_idle_path_among_loaded_ones_is_not_slow(cli, others_ns, own_ns, is_m
         ("slow_link", True)] * is_slow
 
 
+def test_a_link_that_has_its_rate_back_gets_no_neighbour_blamed(cli):
+    half = {"kind": "link_degrade", "link": "nic5--leaf1", "rate_fraction": 0.5, "until_round": 10}
+    for seed in range(1, 11):
+        result = run(cli, half, fabric="spine-leaf:leaves=4,spines=4,nics_per_leaf=4", rounds=24,
+                     seed=seed)
+        assert named(result) == [("slow_link", ["nic5--leaf1"])]
+
+
 def test_a_sprayed_uplinks_rate_needs_its_switchs_report(cli):
     half = {"kind": "link_degrade", "link": UPLINKS[1], "rate_fraction": 0.5}
     result = run(cli, half, fabric=SPRAYED)

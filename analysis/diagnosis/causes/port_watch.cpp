@@ -135,6 +135,14 @@ bool PortWatch::is_slow(const Port& port) const {
          port.rate_gbps < tuning_.rate.healthy_share * std::max(port.top_gbps, port.peers_gbps);
 }
 
+std::vector<LinkId> PortWatch::slow_links() const {
+  std::vector<LinkId> links;
+  for (const auto& [key, port] : ports_)
+    if (port.links.size() == 1 && is_slow(port)) links.push_back(port.links[0]);
+  sort_unique(links);
+  return links;
+}
+
 bool PortWatch::reports_full_rate(LinkId link) const {
   for (const NodeId end : {topology_.link(link).a, topology_.link(link).b})
     for (auto entry = ports_.lower_bound({end, ""});

@@ -27,6 +27,8 @@ class PortWatch {
   std::vector<Verdict> verdicts() const;
   /// Whether a port at a link reports a rate, and it is the right one.
   bool reports_full_rate(LinkId link) const;
+  /// Those that one reports slow, ascending.
+  std::vector<LinkId> slow_links() const;
   void add_notes(std::vector<Note>& notes) const;
 
  private:

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <utility>
 
 #include "model/basics/quantile.h"
 #include "model/basics/random.h"
@@ -66,7 +68,8 @@ void RateDetector::begin_round(Tick tick, std::span<const Observation> standing)
     const ProbeResult& result = observation.measurement->result;
     residues[track.peers].push_back(
         {bit_time_of(result) - track.modelled,
-         std::max(lag_of(result, tuning_.least_lag_ns), track.usual_lag)});
+         tuning_.error_factor * std::max(lag_of(result, tuning_.least_lag_ns), track.usual_lag) /
+             std::sqrt(result.answered())});
   }
   for (auto& [key, own] : residues)
     if (own.size() >= tuning_.least_peer_count) learn_centre(own, peers_[key]);
@@ -76,12 +79,18 @@ void RateDetector::begin_round(Tick tick, std::span<const Observation> standing)
 /// Hosts copy each byte too, and a switch may not wait for a whole frame. Peers share all that.
 /// Those that wait in queues must not move the centre, or the others would look slow.
 void RateDetector::learn_centre(std::vector<Residue>& residues, Peers& peers) const {
-  std::ranges::sort(residues, {}, &Residue::lag);
-  const double widest_lag = tuning_.steady_lag_ratio * residues[tuning_.least_peer_count - 1].lag;
+  std::ranges::sort(residues, {}, &Residue::error);
+  const double widest = tuning_.steady_lag_ratio * residues[tuning_.least_peer_count - 1].error;
   std::vector<double> values;
-  for (const Residue& residue : residues)
-    if (residue.lag <= widest_lag) values.push_back(residue.value);
-  const double weight = static_cast<double>(values.size()) / (widest_lag * widest_lag);
+  double error_sum = 0;
+  for (const Residue& residue : residues) {
+    if (residue.error > widest) break;
+    values.push_back(residue.value);
+    error_sum += residue.error;
+  }
+  // A median has pi / 2 times the variance of a mean.
+  const auto count = static_cast<double>(values.size());
+  const double weight = count / (std::numbers::pi / 2 * std::pow(error_sum / count, 2));
   peers.weight += weight - peers.weight / tuning_.peer_memory_rounds;
   peers.centre += (median(std::move(values)) - peers.centre) * weight / peers.weight;
 }
@@ -128,6 +137,8 @@ void RateDetector::add(std::span<const Observation> observations) {
     const auto enter = [&](Sums& sums, double count) {
       sums[now_ % window_rounds].weight += static_cast<float>(weight * count * count);
       sums[now_ % window_rounds].weighted += static_cast<float>(weight * count * value);
+      sums[now_ % window_rounds].shared_error +=
+          static_cast<float>(weight * count / std::sqrt(peers->second.weight));
     };
     enter(track.sums, 1);
     links_.resize(context_.topology->link_count());
@@ -135,23 +146,28 @@ void RateDetector::add(std::span<const Observation> observations) {
   }
 }
 
-/// The error grows where the rounds disagree, so that one wild round proves nothing.
+/// The error grows where the rounds disagree, so that one wild round proves nothing. No count of
+/// packets takes it below that of the peers.
 auto RateDetector::estimate_over(const Sums& sums, std::uint32_t round_count) const -> Estimate {
   double weight = 0;
   double weighted = 0;
   double squares = 0;
+  double shared_error = 0;
   std::uint32_t count = 0;
   for (std::uint32_t age = 0; age < std::min(round_count, now_ + 1); ++age) {
     const Sum& sum = sums[(now_ - age) % window_rounds];
     if (sum.weight == 0) continue;
     weight += sum.weight;
     weighted += sum.weighted;
+    shared_error += sum.shared_error;
     squares += double{sum.weighted} * sum.weighted / sum.weight;
     ++count;
   }
   if (count < tuning_.least_rounds) return {};
   const double scatter = (squares - weighted * weighted / weight) / (count - 1);
-  return {weighted / weight, std::sqrt(std::max(scatter, 1.0) / weight), round_count};
+  return {weighted / weight,
+          std::hypot(std::sqrt(std::max(scatter, 1.0) / weight), shared_error / weight),
+          round_count};
 }
 
 auto RateDetector::estimate(const Sums& sums) const -> Estimate {
@@ -161,7 +177,12 @@ auto RateDetector::estimate(const Sums& sums) const -> Estimate {
     if (const Estimate other = estimate_over(sums, count);
         other.round_count > 0 && (best.round_count == 0 || other.score() > best.score()))
       best = other;
-  return best;
+  const Sum& latest = sums[now_ % window_rounds];
+  const bool is_over =
+      latest.weight > 0 &&
+      latest.weighted / latest.weight + tuning_.doubt_deviations / std::sqrt(latest.weight) <
+          best.value / 2;
+  return is_over ? Estimate{} : best;
 }
 
 bool RateDetector::is_slow(LinkId link, const Estimate& estimate) const {
@@ -212,35 +233,72 @@ Verdict RateDetector::verdict_on(LinkId link, const Estimate& found,
   return verdict;
 }
 
-std::vector<Verdict> RateDetector::verdicts() const {
-  std::vector<std::pair<double, LinkId>> ranked;
-  for (LinkId link = 0; link < links_.size(); ++link)
-    if (const Estimate found = estimate(links_[link]); is_slow(link, found))
-      ranked.emplace_back(-found.score(), link);
-  if (ranked.empty()) return {};
-  std::ranges::sort(ranked);
+void RateDetector::add_to(Sums& sums, const Track& track, float crossing_count) {
+  for (std::size_t at = 0; at < window_rounds; ++at) {
+    sums[at].weight += crossing_count * crossing_count * track.sums[at].weight;
+    sums[at].weighted += crossing_count * track.sums[at].weighted;
+    sums[at].shared_error += crossing_count * track.sums[at].shared_error;
+  }
+}
+
+auto RateDetector::tracks_by_probe() const -> std::vector<const Track*> {
   std::vector<const Track*> all;
+  all.reserve(tracks_.size());
   for (const auto& [key, track] : tracks_) all.push_back(&track);
   std::ranges::sort(all, {}, &Track::probe);
+  return all;
+}
+
+/// Their slow rounds would otherwise be held against the other links of their probes.
+void RateDetector::forget_mended_links() {
+  bool has_forgotten = false;
+  for (const LinkId link : std::exchange(slow_links_, {})) {
+    if (const Estimate found = estimate(links_[link]); found.score() >= tuning_.doubt_deviations) {
+      slow_links_.push_back(link);
+      continue;
+    }
+    for (auto& [key, track] : tracks_) {
+      if (std::ranges::count(track.links, link, &LinkTerm::link) == 0) continue;
+      track.sums = {};
+      has_forgotten = true;
+    }
+  }
+  if (!has_forgotten) return;
+  std::ranges::fill(links_, Sums{});
+  for (const Track* track : tracks_by_probe())
+    for (const LinkTerm& term : track->links) add_to(links_[term.link], *track, term.count);
+}
+
+std::vector<Verdict> RateDetector::verdicts(std::span<const LinkId> reported) {
+  forget_mended_links();
+  std::vector<std::pair<double, LinkId>> ranked;
+  const auto is_reported = [&](LinkId link) { return std::ranges::binary_search(reported, link); };
+  for (LinkId link = 0; link < links_.size(); ++link)
+    if (const Estimate found = estimate(links_[link]); is_reported(link) || is_slow(link, found))
+      ranked.emplace_back(is_reported(link) ? -INFINITY : -found.score(), link);
+  if (ranked.empty()) return {};
+  std::ranges::sort(ranked);
   TracksByLink tracks;
-  for (const Track* track : all)
+  for (const Track* track : tracks_by_probe())
     for (const LinkTerm& term : track->links) tracks[term.link].push_back(track);
 
   std::vector<Verdict> verdicts;
   for (const auto& [score, link] : ranked) {
     Sums sums{};
-    for (const Track* track : tracks[link]) {
-      const float count = std::ranges::find(track->links, link, &LinkTerm::link)->count;
-      for (std::size_t at = 0; at < window_rounds; ++at) {
-        sums[at].weight += count * count * track->sums[at].weight;
-        sums[at].weighted += count * track->sums[at].weighted;
-      }
-    }
+    for (const Track* track : tracks[link])
+      add_to(sums, *track, std::ranges::find(track->links, link, &LinkTerm::link)->count);
     const Estimate found = estimate(sums);
-    if (!is_slow(link, found)) continue;
-    const Verdict& verdict = verdicts.emplace_back(verdict_on(link, found, tracks));
+    if (is_slow(link, found))
+      verdicts.push_back(verdict_on(link, found, tracks));
+    else if (!is_reported(link))
+      continue;
+    if (is_slow(link, found) && is_reported(link)) verdicts.back().links = {link};
     // The probes across a slow link say nothing more of the others.
-    const LinkId culprit = context_.sites.link(context_.sites.of_link(verdict.links.front()));
+    const LinkId culprit =
+        is_reported(link)
+            ? link
+            : context_.sites.link(context_.sites.of_link(verdicts.back().links.front()));
+    if (std::ranges::count(slow_links_, culprit) == 0) slow_links_.push_back(culprit);
     for (const Track* spent : std::vector(tracks[culprit]))
       for (const LinkTerm& term : spent->links) std::erase(tracks[term.link], spent);
   }

@@ -27,8 +27,9 @@ class RateDetector {
   void begin_round(Tick tick, std::span<const Observation> standing);
   void add(std::span<const Observation> observations);
 
-  /// Only those that are sure.
-  std::vector<Verdict> verdicts() const;
+  /// Only those that are sure. Once for each tick. `reported` are the links whose ports say that
+  /// they are slow, ascending.
+  std::vector<Verdict> verdicts(std::span<const LinkId> reported);
   /// Whether the evidence rules out that a link has lost half of its rate.
   bool has_most_of_its_rate(LinkId link) const;
   /// The link that more trains would tell most about, if any needs them. `queued` are links that
@@ -38,10 +39,12 @@ class RateDetector {
  private:
   static constexpr std::uint32_t window_rounds = 12;
 
-  /// Of the values of one round: their weights, and the values times these.
+  /// Of the values of one round: their weights, and times these the values and the errors of
+  /// their peers' centres.
   struct Sum {
     float weight = 0;
     float weighted = 0;
+    float shared_error = 0;
   };
   /// By tick, in a ring.
   using Sums = std::array<Sum, window_rounds>;
@@ -64,11 +67,13 @@ class RateDetector {
   };
   struct Peers {
     double centre = 0;
+    /// One over its variance.
     double weight = 0;
   };
   struct Residue {
     double value = 0;
-    double lag = 0;
+    /// What the lag of its packets suggests.
+    double error = 0;
   };
   /// Of one link, over the latest rounds that make it look slowest.
   struct Estimate {
@@ -85,6 +90,9 @@ class RateDetector {
   Estimate estimate_over(const Sums& sums, std::uint32_t round_count) const;
   Estimate estimate(const Sums& sums) const;
   bool is_slow(LinkId link, const Estimate& estimate) const;
+  static void add_to(Sums& sums, const Track& track, float crossing_count);
+  std::vector<const Track*> tracks_by_probe() const;
+  void forget_mended_links();
   Verdict verdict_on(LinkId link, const Estimate& estimate, const TracksByLink& tracks) const;
 
   Context& context_;
@@ -94,6 +102,8 @@ class RateDetector {
   std::map<std::uint64_t, Peers> peers_;
   /// By link. Empty until a probe has had two sizes.
   std::vector<Sums> links_;
+  /// Those that verdicts named, while they still look slow.
+  std::vector<LinkId> slow_links_;
 };
 
 }  // namespace fabricscope::diagnosing
