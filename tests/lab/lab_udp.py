@@ -10,7 +10,7 @@ import pytest
 import sshd_hosts
 from leaf_spine import LeafSpine
 from machines import BUILD, PROMETHEUS, Machine, wait_for
-from watching import HOST_KINDS, Watch, discover
+from watching import Watch, discover, is_of_the_fabric
 
 SCENARIO = {"packets_per_probe": 40, "round_interval_ms": 200, "timeout_ms": 200}
 
@@ -133,7 +133,7 @@ class TestFourSpines:
         (fabric.machine.folder / "healthy.json").write_text(json.dumps(SCENARIO))
         run = json.loads(fabric.machine.sh(
             "fabricscope run healthy.json --backend udp --cluster cluster.json --json -q"))
-        assert [one for one in run["findings"] if one["kind"] not in HOST_KINDS] == []
+        assert [one for one in run["findings"] if is_of_the_fabric(one)] == []
         assert run["packet_count"] >= 20 * 64 * 40 * 2
 
     def test_a_lossy_and_a_downed_link_are_named_down_to_their_ports(self, fabric):

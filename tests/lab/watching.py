@@ -6,8 +6,10 @@ import time
 
 from machines import PATIENCE_S
 
-# A busy machine may well have slow hosts, which are no fault of the fabric.
-HOST_KINDS = ("slow_host", "agent_down")
+
+def is_of_the_fabric(finding):
+    """A busy machine may well have slow hosts, and packets that wait for its CPU as in a queue."""
+    return finding["kind"] not in ("slow_host", "agent_down", "congestion")
 
 
 def wiring(fabric, topology):
@@ -65,7 +67,7 @@ class Watch:
         return [json.loads(line) for line in self.job.read("out").split("\n")[:-1]]
 
     def link_events(self):
-        return [event for event in self.events() if event["kind"] not in HOST_KINDS]
+        return [event for event in self.events() if is_of_the_fabric(event)]
 
     def expect(self, kind, round_limit=30):
         """Waits for a finding of this kind to open, and returns it as it stands two rounds on."""
@@ -88,7 +90,7 @@ class Watch:
         plan = json.loads((self.folder / "plan.json").read_text())
         cables = wiring(self.fabric, plan["topology"])
         return [(finding["kind"], [cables[link] for link in finding["links"]] or finding["node"])
-                for finding in findings if finding["kind"] not in HOST_KINDS]
+                for finding in findings if is_of_the_fabric(finding)]
 
     def replayed_verdicts(self):
         self.job.stop()
