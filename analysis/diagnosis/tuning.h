@@ -194,6 +194,8 @@ struct Tuning {
     std::uint32_t peer_memory_rounds = 16;
     /// Only those count whose lead is within this many times that of the steadiest.
     double steady_lag_ratio = 3;
+    /// What hosts spend on each byte differs by this share from pair to pair, and for good.
+    double host_cost_spread = 0.5;
     /// Switches that do not wait for a whole frame take at least this share off the gap.
     double cut_through_share = 0.4;
     /// A probe's variance over what its packets suggest: at first, and at best. It is an average

@@ -134,11 +134,13 @@ void RateDetector::add(std::span<const Observation> observations) {
                              ? std::clamp(3 * track.dispersion, tuning_.least_dispersion, 1.0)
                              : 1;
     const double weight = 1 / (variance * std::max(track.dispersion, least));
+    const double shared_error =
+        std::hypot(1 / std::sqrt(peers->second.weight),
+                   tuning_.host_cost_spread * std::max(peers->second.centre, 0.0));
     const auto enter = [&](Sums& sums, double count) {
       sums[now_ % window_rounds].weight += static_cast<float>(weight * count * count);
       sums[now_ % window_rounds].weighted += static_cast<float>(weight * count * value);
-      sums[now_ % window_rounds].shared_error +=
-          static_cast<float>(weight * count / std::sqrt(peers->second.weight));
+      sums[now_ % window_rounds].shared_error += static_cast<float>(weight * count * shared_error);
     };
     enter(track.sums, 1);
     links_.resize(context_.topology->link_count());
