@@ -17,6 +17,21 @@ namespace {
 /// The longest that one PFC frame holds a sender: 65,535 quanta of 512 bits.
 constexpr double pause_bits = 65535.0 * 512;
 
+/// What ports say is not in doubt. The verdict has no place yet.
+Verdict counted_verdict(Symptom symptom, FindingKind kind, Tick first, Tick last,
+                        std::string evidence) {
+  return {.symptom = symptom,
+          .kind = kind,
+          .existence = 1,
+          .confidence = 1,
+          .first = first,
+          .last = last,
+          .trials = 1,
+          .failures = 1,
+          .is_counted = true,
+          .evidence = {std::move(evidence)}};
+}
+
 }  // namespace
 
 PortWatch::PortWatch(const Context& context)
@@ -160,17 +175,10 @@ bool PortWatch::is_open(const Spell& spell) const {
 
 Verdict PortWatch::verdict_at(const Port& port, Symptom symptom, FindingKind kind, Tick first,
                               Tick last, const std::string& deed) const {
-  return {.symptom = symptom,
-          .kind = kind,
-          .links = port.links,
-          .existence = 1,
-          .confidence = 1,
-          .first = first,
-          .last = last,
-          .trials = 1,
-          .failures = 1,
-          .is_counted = true,
-          .evidence = {topology_.node(port.node).name + " " + deed}};
+  Verdict verdict =
+      counted_verdict(symptom, kind, first, last, topology_.node(port.node).name + " " + deed);
+  verdict.links = port.links;
+  return verdict;
 }
 
 void PortWatch::add_state_verdicts(const Port& port, std::vector<Verdict>& verdicts) const {
@@ -268,19 +276,11 @@ void PortWatch::merge_dead_nodes(std::vector<Verdict>& verdicts) const {
   for (const auto& [node, neighbours] : lost_neighbours) {
     const auto is_up = [&](ArcId arc) { return reports_full_rate(link_of(arc)); };
     if (neighbours.size() < 2 || std::ranges::any_of(topology_.arcs_from(node), is_up)) continue;
-    Verdict whole{
-        .symptom = Symptom::outage,
-        .kind = topology_.is_endpoint(node) ? FindingKind::endpoint : FindingKind::switch_fault,
-        .node = node,
-        .existence = 1,
-        .confidence = 1,
-        .first = now_,
-        .last = now_,
-        .trials = 1,
-        .failures = 1,
-        .is_counted = true,
-        .evidence = {"ports report its links down, to " +
-                     count_of(neighbours.size(), "neighbour")}};
+    Verdict whole = counted_verdict(
+        Symptom::outage,
+        topology_.is_endpoint(node) ? FindingKind::endpoint : FindingKind::switch_fault, now_, now_,
+        "ports report its links down, to " + count_of(neighbours.size(), "neighbour"));
+    whole.node = node;
     const std::size_t count = std::erase_if(verdicts, [&](const Verdict& part) {
       const bool is_part = part.kind == FindingKind::down && touches(topology_, whole, part);
       if (is_part) whole.first = std::min(whole.first, part.first);

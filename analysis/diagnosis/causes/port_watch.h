@@ -20,8 +20,7 @@ class PortWatch {
  public:
   explicit PortWatch(const Context& context);
 
-  /// Once for each tick, from 0, after the history has the round. `background` is the loss rate of
-  /// a healthy link.
+  /// Once for each tick, from 0. `background` is the loss rate of a healthy link.
   void add_round(Tick now, double seconds, double background,
                  std::span<const CounterRecord> records);
   std::vector<Verdict> verdicts() const;

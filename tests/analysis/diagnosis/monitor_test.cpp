@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "analysis/assumptions/wary_backend.h"
 #include "analysis/planning/binder.h"
 #include "model/io/diagnosis_file.h"
 #include "sim/backend/sim_backend.h"
@@ -71,29 +72,10 @@ TEST(Monitor, FindsALinkThatWasDownBeforeThePlanWasBound) {
       load_fabric({"spine-leaf:leaves=4,spines=3,nics_per_leaf=4,routing=spray"}));
 }
 
-/// Its switches hash source ports in a way that nobody can learn.
-class Unsteerable final : public ProbeBackend {
- public:
-  explicit Unsteerable(ProbeBackend& inner) : inner_(inner) {}
-  Capabilities capabilities() const override { return {.can_steer = false}; }
-  std::vector<EndpointInfo> endpoints() override { return inner_.endpoints(); }
-  std::vector<Trace> trace(std::span<const TraceRequest> requests) override {
-    return inner_.trace(requests);
-  }
-  std::vector<ProbeResult> run(std::span<const Probe> probes, const BatchTiming& timing) override {
-    return inner_.run(probes, timing);
-  }
-  std::vector<CounterSample> read_counters() override { return inner_.read_counters(); }
-  Instant now() const override { return inner_.now(); }
-  void wait_until(Instant moment) override { inner_.wait_until(moment); }
-
- private:
-  ProbeBackend& inner_;
-};
-
 TEST(Monitor, NamesALeafsUplinksAsAGroupWhereNicsCannotSteer) {
   SimBackend simulator(monitored_fabric());
-  Unsteerable backend(simulator);
+  WaryBackend backend(simulator);
+  backend.distrust_all();
   const Fabric& fabric = simulator.fabric();
   const Plan plan{fabric.topology,
                   Binder(fabric, backend).bind_plan(make_plan(fabric).plan).probes};
