@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "topologies/hardware/cables.h"
 #include "topologies/metrics/tree_load.h"
 
 namespace fabricscope {

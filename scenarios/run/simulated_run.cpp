@@ -10,6 +10,7 @@
 #include "sim/backend/sim_backend.h"
 #include "sim/faults/congestion.h"
 #include "sim/traffic/frame_forecast.h"
+#include "topologies/hardware/hardware.h"
 
 namespace fabricscope {
 namespace {
@@ -125,6 +126,8 @@ JobHistory run_rounds(const Scenario& scenario, const Plan& plan, const Script& 
   const Progress progress("ending the jobs' last iterations");
   JobHistory history{jobs.value().finish(last_lasting_start(script.faults)), end};
   std::ranges::move(world.network().caveats(), std::back_inserter(run.warnings));
+  if (auto warning = oversized_switch_warning(*scenario.fabric.topology))
+    run.warnings.push_back(*std::move(warning));
   return history;
 }
 

@@ -24,17 +24,38 @@ class RandomSpecs {
              (random_.chance(0.2) ? ",spines=0"
                                   : ",spines=" + number(1, 3) + ",parallel_links=" + number(1, 2));
     if (random_.chance(0.3)) return "fat-tree:k=" + one_of({"2", "4", "4,taper=2"}) + servers;
-    return "fat-tree:endpoints=" + number(9, 30) + ",radix=" + number(4, 8) +
-           one_of({"", ",taper=2"}) + servers;
+    return "fat-tree:endpoints=" + std::to_string(rails * between(9 / rails, 30 / rails)) +
+           ",rails=" + std::to_string(rails) + ",radix=" + number(4, 8) + one_of({"", ",taper=2"}) +
+           servers;
+  }
+
+  /// Fabrics whose switches are larger than the radix, or share a physical one. They lack the key
+  /// `switches`.
+  std::string misfit() {
+    const std::string radix = ",radix=" + number(4, 9);
+    const std::string uplinks =
+        one_of({"0", number(1, 5) + ",parallel_links=" + number(1, 3), "2,uplink_gbps=800"});
+    return one_of(
+        {"spine-leaf:leaves=" + number(1, 6) + ",nics_per_leaf=" + number(2, 7) +
+             ",spines=" + uplinks + radix,
+         "spine-leaf:leaves=2,rails=2,scale_up_gbps=900,planes=2,nics_per_leaf=" + number(3, 11) +
+             ",spines=" + uplinks + radix,
+         "fat-tree:k=6,radix=" + number(4, 5),
+         "hammingmesh:board=" + number(1, 3) + "x" + number(1, 2) + ",grid=" + number(1, 4) + "x" +
+             number(1, 2) + ",planes=" + number(1, 2) + one_of({"", radix})});
   }
 
   std::string grid() {
+    const std::uint64_t fewest = random_.chance(0.3) ? 2 : 1;
+    const std::string servers = fewest == 2 ? ",nics_per_server=2,scale_up_gbps=1800" : "";
     if (random_.chance(0.5))
-      return "hammingmesh:board=" + number(1, 3) + "x" + number(1, 2) + ",grid=" + number(1, 4) +
-             "x" + number(1, 2) + ",planes=" + number(1, 2) + one_of({"", ",radix=4", ",radix=6"});
-    std::string dims = number(1, 5);
+      return "hammingmesh:board=" + number(fewest, 3) + "x" + number(1, 2) +
+             ",grid=" + number(1, 4) + "x" + number(1, 2) + ",planes=" + number(1, 2) +
+             one_of({"", ",radix=4", ",radix=6"}) + servers;
+    std::string dims = number(fewest, 5);
     for (std::uint64_t more = between(0, 2); more > 0; --more) dims += "x" + number(1, 3);
-    return "torus:dims=" + dims + one_of({"", ",wrap=false"}) + one_of({"", ",routing=spray"});
+    return "torus:dims=" + dims + one_of({"", ",wrap=false"}) + one_of({"", ",routing=spray"}) +
+           servers;
   }
 
   std::string sg2262() {
@@ -55,7 +76,7 @@ class RandomSpecs {
            one_of({"", ",itlv=flow", ",itlv=8", ",itlv=12"});
   }
 
-  std::string any() { return one_of({clos(), grid(), sg2262()}); }
+  std::string any() { return one_of({clos(), grid(), sg2262(), misfit() + ",switches=physical"}); }
 
   /// Up to three links, and sometimes all the links of one node.
   std::vector<LinkId> failures(const Topology& topology) {

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "model/basics/error.h"
+#include "topologies/hardware/physical_switches.h"
+
 namespace fabricscope::generators {
 
 std::string numbered(std::string_view prefix, std::size_t number) {
@@ -73,8 +76,16 @@ void Builder::add_link_sharing_port(NodeId a) {
 }
 
 Topology Builder::finish() {
+  const bool is_physical =
+      spec_.has("switches") && spec_.choice("switches", {"logical", "physical"}) == "physical";
   data_.family = spec_.family();
-  return Topology(std::move(data_));
+  Topology logical(std::move(data_));
+  if (!is_physical) return logical;
+  try {
+    return with_physical_switches(std::move(logical));
+  } catch (const InputError& error) {
+    spec_.fail(error.what());
+  }
 }
 
 }  // namespace fabricscope::generators

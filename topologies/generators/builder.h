@@ -39,6 +39,7 @@ class Builder {
   /// Their one cable counts there, so neither has a port at `a`.
   void add_link_sharing_port(NodeId a);
 
+  /// Reads the key `switches`, where the kind of spec allows it.
   Topology finish();
 
  private:

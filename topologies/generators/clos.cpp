@@ -6,78 +6,73 @@
 #include "model/basics/log.h"
 #include "topologies/generators/builder.h"
 #include "topologies/generators/families.h"
+#include "topologies/generators/servers.h"
 #include "topologies/generators/switch_tree.h"
 
 namespace fabricscope::generators {
 namespace {
 
-/// The NICs of a Clos fabric, and the servers that hold them.
+/// The NICs of a Clos fabric, and the servers that hold them. Leaves come in groups, with one leaf
+/// for each rail. A last group that is not full spreads its NICs evenly.
 struct Hosts {
   double nic_count = 0;
   std::uint32_t nics_per_leaf = 1;
   std::uint32_t rail_count = 1;
   std::uint32_t plane_count = 1;
-  std::uint32_t nics_per_server = 1;
-  std::optional<double> scale_up_gbps;
   std::uint32_t accelerators_per_nic = 1;
+  Servers servers;
 
   double endpoint_count() const { return nic_count * accelerators_per_nic; }
-  double server_count() const { return std::ceil(nic_count / nics_per_server); }
+
+  struct Position {
+    std::uint32_t leaf;
+    /// In server order: consecutive NICs of a server go to consecutive rails.
+    std::uint32_t slot;
+  };
+  Position position_of(std::uint32_t nic) const {
+    const std::uint32_t group = nic / (nics_per_leaf * rail_count);
+    const std::uint32_t first = group * nics_per_leaf * rail_count;
+    const std::uint32_t on_leaf =
+        std::min(nics_per_leaf, (static_cast<std::uint32_t>(nic_count) - first) / rail_count);
+    const std::uint32_t rail = (nic - first) / on_leaf;
+    return {group * rail_count + rail, first + (nic - first) % on_leaf * rail_count + rail};
+  }
 };
 
 Hosts read_hosts(Spec& spec, double nic_count, std::uint32_t nics_per_leaf,
                  std::uint32_t rail_count) {
-  const Hosts hosts{
-      nic_count,
-      nics_per_leaf,
-      rail_count,
-      spec.count("planes", 1, max_plane_count, 1),
-      spec.count("nics_per_server", 1, max_node_count, rail_count),
-      spec.rate_gbps("scale_up_gbps"),
-      spec.has("accelerators_per_nic") ? spec.count("accelerators_per_nic", 1, 64) : 1};
-  if (hosts.scale_up_gbps && hosts.nics_per_server * hosts.accelerators_per_nic < 2)
-    spec.fail("scale_up_gbps joins the NICs of one server; set nics_per_server to 2 or more");
-  if (hosts.nics_per_server > nic_count)
-    spec.fail(fmt::format("nics_per_server is {}, and the whole fabric has {} NICs; lower it",
-                          hosts.nics_per_server, nic_count));
-  return hosts;
+  const std::uint32_t plane_count = spec.count("planes", 1, max_plane_count, 1);
+  const std::uint32_t sharing =
+      spec.has("accelerators_per_nic") ? spec.count("accelerators_per_nic", 1, 64) : 1;
+  return {nic_count,   nics_per_leaf, rail_count,
+          plane_count, sharing,       Servers(spec, nic_count, rail_count, sharing)};
 }
 
-void check_rails(const Spec& spec, const Hosts& hosts, std::uint32_t leaf_count) {
+/// `leaf_size` is what the spec calls the NICs of a leaf.
+void check_rails(const Spec& spec, const Hosts& hosts, std::string_view leaf_size) {
   const std::uint32_t rails = hosts.rail_count;
+  const std::uint32_t server_size = hosts.servers.size();
   if (rails == 1) return;
-  if (leaf_count % rails != 0)
-    spec.fail(fmt::format("{} leaves do not divide among {} rails; make leaves a multiple of rails",
-                          leaf_count, rails));
-  if (hosts.nics_per_server % rails != 0)
+  if (server_size % rails != 0)
     spec.fail(fmt::format(
         "a server's {} NICs do not divide among {} rails; make nics_per_server a multiple of rails",
-        hosts.nics_per_server, rails));
-  if (const std::uint32_t share = hosts.nics_per_server / rails; hosts.nics_per_leaf % share != 0)
-    spec.fail(fmt::format(
-        "each server puts {} / {} = {} NICs on a leaf; make nics_per_leaf a multiple of {}",
-        hosts.nics_per_server, rails, share, share));
+        server_size, rails));
+  if (const std::uint32_t share = server_size / rails; hosts.nics_per_leaf % share != 0)
+    spec.fail(fmt::format("each server puts {} / {} = {} NICs on a leaf; make {} a multiple of {}",
+                          server_size, rails, share, leaf_size, share));
 }
 
 /// Also reserves room for the switches of each plane and the links between them.
 void add_nics(Builder& builder, const Hosts& hosts, double switch_count, double link_count) {
-  const double scale_up = hosts.scale_up_gbps ? 1 : 0;
   builder.reserve(
-      hosts.endpoint_count() + hosts.plane_count * switch_count + scale_up * hosts.server_count(),
-      hosts.plane_count * (hosts.endpoint_count() + link_count) +
-          scale_up * hosts.endpoint_count());
+      hosts.endpoint_count() + hosts.plane_count * switch_count + hosts.servers.switch_count(),
+      hosts.plane_count * (hosts.endpoint_count() + link_count) + hosts.servers.link_count());
   const std::uint32_t sharing = hosts.accelerators_per_nic;
-  const std::uint32_t rails = hosts.rail_count;
   for (std::uint32_t nic = 0; nic < hosts.nic_count; ++nic) {
-    const std::uint32_t leaf = nic / hosts.nics_per_leaf;
-    // The position in server order: consecutive NICs of a server go to consecutive rails.
-    const std::uint32_t slot =
-        (leaf / rails * hosts.nics_per_leaf + nic % hosts.nics_per_leaf) * rails + leaf % rails;
+    const auto [leaf, slot] = hosts.position_of(nic);
     for (std::uint32_t i = 0; i < sharing; ++i) {
       const std::string name = numbered("nic", nic) + (sharing > 1 ? numbered(".", i) : "");
-      Node& node = builder.node(builder.add_endpoint(name, numbered("leaf", leaf)));
-      node.server = numbered("server", slot / hosts.nics_per_server);
-      node.device = std::to_string(slot % hosts.nics_per_server * sharing + i);
+      hosts.servers.seat(builder.node(builder.add_endpoint(name, numbered("leaf", leaf))), slot, i);
     }
   }
 }
@@ -86,23 +81,9 @@ void add_nics(Builder& builder, const Hosts& hosts, double switch_count, double 
 void link_nics(Builder& builder, const Hosts& hosts, NodeId first_leaf, PlaneId plane) {
   const std::uint32_t sharing = hosts.accelerators_per_nic;
   for (std::uint32_t nic = 0; nic < hosts.nic_count; ++nic) {
-    builder.add_link(nic * sharing, first_leaf + nic / hosts.nics_per_leaf, "nic", plane);
+    builder.add_link(nic * sharing, first_leaf + hosts.position_of(nic).leaf, "nic", plane);
     for (std::uint32_t i = 1; i < sharing; ++i) builder.add_link_sharing_port(nic * sharing + i);
   }
-}
-
-/// One switch in each server, on a plane after those of the Clos network.
-void add_scale_up(Builder& builder, const Hosts& hosts) {
-  if (!hosts.scale_up_gbps) return;
-  std::map<std::string, NodeId> switch_of;
-  for (std::uint32_t server = 0; server < hosts.server_count(); ++server) {
-    const std::string name = numbered("server", server);
-    switch_of[name] = builder.add_switch(numbered("scaleup", server), 1, name);
-    builder.node(switch_of[name]).server = name;
-  }
-  for (NodeId nic = 0; nic < hosts.endpoint_count(); ++nic)
-    builder.add_link(nic, switch_of[builder.node(nic).server], "scale-up", hosts.plane_count)
-        .rate_gbps = *hosts.scale_up_gbps;
 }
 
 void read_clos_routing(Spec& spec, Builder& builder) {
@@ -125,11 +106,12 @@ SwitchTree::Shape sized_shape(Spec& spec, double taper, std::uint32_t radix) {
   return {spec.count("endpoints", 1, max_node_count), radix, whole(up_count * taper), up_count};
 }
 
-SwitchTree::Shape read_tree_shape(Spec& spec, std::uint32_t radix) {
+SwitchTree::Shape read_tree_shape(Spec& spec, std::uint32_t radix, std::uint32_t rail_count) {
   if (spec.has("k") == spec.has("endpoints"))
     spec.fail("give either k or endpoints, as in fat-tree:k=8 or fat-tree:endpoints=4096");
   const double taper = spec.ratio("taper", 1024);
-  const auto shape = spec.has("k") ? k_ary_shape(spec, taper) : sized_shape(spec, taper, radix);
+  auto shape = spec.has("k") ? k_ary_shape(spec, taper) : sized_shape(spec, taper, radix);
+  if (rail_count > 1) shape.fewest_tiers = std::max(shape.fewest_tiers, 2U);
   if (shape.leaf_up_count == 0)
     spec.fail(fmt::format("a taper of {} leaves a leaf of {} ports no uplink; lower it", taper,
                           shape.radix));
@@ -143,10 +125,21 @@ SwitchTree::Shape read_tree_shape(Spec& spec, std::uint32_t radix) {
   return shape;
 }
 
-std::string tier_prefix(std::size_t tier, std::size_t tier_count) {
-  if (tier == 0) return "leaf";
-  if (tier + 1 == tier_count) return tier == 1 ? "spine" : "core";
-  return tier == 1 ? "agg" : fmt::format("tier{}_", tier + 1);
+/// Gives each rail as many leaves as the others.
+void fit_rails(const Spec& spec, std::uint32_t rail_count, SwitchTree::Shape& shape) {
+  if (shape.port_count % rail_count != 0)
+    spec.fail(fmt::format("{} endpoints do not divide among {} rails; change one of the two",
+                          shape.port_count, rail_count));
+  const std::uint32_t leaf_count =
+      divide_up(shape.port_count / rail_count, shape.leaf_down_count) * rail_count;
+  const double port_count = volume({leaf_count, shape.leaf_down_count});
+  if (spec.has("k") && port_count != shape.port_count)
+    spec.fail(fmt::format("the {} leaves of this k do not divide among {} rails; give endpoints",
+                          shape.port_count / shape.leaf_down_count, rail_count));
+  if (port_count > max_link_count)
+    spec.fail(fmt::format("{} rails make {:.0f} leaf ports, and the limit is {}; use fewer rails",
+                          rail_count, port_count, max_link_count));
+  shape.port_count = static_cast<std::uint32_t>(port_count);
 }
 
 /// Returns the id of the tier's first switch.
@@ -155,7 +148,7 @@ NodeId add_tree_tier(Builder& builder, const SwitchTree& tree, std::size_t tier,
   const NodeId first = builder.node_count();
   const std::uint64_t count = tiers[tier].switch_count();
   for (std::uint32_t number = 0; number < count; ++number) {
-    const std::string name = numbered(tier_prefix(tier, tiers.size()), plane * count + number);
+    const std::string name = numbered(tree.name_prefix(tier), plane * count + number);
     std::string domain = tier == 0 ? name : "";
     if (tiers.size() > 2 && tier < 2) {
       const std::uint32_t per_pod = tier == 0 ? tiers[0].pod_size : tiers[0].parent_count;
@@ -180,7 +173,10 @@ Topology spine_leaf(Spec& spec) {
     spec.fail("with no spines there are no uplinks; drop parallel_links and uplink_gbps");
   const Hosts hosts = read_hosts(spec, volume({leaves, nics_per_leaf}), nics_per_leaf,
                                  spec.count("rails", 1, max_node_count, 1));
-  check_rails(spec, hosts, leaves);
+  if (leaves % hosts.rail_count != 0)
+    spec.fail(fmt::format("{} leaves do not divide among {} rails; make leaves a multiple of rails",
+                          leaves, hosts.rail_count));
+  check_rails(spec, hosts, "nics_per_leaf");
 
   add_nics(builder, hosts, leaves + spines, volume({leaves, spines, parallel}));
   for (PlaneId plane = 0; plane < hosts.plane_count; ++plane) {
@@ -195,18 +191,21 @@ Topology spine_leaf(Spec& spec) {
         builder.add_link(first_leaf + leaf, first_leaf + leaves + up / parallel, "uplink", plane)
             .rate_gbps = uplink_gbps;
   }
-  add_scale_up(builder, hosts);
+  hosts.servers.add_scale_up(builder, hosts.plane_count);
   return builder.finish();
 }
 
 Topology fat_tree(Spec& spec) {
   Builder builder(spec);
   read_clos_routing(spec, builder);
-  const SwitchTree::Shape shape = read_tree_shape(spec, builder.radix());
+  const std::uint32_t rail_count = spec.has("rails") ? spec.count("rails", 1, max_node_count) : 1;
+  SwitchTree::Shape shape = read_tree_shape(spec, builder.radix(), rail_count);
+  const std::uint32_t nic_count = shape.port_count;
+  if (rail_count > 1) fit_rails(spec, rail_count, shape);
   const SwitchTree tree(shape);
   const std::size_t tier_count = tree.tiers().size();
-  const Hosts hosts =
-      read_hosts(spec, shape.port_count, tier_count == 1 ? shape.radix : shape.leaf_down_count, 1);
+  const Hosts hosts = read_hosts(spec, nic_count, tree.ports_per_leaf(), rail_count);
+  check_rails(spec, hosts, "a leaf's ports down");
 
   add_nics(builder, hosts, static_cast<double>(tree.switch_count()),
            static_cast<double>(tree.link_count()));
@@ -216,12 +215,12 @@ Topology fat_tree(Spec& spec) {
     for (std::size_t tier = 1; tier < tier_count; ++tier) {
       const NodeId upper = add_tree_tier(builder, tree, tier, plane);
       tree.for_each_link(tier - 1, [&](std::uint32_t below, std::uint32_t above) {
-        builder.add_link(lower + below, upper + above, tier == 1 ? "uplink" : "core", plane);
+        builder.add_link(lower + below, upper + above, SwitchTree::role_above(tier - 1), plane);
       });
       lower = upper;
     }
   }
-  add_scale_up(builder, hosts);
+  hosts.servers.add_scale_up(builder, hosts.plane_count);
   return builder.finish();
 }
 

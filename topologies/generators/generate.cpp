@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "model/basics/text.h"
@@ -28,12 +29,15 @@ constexpr std::string_view sg2262_spec_keys = "mapping setup serdes_gbps itlv it
 constexpr std::array spec_kind_table{
     SpecKind{"spine-leaf", generators::spine_leaf,
              "leaves spines nics_per_leaf parallel_links planes rails uplink_gbps nics_per_server "
-             "scale_up_gbps accelerators_per_nic",
+             "scale_up_gbps accelerators_per_nic switches",
              "leaves=4,spines=2,nics_per_leaf=4"},
     SpecKind{"fat-tree", generators::fat_tree,
-             "k endpoints taper planes nics_per_server scale_up_gbps accelerators_per_nic", "k=8"},
-    SpecKind{"hammingmesh", generators::hammingmesh, "board grid planes", "board=2x2,grid=16x16"},
-    SpecKind{"torus", generators::torus, "dims wrap", "dims=4x4x4"},
+             "k endpoints taper planes rails nics_per_server scale_up_gbps accelerators_per_nic "
+             "switches",
+             "k=8"},
+    SpecKind{"hammingmesh", generators::hammingmesh,
+             "board grid planes nics_per_server scale_up_gbps switches", "board=2x2,grid=16x16"},
+    SpecKind{"torus", generators::torus, "dims wrap nics_per_server scale_up_gbps", "dims=4x4x4"},
     SpecKind{"sg2262-clos", sg2262::clos, "chips", "chips=64", sg2262_spec_keys},
     SpecKind{"sg2262-cube", sg2262::cube, "chips links_per_dim", "chips=8", sg2262_spec_keys},
     SpecKind{"sg2262-all2all-clos", sg2262::all2all_clos,
@@ -49,6 +53,13 @@ constexpr std::array spec_kind_table{
              sg2262_spec_keys},
 };
 
+std::vector<std::string_view> keys_of(const SpecKind& kind) {
+  std::vector<std::string_view> keys;
+  for (const std::string_view list : {kind.keys, kind.hardware_keys, common_spec_keys})
+    for (const std::string_view key : split_words(list)) keys.push_back(key);
+  return keys;
+}
+
 }  // namespace
 
 std::vector<std::string_view> spec_kinds() {
@@ -63,10 +74,7 @@ Topology generate(std::string_view spec) {
   const std::string& name = parsed.family().kind;
   for (const SpecKind& kind : spec_kind_table) {
     if (kind.name != name) continue;
-    std::vector<std::string_view> keys;
-    for (const std::string_view list : {kind.keys, kind.hardware_keys, common_spec_keys})
-      for (const std::string_view key : split_words(list)) keys.push_back(key);
-    parsed.allow_keys(keys, kind.example);
+    parsed.allow_keys(keys_of(kind), kind.example);
     return kind.build(parsed);
   }
   parsed.fail("unknown kind of fabric " + quote(name) + "; " + suggest(name, spec_kinds()));
@@ -96,6 +104,14 @@ std::string spec_with(std::string_view spec, std::string_view key, std::string_v
   }
   if (!is_set) settings.push_back(setting);
   return fmt::format("{}:{}", spec.substr(0, colon), join(settings, ","));
+}
+
+std::string spec_with_default(std::string_view spec, std::string_view key, std::string_view value) {
+  const generators::Spec parsed(spec);
+  const auto* kind = std::ranges::find(spec_kind_table, parsed.family().kind, &SpecKind::name);
+  const bool is_open = kind != spec_kind_table.end() && !parsed.has(key) &&
+                       std::ranges::count(keys_of(*kind), key) > 0;
+  return is_open ? spec_with(spec, key, value) : std::string(spec);
 }
 
 }  // namespace fabricscope

@@ -20,5 +20,7 @@ std::string spec_text(const Family& family);
 
 /// A spec with one key set: in its place if the spec has it, and last otherwise. Checks nothing.
 std::string spec_with(std::string_view spec, std::string_view key, std::string_view value);
+/// The same, but only where its kind takes the key and it does not give it. Throws InputError.
+std::string spec_with_default(std::string_view spec, std::string_view key, std::string_view value);
 
 }  // namespace fabricscope

@@ -4,6 +4,7 @@
 
 #include "topologies/generators/builder.h"
 #include "topologies/generators/families.h"
+#include "topologies/generators/servers.h"
 #include "topologies/generators/switch_tree.h"
 
 namespace fabricscope::generators {
@@ -26,7 +27,8 @@ class MeshBuilder {
       : builder_(spec),
         board_(spec.dims("board", 2, 2)),
         grid_(spec.dims("grid", 2, 2)),
-        plane_count_(spec.count("planes", 1, max_plane_count, 1)) {
+        plane_count_(spec.count("planes", 1, max_plane_count, 1)),
+        servers_(spec, volume(board_) * volume(grid_)) {
     builder_.routing().spray = spec.choice("routing", {"spray", "ecmp"}) == "spray";
     for (const std::size_t axis : {0, 1}) trees_.push_back(line_network(spec, axis));
   }
@@ -37,6 +39,7 @@ class MeshBuilder {
     for (PlaneId plane = 0; plane < plane_count_; ++plane)
       for (const std::size_t axis : {0, 1})
         for (std::uint32_t line = 0; line < length(1 - axis); ++line) add_line(plane, axis, line);
+    servers_.add_scale_up(builder_, plane_count_);
     return builder_.finish();
   }
 
@@ -59,8 +62,8 @@ class MeshBuilder {
   }
 
   void reserve() {
-    double node_count = volume(board_) * volume(grid_);
-    double link_count = 0;
+    double node_count = volume(board_) * volume(grid_) + servers_.switch_count();
+    double link_count = servers_.link_count();
     for (const std::size_t axis : {0, 1}) {
       const double line_count = volume({plane_count_, length(1 - axis)});
       const auto per_line = length(axis) + grid_[axis] + trees_[axis].link_count();
@@ -90,6 +93,7 @@ class MeshBuilder {
     for (std::uint32_t y = 0; y < length(1); ++y) {
       for (std::uint32_t x = 0; x < length(0); ++x) {
         Node& node = builder_.node(accelerator(0, x, y));
+        servers_.seat(node, accelerator(0, x, y));
         node.forwards = true;
         node.coordinates = place(0, x, y);
       }
@@ -105,7 +109,7 @@ class MeshBuilder {
     for (std::size_t tier = 0; tier < tiers.size(); ++tier) {
       for (std::uint32_t number = 0; number < tiers[tier].switch_count(); ++number) {
         const std::string part =
-            tiers.size() == 1 ? "" : numbered(tier == 0 ? "_leaf" : "_spine", number);
+            tiers.size() == 1 ? "" : numbered("_" + trees_[axis].name_prefix(tier), number);
         const NodeId id = builder_.add_switch(name + part, static_cast<int>(tier) + 1, name);
         builder_.node(id).coordinates = place(axis, length(axis) + id - first, line);
       }
@@ -145,6 +149,7 @@ class MeshBuilder {
   Dims board_;
   Dims grid_;
   std::uint32_t plane_count_;
+  Servers servers_;
   std::vector<SwitchTree> trees_;
 };
 

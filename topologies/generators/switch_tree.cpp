@@ -38,6 +38,12 @@ std::uint64_t SwitchTree::link_count() const {
   return count;
 }
 
+std::string SwitchTree::name_prefix(std::size_t tier) const {
+  if (tier == 0) return "leaf";
+  if (tier + 1 == tiers_.size()) return tier == 1 ? "spine" : "core";
+  return tier == 1 ? "agg" : numbered("tier", tier + 1) + "_";
+}
+
 void SwitchTree::for_each_link(
     std::size_t tier, const std::function<void(std::uint32_t, std::uint32_t)>& visit) const {
   // Switch `place` of group `group` has the number place * group_count + group, which numbers

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace fabricscope::generators {
@@ -41,6 +43,11 @@ class SwitchTree {
   std::uint64_t switch_count() const;
   /// Links between switches.
   std::uint64_t link_count() const;
+  /// What the names of a tier's switches start with.
+  std::string name_prefix(std::size_t tier) const;
+  /// That of the links from a tier up.
+  static std::string_view role_above(std::size_t tier) { return tier == 0 ? "uplink" : "core"; }
+  std::uint32_t ports_per_leaf() const { return ports_per_leaf_; }
   std::uint32_t leaf_of(std::uint32_t port) const { return port / ports_per_leaf_; }
   /// Visits each link from a tier up, by the numbers of its switches within their tiers.
   void for_each_link(std::size_t tier,

@@ -1,5 +1,6 @@
 #include "topologies/generators/builder.h"
 #include "topologies/generators/families.h"
+#include "topologies/generators/servers.h"
 
 namespace fabricscope::generators {
 namespace {
@@ -20,11 +21,13 @@ Topology torus(Spec& spec) {
   double link_count = 0;
   for (const std::uint32_t size : dims)
     if (size > 1) link_count += volume(dims) / size * (wrap ? size : size - 1);
-  builder.reserve(volume(dims), link_count);
+  const Servers servers(spec, volume(dims));
+  builder.reserve(volume(dims) + servers.switch_count(), link_count + servers.link_count());
 
   for (NodeId id = 0; id < volume(dims); ++id) {
     Node& node = builder.node(builder.add_endpoint(numbered("node", id), ""));
     node.forwards = true;
+    servers.seat(node, id);
     NodeId rest = id;
     for (const std::uint32_t size : dims) {
       node.coordinates.push_back(static_cast<int>(rest % size));
@@ -43,6 +46,7 @@ Topology torus(Spec& spec) {
       link.b_port = {"xyz"[axis], '-'};
     }
   }
+  servers.add_scale_up(builder, 1);
   return builder.finish();
 }
 

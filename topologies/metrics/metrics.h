@@ -7,19 +7,11 @@
 #include <vector>
 
 #include "model/graph/topology.h"
+#include "topologies/hardware/hardware.h"
 #include "topologies/metrics/bisection.h"
 #include "topologies/metrics/reach.h"
 
 namespace fabricscope {
-
-/// What has to be bought. Links on a board and scale-up networks come with the accelerators.
-struct Hardware {
-  /// Of the fabric's radix. A larger switch counts as the non-blocking Clos network that it takes,
-  /// and the small switches of a HammingMesh share one.
-  std::uint64_t physical_switch_count = 0;
-  /// Includes those inside such Clos networks.
-  std::uint64_t cable_count = 0;
-};
 
 struct FabricMetrics {
   std::uint32_t endpoint_count = 0;
@@ -40,10 +32,6 @@ struct FabricMetrics {
   bool oversubscription_exact = false;
 };
 
-/// A link takes a cable for each of its ports. A port that several links hold counts for the first
-/// of them that leads to a switch, or else for the first.
-std::vector<std::uint32_t> cables_by_link(const Topology& topology);
-Hardware count_hardware(const Topology& topology);
 double mean_injection_gbps(const Topology& topology);
 FabricMetrics measure_fabric(const Topology& topology);
 

@@ -132,7 +132,7 @@ double diameter_step_count(const routing::ProductGraph& product) {
 Reach measure_reach(const Topology& topology, double max_step_count) {
   Reach reach;
   if (const auto product = routing::find_product(topology);
-      product && diameter_step_count(*product) <= max_step_count) {
+      product && !product->has_scale_up && diameter_step_count(*product) <= max_step_count) {
     for (const routing::Factor& factor : product->factors) reach.diameter += factor.diameter();
     return reach;
   }

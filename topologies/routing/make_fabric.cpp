@@ -7,13 +7,17 @@
 #include "model/basics/error.h"
 #include "model/basics/text.h"
 #include "topologies/routing/minimal_paths.h"
+#include "topologies/routing/partitions.h"
+#include "topologies/routing/product_graph.h"
 #include "topologies/sg2262/cle_paths.h"
 
 namespace fabricscope {
 namespace {
 
 void check_coordinates(const Topology& topology) {
-  for (const Node& node : topology.data().nodes) {
+  for (NodeId id = 0; id < topology.node_count(); ++id) {
+    if (routing::is_scale_up_switch(topology, id)) continue;
+    const Node& node = topology.node(id);
     const Node& first = topology.node(0);
     if (node.coordinates.empty() || node.coordinates.size() != first.coordinates.size())
       throw InputError(fmt::format(
@@ -48,7 +52,12 @@ std::shared_ptr<const PathSpace> paths_of(const std::shared_ptr<const Topology>&
 
 Fabric make_fabric(Topology topology) {
   const auto shared = std::make_shared<const Topology>(std::move(topology));
-  return {shared, paths_of(shared)};
+  auto split = routing::split_partitions(*shared);
+  if (!split) return {shared, paths_of(shared)};
+  if (shared->data().routing.kind == sg2262::routing_kind)
+    throw InputError("cle routing knows no partitions of a switch; make each a switch of its own");
+  const auto parts = std::make_shared<const Topology>(*std::move(split));
+  return {shared, routing::partitioned_paths(*shared, {parts, paths_of(parts)})};
 }
 
 }  // namespace fabricscope

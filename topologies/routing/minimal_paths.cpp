@@ -52,12 +52,22 @@ class LowestDimensionFirst final : public PathSpace {
 /// An arc is on a shortest path exactly if it gets closer within its own factor.
 class ProductPaths final : public PathSpace, public std::enable_shared_from_this<ProductPaths> {
  public:
-  ProductPaths(std::shared_ptr<const Topology> topology, std::vector<Factor> factors)
-      : topology_(std::move(topology)), factors_(std::move(factors)) {
-    for (const Node& node : topology_->data().nodes)
-      positions_.insert(positions_.end(), node.coordinates.begin(), node.coordinates.end());
+  ProductPaths(std::shared_ptr<const Topology> topology, ProductGraph product)
+      : topology_(std::move(topology)),
+        factors_(std::move(product.factors)),
+        plane_count_(product.plane_count),
+        scale_up_(product.has_scale_up ? shortest_paths(topology_) : nullptr) {
+    // The positions and steps of scale-up networks stay zero, and are never used.
+    positions_.resize(topology_->node_count() * factors_.size());
+    for (NodeId id = 0; id < topology_->node_count(); ++id)
+      if (!is_scale_up_switch(*topology_, id))
+        std::ranges::copy(topology_->node(id).coordinates, &positions_[id * factors_.size()]);
     steps_.reserve(topology_->arc_count());
     for (ArcId arc = 0; arc < topology_->arc_count(); ++arc) {
+      if (topology_->plane(arc) >= plane_count_) {
+        steps_.emplace_back();
+        continue;
+      }
       const Node& head = topology_->node(topology_->head(arc));
       const std::size_t axis = first_differing_axis(topology_->node(topology_->tail(arc)), head);
       steps_.push_back(
@@ -71,6 +81,10 @@ class ProductPaths final : public PathSpace, public std::enable_shared_from_this
 
   void next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
     arcs.clear();
+    if (plane >= plane_count_) {
+      if (scale_up_) scale_up_->next_arcs(at, dst, plane, arcs);
+      return;
+    }
     if (dst != aim_) {
       aim_ = dst;
       aimed_count_ = 0;
@@ -102,8 +116,8 @@ class ProductPaths final : public PathSpace, public std::enable_shared_from_this
 
  private:
   struct Step {
-    std::uint32_t axis;
-    std::uint32_t to;
+    std::uint32_t axis = 0;
+    std::uint32_t to = 0;
   };
   static constexpr std::size_t max_cached_distances = std::size_t{1} << 25;
 
@@ -139,6 +153,8 @@ class ProductPaths final : public PathSpace, public std::enable_shared_from_this
 
   std::shared_ptr<const Topology> topology_;
   std::vector<Factor> factors_;
+  std::uint32_t plane_count_;
+  std::shared_ptr<const PathSpace> scale_up_;
   std::vector<std::uint32_t> positions_;
   std::vector<Step> steps_;
   mutable std::vector<Table> distances_;
@@ -156,7 +172,7 @@ std::shared_ptr<const PathSpace> minimal_paths(const std::shared_ptr<const Topol
                                                Dimensions order) {
   std::shared_ptr<const PathSpace> shortest;
   if (auto product = find_product(*topology))
-    shortest = std::make_shared<ProductPaths>(topology, std::move(product->factors));
+    shortest = std::make_shared<ProductPaths>(topology, *std::move(product));
   else
     shortest = shortest_paths(topology);
   if (order == Dimensions::any_order) return shortest;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "topologies/metrics/tree_load.h"
+
 namespace fabricscope::routing {
 namespace {
 
@@ -10,7 +12,9 @@ constexpr std::size_t max_factor_count = 8;
 
 /// Sizes the factors. Fails unless endpoints that forward fill a grid, one to a place.
 bool size_factors(const Topology& topology, std::vector<Factor>& factors) {
-  for (const Node& node : topology.data().nodes) {
+  for (NodeId id = 0; id < topology.node_count(); ++id) {
+    if (is_scale_up_switch(topology, id)) continue;
+    const Node& node = topology.node(id);
     if (!node.forwards || node.coordinates.size() != factors.size()) return false;
     for (std::size_t axis = 0; axis < factors.size(); ++axis) {
       const auto position = static_cast<std::uint32_t>(node.coordinates[axis]);
@@ -51,6 +55,7 @@ class EdgeCensus {
     if (outside_count != (node.kind == NodeKind::endpoint ? 0U : 1U)) return false;
     rates_.clear();
     for (const ArcId arc : topology_.arcs_from(id)) {
+      if (is_scale_up_switch(topology_, topology_.head(arc))) continue;
       const Node& head = topology_.node(topology_.head(arc));
       const std::size_t axis = first_differing_axis(node, head);
       if (axis == node.coordinates.size() || count_outside(node, axis) != 0 ||
@@ -173,15 +178,27 @@ std::uint32_t Factor::diameter() const {
   return longest;
 }
 
+bool is_scale_up_switch(const Topology& topology, NodeId id) {
+  const auto arcs = topology.arcs_from(id);
+  return !topology.is_endpoint(id) && !arcs.empty() && std::ranges::all_of(arcs, [&](ArcId arc) {
+    return metrics::is_scale_up(topology.link(link_of(arc)));
+  });
+}
+
 std::optional<ProductGraph> find_product(const Topology& topology) {
   if (topology.endpoints().empty()) return std::nullopt;
-  const std::size_t axis_count = topology.node(0).coordinates.size();
+  const std::size_t axis_count = topology.node(topology.endpoints().front()).coordinates.size();
   if (axis_count == 0 || axis_count > max_factor_count) return std::nullopt;
   ProductGraph product{std::vector<Factor>(axis_count)};
   if (!size_factors(topology, product.factors)) return std::nullopt;
   EdgeCensus census(topology, product);
   for (NodeId id = 0; id < topology.node_count(); ++id)
-    if (!census.add_node(id)) return std::nullopt;
+    if (!is_scale_up_switch(topology, id) && !census.add_node(id)) return std::nullopt;
+  for (NodeId id = 0; id < topology.node_count(); ++id) {
+    if (!is_scale_up_switch(topology, id)) continue;
+    if (topology.planes_of(id).front() < product.plane_count) return std::nullopt;
+    product.has_scale_up = true;
+  }
   if (!census.fill_factors()) return std::nullopt;
   for (Factor& factor : product.factors) {
     const auto hops = factor.distances_to(0);

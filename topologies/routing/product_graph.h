@@ -40,7 +40,12 @@ std::vector<std::uint32_t> hops_to(const std::vector<std::vector<Factor::Edge>>&
 struct ProductGraph {
   std::vector<Factor> factors;
   std::uint32_t plane_count = 0;
+  /// Scale-up networks are no part of the product, and lie in the planes after its own.
+  bool has_scale_up = false;
 };
+
+/// A switch inside a server, which has no place in a grid.
+bool is_scale_up_switch(const Topology& topology, NodeId id);
 
 /// Nothing unless the coordinates and every link bear the product out.
 std::optional<ProductGraph> find_product(const Topology& topology);

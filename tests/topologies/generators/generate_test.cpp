@@ -64,6 +64,25 @@ TEST(Generate, RailsPutEachNicOfAServerOnItsOwnLeaf) {
               testing::ElementsAre("leaf4", "leaf5", "leaf6", "leaf7"));
 }
 
+TEST(Generate, AFatTreeWithRailsPutsNicIOfEveryServerOnRailI) {
+  // 4 NICs a leaf. Four full groups of 4 leaves, and a fifth with two servers: three tiers.
+  const Topology topology = generate("fat-tree:endpoints=72,radix=8,rails=4");
+  std::map<std::string, std::set<int>> leaves_of_server;
+  for (const NodeId nic : topology.endpoints()) {
+    const int leaf =
+        std::stoi(topology.node(topology.head(topology.arcs_from(nic)[0])).name.substr(4));
+    EXPECT_EQ(topology.node(nic).device, std::to_string(leaf % 4));
+    leaves_of_server[topology.node(nic).server].insert(leaf);
+  }
+  ASSERT_EQ(leaves_of_server.size(), 18U);
+  for (int server = 0; server < 18; ++server) {
+    const int first = server / 4 * 4;
+    EXPECT_THAT(leaves_of_server["server" + std::to_string(server)],
+                testing::ElementsAre(first, first + 1, first + 2, first + 3));
+  }
+  EXPECT_TRUE(topology.find_node("core0") && !topology.find_node("leaf20"));
+}
+
 TEST(Generate, ReadsCommonKeysAsPeopleTypeThem) {
   const Topology topology = generate(
       " Spine-Leaf: leaves = 2, Spines=1, nics_per_leaf=1, rate_gbps=200, uplink_gbps=8e2, "
@@ -100,6 +119,14 @@ TEST(Generate, RefusesBadSpecsWithTheCause) {
       {"fat-tree:k=4,taper=1:2", "a ratio from 1"},
       {"fat-tree:k=4,taper=9", "no uplink"},
       {"fat-tree:k=4,scale_up_gbps=900", "set nics_per_server"},
+      {"fat-tree:endpoints=100,rails=8", "100 endpoints do not divide among 8 rails"},
+      {"fat-tree:k=6,rails=27", "the 18 leaves of this k do not divide among 27"},
+      {"fat-tree:k=4,switches=real", "switches cannot be 'real'"},
+      {"torus:dims=4,switches=physical", "unknown key 'switches'"},
+      {"torus:dims=4,scale_up_gbps=900", "set nics_per_server"},
+      {"hammingmesh:board=1x1,grid=2x2,nics_per_server=8", "the whole fabric has 4 NICs"},
+      {"spine-leaf:leaves=1,spines=0,nics_per_leaf=200000,radix=4,switches=physical",
+       "physical switches make"},
       {"spine-leaf:leaves=-1,spines=1,nics_per_leaf=1", "leaves must be a whole number"},
       {"spine-leaf:leaves=65536,spines=65536,nics_per_leaf=1", "links, and the limit is"},
       {"spine-leaf:leaves=3,spines=1,nics_per_leaf=2,rails=2", "3 leaves do not divide among 2"},

@@ -69,7 +69,7 @@ Ways shortest_ways(const Topology& topology, NodeId dst, PlaneId plane,
       if (topology.plane(arc) == plane && hops[at] > 0 && hops[head] == hops[at] - 1 &&
           (head == dst || topology.forwards(head)) &&
           std::count(failed.begin(), failed.end(), link_of(arc)) == 0)
-        by_axis[ordered ? topology.head_port(arc).front() : ' '].push_back(arc);
+        by_axis[ordered && plane == 0 ? topology.head_port(arc).front() : ' '].push_back(arc);
     }
     if (!by_axis.empty()) ways[at] = by_axis.begin()->second;
   }

@@ -65,7 +65,10 @@ export function layOut(structure, scope) {
   const isWhole = scope.nodes.length === fabric.nodes.length;
   if (fabric.family === "torus" && endpoints.length === scope.nodes.length && fillsGrid(endpoints))
     return torusScene(scope);
-  if (fabric.family === "hammingmesh" && (isWhole || endpoints.length > 1) && fillsGrid(endpoints))
+  // Shared physical switches and scale-up switches have no place in the grid.
+  const isMesh =
+    fabric.family === "hammingmesh" && fabric.nodes.every((node) => node.coordinates.length > 0);
+  if (isMesh && (isWhole || endpoints.length > 1) && fillsGrid(endpoints))
     return boardScene(fabric, scope);
   return graphScene(structure, scope);
 }
