@@ -24,6 +24,7 @@ constexpr std::array compared_keys{"endpoint_count",
                                    "physical_switch_count",
                                    "cable_count",
                                    "cost",
+                                   "power_watts",
                                    "probe_count",
                                    "all_to_all_gbps",
                                    "all_to_all_min_gbps",
@@ -33,6 +34,10 @@ constexpr std::array compared_keys{"endpoint_count",
                                    "all_reduce_min_gbps",
                                    "all_reduce_max_gbps",
                                    "all_reduce_slowdown",
+                                   "all_to_all_max_slowdown",
+                                   "all_reduce_max_slowdown",
+                                   "model_check_flow_gbps",
+                                   "model_check_frame_gbps",
                                    "failed_link_count",
                                    "workload_ns"};
 
@@ -100,6 +105,7 @@ void write_compared_row(JsonWriter& json, const JsonValue& row) {
   for (const char* key : compared_keys) json.field(key, figure_in(row, key));
   json.field("bisection_exact", row.at("bisection_exact").boolean());
   json.field("is_busiest_link_time", row.text_or("all_to_all_method") == "busiest-link");
+  json.field("limit", row.text_or("limit"));
   write_column(json, "notes", list_in(row, "notes"), &JsonValue::string);
   json.key("all_reduce_sizes")
       .objects(list_in(row, "all_reduce_sizes"), [&](const JsonValue& size) {
@@ -144,10 +150,14 @@ Page compare_page(const std::string& directory) {
   if (rows.size() == 1) page.headline = "Figures of " + rows.front().at("name").string();
   for (std::size_t index = 1; rows.size() > 1 && index < verdicts.size(); ++index)
     page.summary.push_back(verdicts[index] + ".");
+  if (!list_in(file, "ranking_changes").empty())
+    page.summary.emplace_back("Some rankings are not certain, as listed below.");
   page.data = page_data("compare", [&](JsonWriter& json) {
     json.field("currency", file.text_or("currency"));
     for (const char* key : {"all_to_all_bytes", "all_reduce_bytes"})
       json.field(key, file.at(key).size_bytes());
+    json.field("price_basis", file.text_or("price_basis"));
+    json.field("model_check_bytes", figure_in(file, "model_check_bytes"));
     write_column(json, "warnings", list_in(file, "warnings"), &JsonValue::string);
     std::uint64_t drawn_link_count = 0;
     json.key("rows").objects(rows, [&](const JsonValue& row) {

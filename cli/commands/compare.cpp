@@ -26,6 +26,8 @@ struct CompareArguments {
   std::optional<std::uint32_t> seed_count;
   std::optional<std::uint64_t> seed;
   std::optional<double> failed_fraction;
+  std::optional<std::uint32_t> draw_count;
+  std::optional<std::uint64_t> model_check_bytes;
   std::vector<std::string> skipped;
   NetworkFlags network;
   std::optional<unsigned> job_count;
@@ -60,9 +62,17 @@ Study requested_study(const CompareArguments& arguments) {
   if (arguments.seed_count) study.seed_count = arguments.seed_count;
   study.seed = arguments.seed.value_or(study.seed);
   study.failed_fraction = arguments.failed_fraction.value_or(study.failed_fraction);
+  if (arguments.draw_count) study.draw_count = arguments.draw_count;
+  if (arguments.model_check_bytes) study.model_check_bytes = arguments.model_check_bytes;
   const auto parts = study_part_names();
   for (const std::string& part : arguments.skipped)
     study.skipped.insert(static_cast<StudyPart>(std::ranges::find(parts, part) - parts.begin()));
+  if (arguments.draw_count && !study.includes(StudyPart::failures))
+    throw InputError("--draw-count has no effect where failures are skipped; drop one of the two");
+  if (arguments.model_check_bytes && !study.checks_models())
+    throw InputError(
+        "--model-check-bytes has no effect where all-to-all or model-check is skipped; drop one of "
+        "the two");
   study.network = arguments.network.options();
   study.is_detailed = arguments.json || arguments.directory;
   return study;
@@ -106,8 +116,8 @@ ExitCode run_compare(const CompareArguments& arguments) {
   if (arguments.csv_file) write_file(*arguments.csv_file, comparison_csv(comparison));
   print(arguments.json ? json : comparison_text(study, comparison));
   for (const std::string& warning : comparison.warnings) log_warning(warning);
-  const auto lacks_workload = [&](const Comparison::Row& row) {
-    return study.workload_file && !row.values.find("workload_ns");
+  const auto lacks_workload = [](const Comparison::Row& row) {
+    return row.values.find("phases") && !row.values.find("workload_ns");
   };
   if (std::ranges::none_of(comparison.rows, lacks_workload)) return ExitCode::done;
   log_error("the workload cannot finish on every fabric; the notes say why");
@@ -148,6 +158,12 @@ void add_compare_command(Command& root) {
   command.seed(arguments.seed);
   command.number("--failed-fraction", arguments.failed_fraction, 1e-9, 0.5,
                  "The share of links that fail for the slowdown (default 0.01)");
+  command.integer(
+      "--draw-count", arguments.draw_count, 1, max_seed_count,
+      "The random sets of failed links to try (default 5, and fewer on a large fabric)");
+  add_size_option(
+      command, "--model-check-bytes", arguments.model_check_bytes,
+      "For each pair, in the all-to-all that runs in both models (default: what is quick)");
   const auto parts = study_part_names();
   command.texts("--skip", arguments.skipped, "Leave a part out; repeatable")
       .choices({parts.begin(), parts.end()});

@@ -12,10 +12,15 @@
 #include "model/basics/text.h"
 #include "model/io/result_folder.h"
 #include "model/io/topology_file.h"
+#include "scenarios/compare/bill.h"
+#include "scenarios/compare/model_check.h"
 #include "scenarios/compare/performance.h"
 #include "scenarios/process_pool.h"
+#include "topologies/generators/generate.h"
+#include "topologies/metrics/metrics.h"
 #include "topologies/metrics/tree_load.h"
 #include "topologies/routing/make_fabric.h"
+#include "topologies/routing/partitions.h"
 
 namespace fabricscope {
 namespace {
@@ -36,7 +41,10 @@ Fabric with_injection(const Fabric& fabric, double injection_gbps) {
 }
 
 Fabric load_candidate(const Candidate& candidate, const Study& study) {
-  const Fabric fabric = load_fabric(candidate.source);
+  FabricSource source = candidate.source;
+  if (is_spec(source.fabric))
+    source.fabric = spec_with_default(source.fabric, "switches", "physical");
+  const Fabric fabric = load_fabric(source);
   const std::size_t count = fabric.topology->endpoints().size();
   if (count < 2 || mean_injection_gbps(*fabric.topology) == 0)
     throw InputError(fmt::format("{} has no two linked endpoints to carry traffic; leave it out",
@@ -59,11 +67,11 @@ void write_structure(JsonWriter& json, const Topology& topology, const PriceList
   json.field("physical_switch_count", metrics.hardware.physical_switch_count);
   json.field("link_count", metrics.link_count);
   json.field("cable_count", metrics.hardware.cable_count);
-  json.field("cost", cost_of(topology, metrics, prices));
+  write_bill(json, metrics.hardware, prices);
 }
 
 std::string measure_candidate(std::size_t index, const Fabric& fabric, const Study& study,
-                              bool makes_fabric_file) {
+                              std::optional<std::uint64_t> checked_bytes, bool makes_fabric_file) {
   const Candidate& candidate = study.candidates[index];
   const Progress progress(candidate.name);
   std::vector<double> utilization;
@@ -72,7 +80,8 @@ std::string measure_candidate(std::size_t index, const Fabric& fabric, const Stu
     json.field("fabric", candidate.source.fabric);
     write_structure(json, *fabric.topology, study.prices);
     std::vector<std::string> notes;
-    utilization = write_performance(json, fabric, study, notes);
+    utilization = write_performance(json, fabric, study, candidate.runs_workload, notes);
+    if (checked_bytes) write_model_check(json, fabric, study, *checked_bytes, notes);
     std::optional<std::size_t> probe_count;
     if (study.includes(StudyPart::plan)) {
       const Progress planning("planning");
@@ -83,10 +92,12 @@ std::string measure_candidate(std::size_t index, const Fabric& fabric, const Stu
     if (makes_fabric_file) json.field("file", fabric_file_name(index));
   });
   if (!makes_fabric_file) return row + answer_separator;
+  // A HammingMesh is drawn with a switch for each row and column.
+  const std::optional<Topology> split = routing::split_partitions(*fabric.topology);
   return row + answer_separator + json_object([&](JsonWriter& json) {
            json.format(compared_fabric_format);
            json.field("link_utilization", utilization);
-           write_topology(json.key("topology"), *fabric.topology);
+           write_topology(json.key("topology"), split ? *split : *fabric.topology);
          });
 }
 
@@ -119,6 +130,15 @@ void add_row_warnings(Comparison& comparison) {
     comparison.warnings.push_back(fmt::format("on {}: {}", join(fabrics, " and "), warning));
 }
 
+void add_ranking_changes(Comparison& comparison) {
+  std::vector<JsonValue> rows;
+  rows.reserve(comparison.rows.size());
+  for (const Comparison::Row& row : comparison.rows) rows.push_back(row.values);
+  comparison.ranking_changes = ranking_changes(rows);
+  for (const RankingChange& change : comparison.ranking_changes)
+    comparison.warnings.push_back(change.sentence());
+}
+
 }  // namespace
 
 std::string fabric_file_name(std::size_t row) { return fmt::format("fabric{}.json", row); }
@@ -140,9 +160,12 @@ Comparison compare_fabrics(const Study& study, unsigned job_count, bool makes_fa
   for (const Candidate& candidate : study.candidates)
     fabrics.push_back(load_candidate(candidate, study));
 
+  Comparison comparison{.warnings = fairness_warnings(fabrics),
+                        .model_check_bytes = model_check_bytes(study, fabrics)};
   const auto measure = [&](std::size_t index) {
     try {
-      return measure_candidate(index, fabrics[index], study, makes_fabric_files);
+      return measure_candidate(index, fabrics[index], study, comparison.model_check_bytes,
+                               makes_fabric_files);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{} (on {})", error.what(), study.candidates[index].name));
     }
@@ -151,13 +174,13 @@ Comparison compare_fabrics(const Study& study, unsigned job_count, bool makes_fa
     progress.advance();
     log_debug("measured " + study.candidates[index].name);
   };
-  Comparison comparison{.warnings = fairness_warnings(fabrics)};
   for (const std::string& answer : run_in_processes(fabrics.size(), job_count, measure, on_done)) {
     const std::size_t end = answer.find(answer_separator);
     comparison.rows.push_back(
         {JsonValue::parse({"row", answer.substr(0, end)}), answer.substr(end + 1)});
   }
   add_row_warnings(comparison);
+  add_ranking_changes(comparison);
   return comparison;
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "scenarios/compare/ranking.h"
 #include "scenarios/compare/study.h"
 
 namespace fabricscope {
@@ -15,8 +16,11 @@ struct Comparison {
     std::string fabric_file;
   };
   std::vector<Row> rows;
-  /// Why the rows are not like for like.
+  /// Why the rows are not like for like, what they rest on, and which rankings change.
   std::vector<std::string> warnings;
+  std::vector<RankingChange> ranking_changes;
+  /// For each pair, in the all-to-all that ran in both models. Absent where none did.
+  std::optional<std::uint64_t> model_check_bytes;
 };
 
 /// Measures each fabric in a process of its own. Throws InputError.

@@ -19,20 +19,15 @@ struct ComparedColumn {
   std::function<std::string(const JsonValue& row)> cell;
 };
 
-std::optional<double> number_in(const JsonValue& row, std::string_view key) {
-  const auto value = row.find(key);
-  return value ? std::optional(value->number(0, 1e300)) : std::nullopt;
-}
-
 ComparedColumn number_column(std::string title, std::string key, int decimal_count = 0) {
   return {std::move(title), [key = std::move(key), decimal_count](const JsonValue& row) {
-            const auto value = number_in(row, key);
+            const auto value = figure_of(row, key);
             return value ? fmt::format("{:.{}f}", *value, decimal_count) : "-";
           }};
 }
 
 std::string time_cell(const JsonValue& row, std::string_view key) {
-  const auto time_ns = number_in(row, key);
+  const auto time_ns = figure_of(row, key);
   return time_ns ? format_duration(from_ns(*time_ns)) : "-";
 }
 
@@ -49,7 +44,7 @@ std::string compared_table(const Comparison& comparison,
 
 std::vector<ComparedColumn> structure_columns(const Study& study) {
   const auto bisection = [](const JsonValue& row) {
-    return fmt::format("{:.4g}{}", number_in(row, "bisection_gbps").value_or(0) / 1e3,
+    return fmt::format("{:.4g}{}", figure_of(row, "bisection_gbps").value_or(0) / 1e3,
                        row.at("bisection_exact").boolean() ? "" : " at most");
   };
   return {number_column("endpoints", "endpoint_count"),
@@ -59,25 +54,40 @@ std::vector<ComparedColumn> structure_columns(const Study& study) {
           number_column("switches", "physical_switch_count"),
           number_column("cables", "cable_count"),
           number_column("cost " + study.prices.currency, "cost"),
+          {"power kW",
+           [](const JsonValue& row) {
+             return fmt::format("{:.1f}", figure_of(row, "power_watts").value_or(0) / 1e3);
+           }},
           number_column("probes", "probe_count")};
 }
 
+ComparedColumn share_column(const std::string& key) {
+  return {"of injection", [key](const JsonValue& row) {
+            const auto gbps = figure_of(row, key);
+            return gbps ? format_percent(*gbps / figure_of(row, "injection_gbps").value_or(1))
+                        : "-";
+          }};
+}
+
 std::vector<ComparedColumn> bandwidth_columns(const std::string& key) {
-  const auto share = [key](const JsonValue& row) {
-    const auto gbps = number_in(row, key + "_gbps");
-    return gbps ? format_percent(*gbps / number_in(row, "injection_gbps").value_or(1)) : "-";
+  const auto draws = [key](const JsonValue& row) -> std::string {
+    const auto low = figure_of(row, key + "_min_slowdown");
+    const auto high = figure_of(row, key + "_max_slowdown");
+    if (!low || row.at("draw_count").count() == 1) return "-";
+    return fmt::format("{:.2f} to {}", *low, high ? fmt::format("{:.2f}", *high) : "lost");
   };
   const auto spread = [key](const JsonValue& row) -> std::string {
-    const auto low = number_in(row, key + "_min_gbps");
+    const auto low = figure_of(row, key + "_min_gbps");
     if (!low || row.at("seed_count").count() == 1) return "-";
-    return fmt::format("{:.0f} to {:.0f}", *low, number_in(row, key + "_max_gbps").value_or(0));
+    return fmt::format("{:.0f} to {:.0f}", *low, figure_of(row, key + "_max_gbps").value_or(0));
   };
   return {{"time", [key](const JsonValue& row) { return time_cell(row, key + "_ns"); }},
           number_column("Gb/s", key + "_gbps"),
-          {"of injection", share},
+          share_column(key + "_gbps"),
           {"over seeds", spread},
           number_column("failed links", "failed_link_count"),
-          number_column("slowdown", key + "_slowdown", 2)};
+          number_column("slowdown", key + "_slowdown", 2),
+          {"over draws", draws}};
 }
 
 /// Fabrics of different sizes may give a model different phases.
@@ -87,7 +97,9 @@ std::string workload_table(const Comparison& comparison) {
     cells[0].push_back(row.values.at("name").string());
   std::map<std::string, std::size_t> lines;
   for (std::size_t column = 1; column < cells[0].size(); ++column) {
-    for (const JsonValue& phase : comparison.rows[column - 1].values.at("phases").items()) {
+    const auto phases = comparison.rows[column - 1].values.find("phases");
+    if (!phases) continue;
+    for (const JsonValue& phase : phases->items()) {
       const auto [line, is_new] = lines.try_emplace(phase.at("name").string(), cells.size());
       if (is_new) cells.emplace_back(comparison.rows.size() + 1, "-").front() = line->first;
       cells[line->second][column] = time_cell(phase, "time_ns");
@@ -109,6 +121,45 @@ std::string workload_table(const Comparison& comparison) {
   return format_table(cells);
 }
 
+std::string model_check_text(const Study& study, const Comparison& comparison) {
+  if (!study.checks_models()) return "";
+  if (!comparison.model_check_bytes)
+    return "Frames would take long at this size, so the ranking was not checked in both models; "
+           "--model-check-bytes does that.\n";
+  return fmt::format(
+      "\nAll-to-all of {} a pair in both models, simulated\n{}",
+      format_size(*comparison.model_check_bytes),
+      compared_table(comparison, {number_column("flows Gb/s", "model_check_flow_gbps"),
+                                  share_column("model_check_flow_gbps"),
+                                  number_column("frames Gb/s", "model_check_frame_gbps"),
+                                  share_column("model_check_frame_gbps")}));
+}
+
+/// What cost and power rest on.
+std::string price_basis(const PriceList& prices, const Comparison& comparison) {
+  std::string text = "Cost and power are of switches and cables, from ";
+  if (prices.is_money_assumed)
+    text += "assumed figures that --prices replaces.";
+  else
+    text += prices.is_power_assumed ? "the price list and assumed watts." : "the price list.";
+  const auto is_scaled = [](const Comparison::Row& row) {
+    return std::ranges::any_of(row.values.at("bill").items(),
+                               [](const JsonValue& line) { return line.at("scaled").boolean(); });
+  };
+  if (const auto count = std::ranges::count_if(comparison.rows, is_scaled); count > 0)
+    text += fmt::format(" For {}, sizes that are not listed are scaled from the nearest.",
+                        count_of(count, "fabric"));
+  return text;
+}
+
+std::string limits_text(const Comparison& comparison) {
+  std::string text;
+  for (const Comparison::Row& row : comparison.rows)
+    if (const auto limit = row.values.find("limit"))
+      text += fmt::format("{}: {}.\n", row.values.at("name").string(), limit->string());
+  return text.empty() ? text : "\nWhat limits each\n" + text;
+}
+
 }  // namespace
 
 std::string comparison_json(const Study& study, const Comparison& comparison) {
@@ -122,7 +173,17 @@ std::string comparison_json(const Study& study, const Comparison& comparison) {
     json.field("model", name_of(study.network.model));
     json.field("library", study.library.name);
     json.field("qp_count", study.library.qp_count);
+    json.field("price_basis", price_basis(study.prices, comparison));
+    json.field("model_check_bytes", comparison.model_check_bytes);
     json.field("warnings", comparison.warnings);
+    json.key("ranking_changes")
+        .objects(comparison.ranking_changes, [&](const RankingChange& change) {
+          json.field("figure", change.figure);
+          json.field("cause", change.cause);
+          json.key("pairs").array([&] {
+            for (const auto& [one, other] : change.pairs) json.value(std::vector{one, other});
+          });
+        });
     json.key("fabrics").array([&] {
       for (const Comparison::Row& row : comparison.rows) json.raw(row.values.dump());
     });
@@ -160,13 +221,22 @@ std::string comparison_csv(const Comparison& comparison) {
                                       "workload_ns",
                                       "exposed_communication_ns",
                                       "library",
-                                      "qp_count"};
+                                      "qp_count",
+                                      "power_watts",
+                                      "draw_count",
+                                      "all_to_all_min_slowdown",
+                                      "all_to_all_max_slowdown",
+                                      "all_reduce_min_slowdown",
+                                      "all_reduce_max_slowdown",
+                                      "model_check_flow_gbps",
+                                      "model_check_frame_gbps",
+                                      "limit"};
   CsvWriter csv(keys);
   for (const Comparison::Row& row : comparison.rows) {
     for (const std::string& key : keys) {
       const auto value = row.values.find(key);
       if (!value || value->is_number())
-        csv.number(number_in(row.values, key));
+        csv.number(figure_of(row.values, key));
       else
         csv.text(value->is_string() ? value->string() : value->dump());
     }
@@ -175,7 +245,8 @@ std::string comparison_csv(const Comparison& comparison) {
 }
 
 std::string comparison_text(const Study& study, const Comparison& comparison) {
-  std::string text = compared_table(comparison, structure_columns(study));
+  std::string text = compared_table(comparison, structure_columns(study)) +
+                     price_basis(study.prices, comparison) + "\n";
   if (study.includes(StudyPart::all_to_all))
     text +=
         fmt::format("\nAll-to-all of {} a pair, simulated; bandwidth that each endpoint sends\n{}",
@@ -186,8 +257,9 @@ std::string comparison_text(const Study& study, const Comparison& comparison) {
   };
   if (std::any_of(comparison.rows.begin(), comparison.rows.end(), is_estimated))
     text +=
-        "Above 256 endpoints this is the busiest link's time plus latency, which sharing "
-        "reaches.\n";
+        "Above 256 endpoints this is the busiest link's time plus latency: a bound that fair "
+        "sharing reaches.\n";
+  text += model_check_text(study, comparison);
   if (study.includes(StudyPart::all_reduce)) {
     auto columns = bandwidth_columns("all_reduce");
     columns.push_back(
@@ -196,6 +268,7 @@ std::string comparison_text(const Study& study, const Comparison& comparison) {
                         format_size(study.all_reduce_bytes), compared_table(comparison, columns));
   }
   if (study.workload_file) text += "\nWorkload, simulated\n" + workload_table(comparison);
+  text += limits_text(comparison);
   if (study.includes(StudyPart::all_to_all) || study.includes(StudyPart::all_reduce) ||
       study.workload_file)
     text += fmt::format("\nTimes are from the {} model, with the library {} and {} a connection.\n",

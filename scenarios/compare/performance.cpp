@@ -10,9 +10,11 @@
 #include "model/basics/progress.h"
 #include "model/basics/random.h"
 #include "model/basics/text.h"
+#include "scenarios/compare/limit.h"
 #include "sim/traffic/input/request.h"
 #include "sim/traffic/library/all_pairs.h"
 #include "sim/traffic/size_sweep.h"
+#include "topologies/hardware/hardware.h"
 
 namespace fabricscope {
 namespace {
@@ -21,6 +23,8 @@ namespace {
 constexpr std::size_t most_simulated_endpoints = 256;
 /// Unless a count is given, fewer seeds are tried where all-to-all would route more paths.
 constexpr double most_seed_paths = 3.4e8;
+/// The same for the draws of failed links, whose routes cost more.
+constexpr double most_draw_paths = 7e7;
 constexpr std::uint64_t smallest_swept_bytes = 1024;
 constexpr std::uint32_t sweep_factor = 32;
 
@@ -31,7 +35,7 @@ MaybeNumber ratio_of(MaybeNumber above, MaybeNumber below) {
 }
 
 /// Random links, but never a node's last link in a plane.
-std::vector<LinkId> links_to_fail(const Topology& topology, const Study& study) {
+std::vector<LinkId> links_to_fail(const Topology& topology, double fraction, std::uint64_t seed) {
   std::map<std::pair<NodeId, PlaneId>, std::uint32_t> degrees;
   std::vector<LinkId> links;
   for (const Link& link : topology.data().links) {
@@ -39,8 +43,8 @@ std::vector<LinkId> links_to_fail(const Topology& topology, const Study& study) 
     ++degrees[{link.b, link.plane}];
     links.push_back(static_cast<LinkId>(links.size()));
   }
-  Random(study.seed).shuffle(links);
-  const double wanted = std::max(1.0, std::round(study.failed_fraction * topology.link_count()));
+  Random(seed).shuffle(links);
+  const double wanted = std::max(1.0, std::round(fraction * topology.link_count()));
   std::vector<LinkId> failed;
   for (const LinkId id : links) {
     const Link& link = topology.link(id);
@@ -66,16 +70,19 @@ class PerformanceWriter {
         notes_(notes),
         scheduler_(fabric, study.seed, study.library),
         rank_count_(topology_.endpoints().size()),
-        seed_count_(hashes_flows(fabric) ? study.seed_count.value_or(affordable_seed_count()) : 1) {
+        seed_count_(hashes_flows(fabric)
+                        ? study.seed_count.value_or(affordable_count(most_seed_paths))
+                        : 1) {
     if (!study.seed_count && hashes_flows(fabric) && seed_count_ < usual_seed_count)
       notes.push_back(
           fmt::format("{} tried, to save time on so large a fabric; --seed-count asks for more",
                       count_of(seed_count_, "hash seed")));
-    if (study.includes(StudyPart::failures)) failed_ = links_to_fail(topology_, study);
+    if (study.includes(StudyPart::failures)) draw_failures();
     json.field("library", study.library.name);
     json.field("qp_count", study.library.qp_count);
     json.field("seed_count", seed_count_);
-    json.field("failed_link_count", failed_.size());
+    json.field("failed_link_count", draws_.empty() ? 0 : draws_.front().size());
+    json.field("draw_count", draws_.size());
   }
 
   std::vector<double> write_all_to_all() {
@@ -85,10 +92,13 @@ class PerformanceWriter {
     };
     const bool is_run = study_.includes(StudyPart::all_to_all);
     const auto bits = static_cast<double>((rank_count_ - 1) * study_.all_to_all_bytes) * 8;
-    write_bandwidth("all_to_all", is_run, bits, time_ns);
+    const MaybeNumber healthy_ns = write_bandwidth("all_to_all", is_run, bits, time_ns);
     if (is_run)
       json_.field("all_to_all_method", simulates_all_to_all() ? "simulated" : "busiest-link");
-    if (is_run && study_.is_detailed && simulates_all_to_all()) busiest_link_ns(study_.seed, {});
+    if (is_run && simulates_all_to_all()) busiest_link_ns(study_.seed, {});
+    if (healthy_ns && !all_to_all_load_.used().empty())
+      limits_.insert(limits_.begin(),
+                     all_to_all_limit(fabric_, study_, all_to_all_load_, *healthy_ns));
     return utilization_;
   }
 
@@ -103,6 +113,8 @@ class PerformanceWriter {
                       return time_of(program, seed, failed);
                     });
     if (!is_run) return;
+    if (limits_.empty() && !bottleneck_.empty())
+      limits_.push_back("the busiest link of all-reduce is " + bottleneck_);
     json_.field("all_reduce_algorithm", TrafficReport{topology_, program, {}, true}.algorithm());
     if (study_.is_detailed) write_sizes();
   }
@@ -125,9 +137,14 @@ class PerformanceWriter {
     write_phases(json_, report);
     workload_warnings_ = result.warnings;
     if (!result.completion) notes_.push_back("workload: " + unfinished_summary(report));
+    if (std::string limit = workload_limit(report); result.completion && !limit.empty())
+      limits_.push_back(std::move(limit));
   }
 
-  void write_warnings() {
+  void write_remarks() {
+    json_.field("limit", limits_.empty() ? std::nullopt : std::optional(join(limits_, "; ")));
+    if (auto warning = oversized_switch_warning(topology_); warning && !limits_.empty())
+      warnings_.insert(*std::move(warning));
     for (const std::string& warning : workload_warnings_)
       if (!scheduler_.warnings().contains(warning)) warnings_.insert(warning);
     notes_.insert(notes_.end(), scheduler_.warnings().begin(), scheduler_.warnings().end());
@@ -135,7 +152,20 @@ class PerformanceWriter {
   }
 
  private:
-  std::uint32_t affordable_seed_count() const {
+  void draw_failures() {
+    const std::uint32_t count = study_.draw_count.value_or(affordable_count(most_draw_paths));
+    for (std::uint32_t i = 0; i < count; ++i)
+      if (auto links = links_to_fail(topology_, study_.failed_fraction, study_.seed + i);
+          !links.empty())
+        draws_.push_back(std::move(links));
+    if (!study_.draw_count && !draws_.empty() && count < usual_seed_count)
+      notes_.push_back(fmt::format(
+          "{} of failed links tried, to save time on so large a fabric; --draw-count asks for more",
+          count_of(count, "draw")));
+  }
+
+  /// How often all-to-all can be routed within so many paths.
+  std::uint32_t affordable_count(double most_paths) const {
     if (!study_.includes(StudyPart::all_to_all)) return usual_seed_count;
     const auto is_network = [&](ArcId arc) {
       return !sharing::is_scale_up(topology_.link(link_of(arc)));
@@ -145,7 +175,7 @@ class PerformanceWriter {
     const auto path_count =
         static_cast<double>(rank_count_ * rank_count_ * study_.library.qp_count * port_count);
     return static_cast<std::uint32_t>(
-        std::clamp<double>(most_seed_paths / (path_count + 1), 1, usual_seed_count));
+        std::clamp<double>(most_paths / (path_count + 1), 1, usual_seed_count));
   }
 
   bool simulates_all_to_all() const {
@@ -173,6 +203,8 @@ class PerformanceWriter {
     if ((seed == study_.seed && failed.empty()) || !result.completion)
       for (const std::string& warning : result.warnings)
         if (!scheduler_.warnings().contains(warning)) warnings_.insert(warning);
+    if (seed == study_.seed && failed.empty() && result.completion)
+      bottleneck_ = TrafficReport{topology_, program, result}.bottleneck();
     return result.completion ? MaybeNumber(to_ns(*result.completion)) : std::nullopt;
   }
 
@@ -199,6 +231,7 @@ class PerformanceWriter {
   }
 
   void keep_utilization(const ResourceTally& load, double time_ns) {
+    all_to_all_load_ = load;
     utilization_.clear();
     for (LinkId link = 0; link < topology_.link_count(); ++link) {
       const double bytes = std::max(load[forward_arc(link)], load[backward_arc(link)]);
@@ -208,9 +241,11 @@ class PerformanceWriter {
   }
 
   /// `bits` is what one endpoint sends at least, so that the result compares with its injection.
+  /// Returns the time of the healthy fabric.
   template <typename TimeNs>
-  void write_bandwidth(const std::string& key, bool is_run, double bits, const TimeNs& time_ns) {
-    Progress progress(key, "run", seed_count_ + (failed_.empty() ? 0 : 1));
+  MaybeNumber write_bandwidth(const std::string& key, bool is_run, double bits,
+                              const TimeNs& time_ns) {
+    Progress progress(key, "run", seed_count_ + draws_.size());
     const MaybeNumber first = is_run ? time_ns(study_.seed, {}) : std::nullopt;
     MaybeNumber fastest = first;
     MaybeNumber slowest = first;
@@ -220,14 +255,15 @@ class PerformanceWriter {
       fastest = std::min(fastest, time);
       slowest = std::max(slowest, time);
     }
-    progress.set(seed_count_);
-    const bool tries_failures = first && !failed_.empty();
-    const MaybeNumber degraded = tries_failures ? time_ns(study_.seed, failed_) : std::nullopt;
+    std::vector<double> slowdowns;
+    for (std::size_t i = 0; first && i < draws_.size(); ++i) {
+      progress.set(seed_count_ + i);
+      slowdowns.push_back(ratio_of(time_ns(study_.seed, draws_[i]), first).value_or(INFINITY));
+    }
     json_.field(key + "_ns", first);
     json_.field(key + "_gbps", ratio_of(bits, first));
     json_.field(key + "_min_gbps", ratio_of(bits, slowest));
     json_.field(key + "_max_gbps", ratio_of(bits, fastest));
-    json_.field(key + "_slowdown", ratio_of(degraded, first));
 
     std::string name = key;
     std::ranges::replace(name, '_', '-');
@@ -235,9 +271,23 @@ class PerformanceWriter {
       notes_.push_back(
           name + " cannot finish: " +
           (warnings_.empty() ? "some endpoints have no route to each other" : "see the warnings"));
-    if (tries_failures && !degraded)
-      notes_.push_back(fmt::format("{} loses traffic with {}: the routes cannot go around them all",
-                                   name, count_of(failed_.size(), "failed link")));
+    write_slowdowns(key, name, std::move(slowdowns));
+    return first;
+  }
+
+  /// A draw that loses traffic is infinitely slow, which is written as null.
+  void write_slowdowns(const std::string& key, std::string_view name,
+                       std::vector<double> slowdowns) {
+    if (const auto lost_count = std::ranges::count(slowdowns, INFINITY); lost_count > 0)
+      notes_.push_back(
+          fmt::format("{} loses traffic in {} of {} of {}: the routes cannot go around them all",
+                      name, lost_count, count_of(slowdowns.size(), "draw"),
+                      count_of(draws_.front().size(), "failed link")));
+    if (slowdowns.empty()) slowdowns.push_back(INFINITY);
+    std::ranges::sort(slowdowns);
+    json_.field(key + "_slowdown", slowdowns[slowdowns.size() / 2]);
+    json_.field(key + "_min_slowdown", slowdowns.front());
+    json_.field(key + "_max_slowdown", slowdowns.back());
   }
 
   void write_sizes() {
@@ -261,7 +311,11 @@ class PerformanceWriter {
   OperationScheduler scheduler_;
   std::size_t rank_count_;
   std::uint32_t seed_count_;
-  std::vector<LinkId> failed_;
+  std::vector<std::vector<LinkId>> draws_;
+  ResourceTally all_to_all_load_;
+  /// That of the last healthy run under the first seed.
+  std::string bottleneck_;
+  std::vector<std::string> limits_;
   std::vector<double> utilization_;
   std::set<std::string> warnings_;
   std::vector<std::string> workload_warnings_;
@@ -271,13 +325,13 @@ class PerformanceWriter {
 }  // namespace
 
 std::vector<double> write_performance(JsonWriter& json, const Fabric& fabric, const Study& study,
-                                      std::vector<std::string>& notes) {
+                                      bool runs_workload, std::vector<std::string>& notes) {
   PerformanceWriter writer(json, fabric, study, notes);
   // First, so that a mistake in the file is found before any long run.
-  if (study.workload_file) writer.write_workload(*study.workload_file);
+  if (study.workload_file && runs_workload) writer.write_workload(*study.workload_file);
   std::vector<double> utilization = writer.write_all_to_all();
   writer.write_all_reduce();
-  writer.write_warnings();
+  writer.write_remarks();
   return utilization;
 }
 

@@ -1,30 +1,45 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/io/json_reader.h"
-#include "topologies/metrics/metrics.h"
 
 namespace fabricscope {
 
-/// The defaults are round assumptions, not quotes. scenarios/studies/prices.json repeats them.
-struct PriceList {
-  std::string currency = "USD";
-  /// One physical switch of the fabric's radix.
-  double switch_price = 15000;
-  /// One cable with its optics, unless its role has a price.
-  double cable_price = 600;
-  std::map<std::string, double> role_prices{{"nic", 250}, {"l1", 250}};
-  /// Prices are for links of this rate, and grow in proportion to a fabric's mean link rate.
-  /// Absent: they do not depend on it.
-  std::optional<double> rate_gbps = 400;
+/// What each piece of hardware costs, in money or in watts.
+struct Tariff {
+  /// A size that is absent makes no difference to the amount.
+  struct Entry {
+    std::optional<std::uint32_t> radix;
+    std::optional<double> rate_gbps;
+    double amount = 0;
+  };
+
+  /// No list is empty, and every type that is named has one.
+  std::vector<Entry> switches;
+  std::map<std::string, std::vector<Entry>> cables_by_type;
+  /// That of cables whose role has none.
+  std::string cable_type;
+  std::map<std::string, std::string> cable_type_by_role;
 };
+
+struct PriceList {
+  std::string currency;
+  Tariff money;
+  Tariff watts;
+  /// Whether these are the built-in figures, and not a user's.
+  bool is_money_assumed = false;
+  bool is_power_assumed = false;
+};
+
+/// Round assumptions, not quotes. scenarios/studies/prices.json repeats them.
+PriceList assumed_prices();
 
 /// Throws InputError.
 PriceList read_price_list(const JsonValue& json);
-
-double cost_of(const Topology& topology, const FabricMetrics& metrics, const PriceList& prices);
 
 }  // namespace fabricscope

@@ -13,20 +13,21 @@ namespace {
 
 Candidate read_candidate(const JsonValue& json) {
   const auto beside = [&](const std::string& name) { return path_beside(json.file_name(), name); };
-  if (json.is_object()) json.allow_keys({"name", "fabric", "hccl_topo"});
+  if (json.is_object()) json.allow_keys({"name", "fabric", "hccl_topo", "runs_workload"});
   const std::string fabric = (json.is_object() ? json.at("fabric") : json).string();
   Candidate candidate{fabric, {is_spec(fabric) ? fabric : beside(fabric)}};
   if (!json.is_object()) return candidate;
   candidate.name = json.text_or("name", fabric);
   if (const auto topo = json.find("hccl_topo")) candidate.source.hccl_topo = beside(topo->string());
+  if (const auto runs = json.find("runs_workload")) candidate.runs_workload = runs->boolean();
   return candidate;
 }
 
 }  // namespace
 
 std::span<const std::string_view> study_part_names() {
-  static constexpr std::array<std::string_view, 4> names{"all-to-all", "all-reduce", "failures",
-                                                         "plan"};
+  static constexpr std::array<std::string_view, 5> names{"all-to-all", "all-reduce", "failures",
+                                                         "plan", "model-check"};
   return names;
 }
 
@@ -34,7 +35,8 @@ Study read_study(const JsonValue& json) {
   json.check_format("fabricscope.study");
   json.allow_keys({"format", "version", "description", "fabrics", "injection_gbps", "workload",
                    "prices", "all_to_all_bytes", "all_reduce_bytes", "seed", "seed_count",
-                   "failed_fraction", "skip", "algorithm", "library", "qp_count"});
+                   "failed_fraction", "skip", "algorithm", "library", "qp_count", "draw_count",
+                   "model_check_bytes"});
   const auto beside = [&](const JsonValue& name) {
     return path_beside(json.file_name(), name.string());
   };
@@ -60,6 +62,9 @@ Study read_study(const JsonValue& json) {
     study.seed_count = count->count(1, max_seed_count);
   if (const auto share = json.find("failed_fraction"))
     study.failed_fraction = share->number(1e-9, 0.5);
+  if (const auto count = json.find("draw_count"))
+    study.draw_count = count->count(1, max_seed_count);
+  if (const auto size = json.find("model_check_bytes")) study.model_check_bytes = size_of(*size);
   if (const auto parts = json.find("skip"))
     for (const JsonValue& part : parts->items())
       study.skipped.insert(static_cast<StudyPart>(part.choice(study_part_names())));
@@ -86,8 +91,9 @@ void sweep_candidates(std::vector<Candidate>& candidates, std::string_view sweep
     for (const std::string_view value : values) {
       const std::string spec = spec_with(base.source.fabric, key, trim(value));
       const bool is_named = base.name != base.source.fabric;
-      swept.push_back(
-          {is_named ? fmt::format("{}, {}={}", base.name, key, trim(value)) : spec, {spec}});
+      swept.push_back({is_named ? fmt::format("{}, {}={}", base.name, key, trim(value)) : spec,
+                       {spec},
+                       base.runs_workload});
     }
   }
   candidates = std::move(swept);

@@ -284,6 +284,7 @@ def test_a_comparison_plots_cost_against_bandwidth(cli, page):
     assert page.text("h1") == f"Most all-to-all bandwidth: {best['name']}"
     assert f"Cheapest: {min(fabrics, key=lambda f: f['cost'])['name']}." in page.text("#summary")
     assert "Not like for like" in page.text("main")
+    assert all(f["limit"] in page.text("#limits") for f in fabrics)
     points = [(row["series"], float(row["cost_per_endpoint"]), float(row["all_to_all_gbps"]))
               for row in page.rows("Cost against all-to-all")]
     assert points == [(f["name"], f["cost"] / 16, f["all_to_all_gbps"]) for f in fabrics]

@@ -143,9 +143,12 @@ type ComparedFigures = Record<"endpoint_count" | "cost", number> &
     | "bisection_gbps"
     | "physical_switch_count"
     | "cable_count"
+    | "power_watts"
     | "probe_count"
     | "failed_link_count"
     | "workload_ns"
+    | `model_check_${"flow" | "frame"}_gbps`
+    | `${"all_to_all" | "all_reduce"}_max_slowdown`
     | `${"all_to_all" | "all_reduce"}_${"gbps" | "min_gbps" | "max_gbps" | "slowdown"}`,
     number | null
   >;
@@ -154,6 +157,7 @@ interface ComparedFabric extends ComparedFigures {
   name: string;
   bisection_exact: boolean;
   is_busiest_link_time: boolean;
+  limit: string;
   notes: string[];
   all_reduce_sizes: {bytes: number; completion_ns: number | null; busbw_gbps: number | null}[];
   phases: {name: string; time_ns: number | null}[];
@@ -166,6 +170,8 @@ interface CompareData {
   currency: string;
   all_to_all_bytes: number;
   all_reduce_bytes: number;
+  price_basis: string;
+  model_check_bytes: number | null;
   warnings: string[];
   rows: ComparedFabric[];
 }

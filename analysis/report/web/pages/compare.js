@@ -104,7 +104,7 @@ function workloadViews(rows) {
 }
 
 /** @param {CompareData} data */
-function figureTable({rows, currency}) {
+function figureTable({rows, currency, price_basis: basis}) {
   /**
    * @param {string} label
    * @param {keyof ComparedFigures} name
@@ -127,6 +127,7 @@ function figureTable({rows, currency}) {
     figure("All-to-all", "all_to_all_gbps", rate),
     figure("All-reduce", "all_reduce_gbps", rate),
     figure(`Cost (${currency})`, "cost"),
+    figure("Power (W)", "power_watts"),
     {
       ...figure("Bisection", "bisection_gbps", rate),
       show: (row) => (row.bisection_exact ? null : `≤ ${rate(row.bisection_gbps ?? 0)}`),
@@ -137,16 +138,59 @@ function figureTable({rows, currency}) {
     figure("Probes", "probe_count"),
     figure("Links failed", "failed_link_count"),
     figure("Then all-to-all takes", "all_to_all_slowdown", times),
+    figure("All-to-all at worst", "all_to_all_max_slowdown", times),
     figure("Then all-reduce takes", "all_reduce_slowdown", times),
+    figure("All-reduce at worst", "all_reduce_max_slowdown", times),
   ];
   const estimated = rows.filter((row) => row.is_busiest_link_time).length;
   const remark = [
-    "Bandwidths are per endpoint. Costs come from a price list, not from quotes.",
+    `Bandwidths are per endpoint. ${basis || "Costs come from a price list, not from quotes."}`,
     estimated > 0 &&
       ` For ${estimated} of these, all-to-all is the busiest link's time plus latency.`,
   ];
   const filled = columns.filter((column) => rows.some((row) => column.value(row) !== null));
   return table("Figures", filled, rows, {remark, limit: 24});
+}
+
+/** @param {CompareData} data @returns {Content} */
+function limitViews({rows, model_check_bytes: bytes}) {
+  /** @type {Column<ComparedFabric>} */
+  const name = {label: "Fabric", name: "name", value: (row) => row.name};
+  const limited = rows.filter((row) => row.limit !== "");
+  return [
+    limited.length > 0 &&
+      card(
+        html("b", {}, "What limits each"),
+        html(
+          "ul",
+          {id: "limits"},
+          limited.map((row) => html("li", {}, `${row.name}: ${row.limit}.`)),
+        ),
+      ),
+    bytes !== null &&
+      card(
+        table(
+          "All-to-all in both models",
+          [
+            name,
+            {
+              label: "Flows",
+              name: "flow_gbps",
+              format: rate,
+              value: (row) => row.model_check_flow_gbps,
+            },
+            {
+              label: "Frames",
+              name: "frame_gbps",
+              format: rate,
+              value: (row) => row.model_check_frame_gbps,
+            },
+          ],
+          rows,
+          {remark: `${size(bytes)} a pair.`},
+        ),
+      ),
+  ];
 }
 
 /** @param {ComparedFabric} row */
@@ -177,7 +221,14 @@ export function comparePage(data) {
   ];
   return [
     data.warnings.length > 0 &&
-      card(html("b", {}, "Not like for like: "), `${data.warnings.join("; ")}.`),
+      card(
+        html("b", {}, "Not like for like, or not certain"),
+        html(
+          "ul",
+          {},
+          data.warnings.map((text) => html("li", {}, text)),
+        ),
+      ),
     workloadViews(rows),
     card(
       figureTable(data),
@@ -189,6 +240,7 @@ export function comparePage(data) {
           html("ul", {}, notes),
         ),
     ),
+    limitViews(data),
     html(
       "div",
       {class: "charts"},
