@@ -7,6 +7,7 @@
 #include "model/basics/text.h"
 #include "model/io/json_writer.h"
 #include "model/io/text_table.h"
+#include "model/routing/balance.h"
 #include "topologies/generators/generate.h"
 #include "topologies/metrics/metrics.h"
 #include "topologies/metrics/port_split.h"
@@ -50,13 +51,23 @@ std::string port_split_line(const PortSplit& split) {
                      count_of(split.l2_chip_count, "chip"), split.relayed_chip_count);
 }
 
+std::string dealing_line(const Fabric& fabric) {
+  const Routing& routing = fabric.topology->data().routing;
+  if (fabric.paths->sender_picks_links())
+    return "one path a flow, on the link that its sender picks";
+  if (!routing.spray) return "one hashed path a flow";
+  const Balance balance = balance_of(routing);
+  if (balance == Balance::even) return "dealt over all next hops";
+  return balance == Balance::weighted ? "dealt by the capacity that is left"
+                                      : "dealt by the capacity that is left and by queue depth";
+}
+
 std::string fabric_summary_text(const Fabric& fabric, const FabricMetrics& metrics) {
   const TopologyData& data = fabric.topology->data();
   const std::string bound = metrics.reach.exact ? "" : "at least ";
   std::vector<std::vector<std::string>> rows{
       {"fabric", spec_text(data.family)},
-      {"routing", data.routing.kind + (data.routing.spray ? ", dealt over all next hops"
-                                                          : ", one hashed path a flow")},
+      {"routing", data.routing.kind + ", " + dealing_line(fabric)},
       {"endpoints", std::to_string(metrics.endpoint_count)},
       {"switches", std::to_string(metrics.switch_count)},
       {"links", links_line(metrics)},

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "model/basics/text.h"
+#include "model/routing/balance.h"
 
 namespace fabricscope {
 namespace {
@@ -95,8 +96,7 @@ Routing read_routing(const JsonValue& json) {
   if (json.is_string()) {
     // The short form takes the words of a spec's routing key.
     const std::string word = to_lower(json.string());
-    routing.spray = word == "spray";
-    if (word != "spray" && word != "ecmp") routing.kind = word;
+    if (!set_dealing(routing, word)) routing.kind = word;
     return routing;
   }
   json.allow_keys({"kind", "spray", "settings", "probe_routing"});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -13,6 +14,26 @@ namespace fabricscope {
 /// Ids above those are nodes as entered over certain arcs, such as a switch that holds a frame
 /// which the sender has addressed to its relay.
 using Place = std::uint32_t;
+
+/// What routing knows of a link direction that is up but impaired.
+struct ArcShare {
+  /// Of its rate. All nodes learn of this.
+  double rate = 1;
+  /// Of that, what pauses and others' traffic leave. Only the node that the arc leaves sees it.
+  double open = 1;
+
+  friend bool operator==(const ArcShare&, const ArcShare&) = default;
+};
+using ArcShares = std::map<ArcId, ArcShare>;
+
+/// One direction of a link inside a node, which is no part of the graph and which routes cannot
+/// avoid.
+struct InnerLink {
+  std::string name;
+  double rate_gbps = 0;
+  /// The arcs of whose traffic it carries a share. There is at least one.
+  std::vector<std::pair<ArcId, float>> loads;
+};
 
 /// Says which paths are routable, with no hash in it. Forwarding depends on the place and the
 /// destination alone: the routable paths are the walks that follow next_arcs, and these never loop.
@@ -30,9 +51,23 @@ class PathSpace {
   /// adapt, such as static tables, still lead over failed links, and traffic is lost there.
   virtual std::shared_ptr<const PathSpace> without(std::span<const LinkId> failed) const = 0;
 
-  /// True where each plane is a die with an address of its own, so that a flow has one sender and
-  /// keeps to one plane.
-  virtual bool has_address_per_plane() const { return false; }
+  /// The slots that sprayed packets are dealt to, where routing weighs the ways on. Null where they
+  /// are those of next_arcs.
+  virtual std::shared_ptr<const PathSpace> weighted(const ArcShares& /*shares*/) const {
+    return nullptr;
+  }
+
+  /// True where a packet's source port names the links of endpoints that it takes, as
+  /// model/routing/link_choice.h describes, in place of a hash.
+  virtual bool sender_picks_links() const { return false; }
+
+  /// False where nodes forward at layer 2, and answer no traceroute.
+  virtual bool can_be_traced() const { return true; }
+
+  virtual std::vector<InnerLink> inner_links() const { return {}; }
+
+  /// What the times of traffic on these routes leave out, in words for the user.
+  virtual std::vector<std::string> caveats() const { return {}; }
 
   /// True where endpoints that hang from one switch by one link each share all routes up to it.
   virtual bool routes_by_last_switch() const { return false; }
@@ -69,6 +104,11 @@ struct Fabric {
 
   Place place_after(ArcId arc) const { return paths->place_after(*topology, arc); }
   std::uint32_t place_count() const { return paths->place_count(*topology); }
+  /// With the slots that sprayed packets are dealt to.
+  Fabric dealt(const ArcShares& shares = {}) const {
+    auto slots = paths->weighted(shares);
+    return {topology, slots ? std::move(slots) : paths};
+  }
 };
 
 /// The distinct routable paths between two endpoints over all planes, at most `limit` of them.

@@ -41,11 +41,12 @@ Topology described_as(const Topology& model, const Topology& topology,
   }
   for (const discovery::LinkPair& pair : links.pairs)
     data.links[pair.found].role = model.link(pair.expected).role;
-  const bool spray = data.routing.spray;
-  const std::optional<bool> spray_probes = data.routing.spray_probes;
+  const Routing known = data.routing;
   data.routing = model.data().routing;
-  data.routing.spray |= spray;
-  if (spray_probes) data.routing.spray_probes = spray_probes;
+  data.routing.spray |= known.spray;
+  if (known.spray_probes) data.routing.spray_probes = known.spray_probes;
+  if (known.kind == data.routing.kind)
+    data.routing.settings.insert(known.settings.begin(), known.settings.end());
   data.family = model.data().family;
   if (data.family.parameters.contains("radix")) data.radix = model.data().radix;
   return Topology(std::move(data));

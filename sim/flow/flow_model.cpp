@@ -63,6 +63,7 @@ class FlowModel final : public NetworkModel {
 
   std::vector<std::string> caveats() const override {
     std::vector<std::string> sentences;
+    if (flows_) sentences = state_.healthy().paths->caveats();
     if (flows_ && flows_->has_backlog())
       sentences.emplace_back(
           "flows queued inside the fabric, where the flow model shares links fairly and at once; "
@@ -72,6 +73,10 @@ class FlowModel final : public NetworkModel {
       sentences.emplace_back(
           "traffic is sprayed, and these NICs take a frame that is out of order for a loss, which "
           "costs flows nothing here: the frame model plays that");
+    if (flows_ && state_.balance() == Balance::adaptive)
+      sentences.emplace_back(
+          "adaptive routing is taken to deal flows by the capacity that faults leave, and not to "
+          "dodge the queues of other flows: the frame model plays that");
     if (flows_ && flows_->has_met_loss()) sentences.push_back(loss_caveat());
     if (flows_ && flows_->has_met_pauses())
       sentences.emplace_back(

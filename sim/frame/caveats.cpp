@@ -34,6 +34,10 @@ std::vector<std::string> caveats_of(const FabricState& state, const Network& net
         "senders waited for an ACK timeout of {}, {}; where loss is random, another seed may give "
         "quite another time, and a NIC that resends sooner (early_timeout_ms) a far shorter one",
         format_duration(transport.ack_timeout), count_of(std::llround(count), "time")));
+  if (network.has_dodged())
+    sentences.emplace_back(
+        "frames dodged queues; times count that, but the loads of links are those that the weights "
+        "alone would give");
   if (reel.has_repeated_luck())
     sentences.emplace_back(
         "traffic over a lossy link was played for a while and then taken to repeat, so timeouts "

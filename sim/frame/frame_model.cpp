@@ -89,7 +89,10 @@ class FrameModel final : public NetworkModel, private EngineModel {
   std::optional<FrameTotals> frame_totals() const override { return reel_.totals(); }
 
   std::vector<std::string> caveats() const override {
-    return caveats_of(state_, network_, reel_, messages_.failed());
+    std::vector<std::string> sentences = caveats_of(state_, network_, reel_, messages_.failed());
+    if (has_had_traffic_)
+      std::ranges::move(state_.healthy().paths->caveats(), std::back_inserter(sentences));
+    return sentences;
   }
 
  private:

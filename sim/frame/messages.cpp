@@ -54,7 +54,9 @@ std::vector<Order> Messages::add(std::span<const Flow> flows, FlowWatcher& watch
     ways_.way(order->way);
     if (!ways_.finder().find(message.flow.src, message.flow.dst, message.flow.sport, route_))
       continue;
-    const sharing::LoneTime lone = timing_.of(route_, message.flow.size_bytes);
+    // Frames that dodge may beat their weights, but not the time of one frame.
+    const bool may_dodge = state_.dodges_queues() && !route_.ways.is_single_path;
+    const sharing::LoneTime lone = timing_.of(route_, may_dodge ? 0 : message.flow.size_bytes);
     // A static route may lead over a dead link.
     if (std::isfinite(lone.drain_ns + lone.tail_ns))
       message.alone = from_ns(lone.drain_ns + lone.tail_ns);

@@ -5,7 +5,9 @@ namespace fabricscope {
 FabricState::FabricState(Fabric fabric, const WorldOptions& options)
     : options_(options),
       healthy_(fabric),
-      routed_(fabric),
+      balance_(balance_of(topology().data().routing)),
+      converged_(fabric),
+      routed_(fabric.dealt()),
       router_(std::move(fabric), options.seed),
       transport_(options.network.transport.value_or(usual_transport(topology()))),
       faults_(topology(), stream_seed(options.seed, SeedStream::blackholes)),
@@ -16,12 +18,31 @@ FabricState::FabricState(Fabric fabric, const WorldOptions& options)
 }
 
 const FabricResources& FabricState::resources() const {
-  return resources_ ? *resources_ : resources_.emplace(topology());
+  return resources_ ? *resources_ : resources_.emplace(healthy_);
 }
 
 void FabricState::avoid(std::span<const LinkId> links) {
-  routed_.paths = links.empty() ? healthy_.paths : healthy_.paths->without(links);
-  router_ = Router(routed_, options_.seed);
+  converged_.paths = links.empty() ? healthy_.paths : healthy_.paths->without(links);
+  router_ = Router(converged_, options_.seed);
+  routed_ = converged_.dealt(shares_);
+}
+
+bool FabricState::reweigh() {
+  if (balance_ == Balance::even) return false;
+  // Frames see the queues themselves. Flows have none, and weigh what would fill them.
+  const bool weighs_queues = balance_ == Balance::adaptive && !dodges_queues();
+  ArcShares shares;
+  for (const ArcId arc : faults_.impaired_arcs()) {
+    const ArcCondition& condition = faults_.arc(arc);
+    const ArcShare share{
+        condition.rate_fraction,
+        weighs_queues ? (1 - condition.pause_fraction) / (1 + condition.cross_flow_count) : 1};
+    if (share != ArcShare()) shares[arc] = share;
+  }
+  if (shares == shares_) return false;
+  shares_ = std::move(shares);
+  routed_ = converged_.dealt(shares_);
+  return true;
 }
 
 std::uint32_t FabricState::cross(ArcId arc, const FlowKey& key, std::uint32_t packet_count,

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "model/routing/balance.h"
 #include "sim/faults/fault_state.h"
 #include "sim/world/port_counters.h"
 #include "sim/world/resources.h"
@@ -29,9 +30,16 @@ class FabricState {
 
   const WorldOptions& options() const { return options_; }
   const Topology& topology() const { return *healthy_.topology; }
-  /// With the routes of the healthy fabric, and with those in force.
+  /// With the routes of the healthy fabric, and with the slots that sprayed packets are now dealt
+  /// to.
   const Fabric& healthy() const { return healthy_; }
   const Fabric& routed() const { return routed_; }
+  Balance balance() const { return balance_; }
+  /// Whether frames may leave the ways that the weights give them.
+  bool dodges_queues() const {
+    return balance_ == Balance::adaptive && options_.network.model == ModelKind::frame;
+  }
+  /// Hashes over the routes in force, whatever their weights.
   const Router& router() const { return router_; }
   const Transport& transport() const { return transport_; }
   const FaultState& faults() const { return faults_; }
@@ -55,9 +63,14 @@ class FabricState {
  private:
   friend class World;
   void avoid(std::span<const LinkId> links);
+  /// Lets the weights follow the faults in force. Returns whether they have changed.
+  bool reweigh();
 
   WorldOptions options_;
   Fabric healthy_;
+  Balance balance_;
+  Fabric converged_;
+  ArcShares shares_;
   Fabric routed_;
   Router router_;
   Transport transport_;

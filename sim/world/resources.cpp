@@ -7,10 +7,17 @@
 
 namespace fabricscope {
 
-FabricResources::FabricResources(const Topology& topology) : arc_count_(topology.arc_count()) {
+FabricResources::FabricResources(const Fabric& fabric) : arc_count_(fabric.topology->arc_count()) {
+  const Topology& topology = *fabric.topology;
   for (ArcId arc = 0; arc < arc_count_; ++arc)
     capacities_.push_back(topology.link(link_of(arc)).rate_gbps / 8);
   for (NodeId node = 0; node < topology.node_count(); ++node) add_shared_ports(topology, node);
+  for (const InnerLink& inner : fabric.paths->inner_links()) {
+    port_shares_.resize(arc_count_);
+    for (const auto& [arc, weight] : inner.loads) port_shares_[arc].push_back({count(), weight});
+    capacities_.push_back(inner.rate_gbps / 8);
+    ports_.push_back({inner.loads.front().first, inner.name});
+  }
 }
 
 void FabricResources::add_shared_ports(const Topology& topology, NodeId node) {

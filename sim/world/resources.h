@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/graph/topology.h"
+#include "model/routing/path_space.h"
 #include "sim/world/share.h"
 
 namespace fabricscope {
@@ -26,10 +26,11 @@ struct ResourceLoad {
 };
 
 /// What traffic competes for: each link direction under its ArcId, then each direction of each
-/// physical port that several links hold. A link deals its traffic evenly to its ports.
+/// physical port that several links hold, then the links inside nodes, which count as such ports
+/// too. A link deals its traffic evenly to its ports.
 class FabricResources {
  public:
-  explicit FabricResources(const Topology& topology);
+  explicit FabricResources(const Fabric& fabric);
 
   std::uint32_t count() const { return static_cast<std::uint32_t>(capacities_.size()); }
   /// When healthy, in bytes per nanosecond.

@@ -13,6 +13,18 @@ namespace {
 /// The turns that faults which come and go for good get, to free what is stuck.
 constexpr std::uint64_t most_idle_changes = 4096;
 
+/// Whether an arc is the only one by which an endpoint's own traffic enters or leaves its plane.
+bool is_unavoidable(const Topology& topology, ArcId arc) {
+  const auto is_in_plane = [&](ArcId other) {
+    return topology.plane(other) == topology.plane(arc);
+  };
+  const auto is_only_link = [&](NodeId end) {
+    return topology.is_endpoint(end) &&
+           std::ranges::count_if(topology.arcs_from(end), is_in_plane) == 1;
+  };
+  return is_only_link(topology.tail(arc)) || is_only_link(topology.head(arc));
+}
+
 }  // namespace
 
 World::World(Fabric fabric, const WorldOptions& options)
@@ -73,6 +85,7 @@ void World::publish() {
   is_publish_due_ = false;
   network_->catch_up();
   if (has_new_routes_) state_.avoid(routes_.avoided());
+  if (state_.reweigh()) has_new_routes_ = true;
   const std::vector<LinkId> links(changed_links_.begin(), changed_links_.end());
   changed_links_.clear();
   network_->follow(links, std::exchange(has_new_routes_, false));
@@ -139,6 +152,8 @@ Duration World::least_time(const ResourceTally& wire_bytes) const {
   const FabricResources& resources = state_.resources();
   double least_ns = 0;
   for (const ResourceId resource : wire_bytes.used()) {
+    if (state_.dodges_queues() && !is_unavoidable(state_.topology(), resources.arc_of(resource)))
+      continue;
     const auto best = best_fractions_.find(resource);
     const double fraction = best == best_fractions_.end() ? 1 : best->second;
     least_ns = std::max(least_ns, wire_bytes[resource] / (resources.capacity(resource) * fraction));

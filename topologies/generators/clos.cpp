@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/basics/log.h"
+#include "model/routing/balance.h"
 #include "topologies/generators/builder.h"
 #include "topologies/generators/families.h"
 #include "topologies/generators/switch_tree.h"
@@ -106,7 +107,7 @@ void add_scale_up(Builder& builder, const Hosts& hosts) {
 }
 
 void read_clos_routing(Spec& spec, Builder& builder) {
-  builder.routing().spray = spec.choice("routing", {"ecmp", "spray"}) == "spray";
+  set_dealing(builder.routing(), spec.choice("routing", {"ecmp", "spray", "weighted", "adaptive"}));
 }
 
 SwitchTree::Shape k_ary_shape(Spec& spec, double taper) {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "model/routing/balance.h"
 #include "topologies/generators/builder.h"
 #include "topologies/generators/families.h"
 #include "topologies/generators/switch_tree.h"
@@ -27,7 +28,8 @@ class MeshBuilder {
         board_(spec.dims("board", 2, 2)),
         grid_(spec.dims("grid", 2, 2)),
         plane_count_(spec.count("planes", 1, max_plane_count, 1)) {
-    builder_.routing().spray = spec.choice("routing", {"spray", "ecmp"}) == "spray";
+    set_dealing(builder_.routing(),
+                spec.choice("routing", {"spray", "ecmp", "weighted", "adaptive"}));
     for (const std::size_t axis : {0, 1}) trees_.push_back(line_network(spec, axis));
   }
 

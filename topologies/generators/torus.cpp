@@ -1,3 +1,4 @@
+#include "model/routing/balance.h"
 #include "topologies/generators/builder.h"
 #include "topologies/generators/families.h"
 
@@ -5,9 +6,10 @@ namespace fabricscope::generators {
 namespace {
 
 void read_torus_routing(Spec& spec, Routing& routing) {
-  const std::string_view mode = spec.choice("routing", {"dimension-order", "ecmp", "spray"});
+  const std::string_view mode =
+      spec.choice("routing", {"dimension-order", "ecmp", "spray", "weighted", "adaptive"});
   if (mode == "dimension-order") routing.kind = mode;
-  routing.spray = mode != "ecmp";
+  set_dealing(routing, mode == "dimension-order" ? "spray" : mode);
 }
 
 }  // namespace

@@ -6,7 +6,9 @@
 
 #include "model/basics/error.h"
 #include "model/basics/text.h"
+#include "model/routing/balance.h"
 #include "topologies/routing/minimal_paths.h"
+#include "topologies/routing/weighted_paths.h"
 #include "topologies/sg2262/cle_paths.h"
 
 namespace fabricscope {
@@ -35,13 +37,16 @@ std::shared_ptr<const PathSpace> paths_of(const std::shared_ptr<const Topology>&
   if (given.kind != "shortest-path" && given.kind != "dimension-order")
     throw InputError("routing: unknown kind " + quote(given.kind) + "; " +
                      suggest(given.kind, kinds));
-  if (!given.settings.empty())
-    throw InputError(fmt::format("routing.settings: {} routing takes no settings; remove {}",
-                                 given.kind, quote(given.settings.begin()->first)));
-  if (given.kind == "shortest-path")
-    return routing::minimal_paths(topology, routing::Dimensions::any_order);
-  check_coordinates(*topology);
-  return routing::minimal_paths(topology, routing::Dimensions::lowest_first);
+  for (const auto& [key, value] : given.settings)
+    if (key != balance_key)
+      throw InputError(
+          fmt::format("routing.settings: {} routing takes no settings but {}; remove {}",
+                      given.kind, balance_key, quote(key)));
+  const bool is_ordered = given.kind == "dimension-order";
+  if (is_ordered) check_coordinates(*topology);
+  const auto paths = routing::minimal_paths(
+      topology, is_ordered ? routing::Dimensions::lowest_first : routing::Dimensions::any_order);
+  return balance_of(given) == Balance::even ? paths : routing::with_weights({topology, paths});
 }
 
 }  // namespace

@@ -20,7 +20,6 @@ class ClePaths final : public PathSpace, public std::enable_shared_from_this<Cle
 
   void next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override;
   std::shared_ptr<const PathSpace> without(std::span<const LinkId> failed) const override;
-  bool has_address_per_plane() const override { return wiring_.settings().dmap; }
   std::string reason_for(ArcId arc, Place at, NodeId dst, PlaneId plane) const override;
 
   const Wiring& wiring() const { return wiring_; }

@@ -14,7 +14,7 @@ RouteFinder::RouteFinder(const Fabric& fabric, const FabricResources& resources,
       router_(fabric, hash_seed),
       planes_(*fabric.topology),
       sprays_(fabric.topology->data().routing.spray),
-      keeps_to_one_plane_(fabric.paths->has_address_per_plane()) {
+      is_picked_(fabric.paths->sender_picks_links()) {
   const Topology& topology = *fabric.topology;
   for (ArcId arc = 0; arc < topology.arc_count(); ++arc) {
     const double ns_per_byte = 1 / resources.capacity(arc);
@@ -66,14 +66,10 @@ bool RouteFinder::find(NodeId src, NodeId dst, SourcePort sport, Route& route) {
 }
 
 bool RouteFinder::add_segments(const FlowKey& key, Route& route, WaySummary& ways) {
-  const auto attachments = planes_.of(key.src);
   const std::size_t first_segment = route.segments.size();
-  const std::size_t turn =
-      keeps_to_one_plane_ ? (mix(mix(hash_seed_, key.src), key.dst) >> 1) + key.sport : 0;
   const PlaneRanking::Attachment* best = nullptr;
-  for (std::size_t i = 0; i < attachments.size(); ++i) {
-    const auto& attachment = attachments[turn == 0 ? i : (i + turn) % attachments.size()];
-    if (best != nullptr && (keeps_to_one_plane_ || !attachment.ties_with(*best))) break;
+  for (const auto& attachment : planes_.of(key.src)) {
+    if (best != nullptr && !attachment.ties_with(*best)) break;
     WaySummary own;
     if (!planes_.reaches(attachment, key.dst) ||
         !add_segment({key.src, key.dst, attachment.plane, key.sport}, route, own))
@@ -182,7 +178,7 @@ bool RouteFinder::spread(const FlowKey& key, double amount) {
   std::size_t first = 0;
   while (first < attachments.size() && !planes_.reaches(attachments[first], key.dst)) ++first;
   std::size_t count = 0;
-  bool is_plain = !keeps_to_one_plane_ && first < attachments.size();
+  bool is_plain = !is_picked_ && first < attachments.size();
   for (std::size_t i = first; is_plain && i < attachments.size(); ++i) {
     if (!attachments[i].ties_with(attachments[first])) break;
     SprayGraph& graph = graph_of({key.src, key.dst, attachments[i].plane});

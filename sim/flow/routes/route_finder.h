@@ -49,7 +49,7 @@ class RouteFinder {
   void set_marks(std::span<const std::uint64_t> marks);
   /// For many flows to each destination, where only their total load matters: a hashed route then
   /// lists no arcs and has the summary of all the ways that it could take. Its load stays exact.
-  void set_wholesale(bool is_wholesale) { is_wholesale_ = is_wholesale; }
+  void set_wholesale(bool is_wholesale) { is_wholesale_ = is_wholesale && !is_picked_; }
   /// For good: routes then tell nothing but their load, and must not be timed.
   void drop_summaries();
   bool sprays() const { return sprays_; }
@@ -87,7 +87,8 @@ class RouteFinder {
   Router router_;
   PlaneRanking planes_;
   bool sprays_;
-  bool keeps_to_one_plane_;
+  /// Whether senders pick their links, which no graph of hashes can stand for.
+  bool is_picked_;
   bool is_wholesale_ = false;
   bool summarises_ = true;
   std::vector<ArcFacts> facts_;

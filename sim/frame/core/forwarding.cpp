@@ -16,7 +16,10 @@ FrameQueues::Queue& Network::queue_of(ArcId arc, Lane lane) {
 
 void Network::forward(const Frame& frame) {
   const Hop hop = ways_->next(frame.step);
-  hop.arc == none ? lose(frame, none, StallCause::no_route) : offer(frame, hop);
+  if (hop.arc == none) return lose(frame, none, StallCause::no_route);
+  if (ports_[hop.arc].queued_bytes > dodged_bytes_) [[unlikely]]
+    return offer(frame, dodge(frame.step, hop, [&](Step step) { return ways_->next(step); }));
+  offer(frame, hop);
 }
 
 /// Every ring of links has a lowest node. Where that is an endpoint, a frame moves up a lane, so no

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <queue>
 #include <span>
 #include <utility>
@@ -95,6 +96,8 @@ class Network {
   std::uint64_t exposed_count() const { return exposed_count_; }
   /// Counts whatever may turn out otherwise when the same messages are sent again.
   std::uint64_t chance_count() const { return chance_count_ + exposed_count_; }
+  /// Whether adaptive routing has taken a frame off the way that its weights give.
+  bool has_dodged() const { return has_dodged_; }
   /// The longest cycle of a pause storm that has held a frame; 0 for none.
   Time storm_cycle() const { return storm_cycle_; }
   /// Whether nothing will happen to a connection until its timeout.
@@ -128,6 +131,8 @@ class Network {
   // forwarding.cpp: ports, lanes and pauses.
   FrameQueues::Queue& queue_of(ArcId arc, Lane lane);
   void forward(const Frame& frame);
+  template <typename Draw>
+  Hop dodge(Step step, Hop hop, const Draw& draw);
   void offer(const Frame& frame, Hop hop);
   void enqueue(const Frame& frame, Hop hop, Lane lane);
   void forward_control(const Frame& frame);
@@ -195,6 +200,8 @@ class Network {
   Time lead_ = no_time;
   /// Queues above this are marked or noted as congested.
   std::uint64_t notable_bytes_;
+  /// A frame passes over a port whose queue is deeper than another way's by more than this.
+  std::uint64_t dodged_bytes_ = UINT64_MAX;
 
   Time now_ = 0;
   Time stop_at_ = 0;
@@ -235,6 +242,7 @@ class Network {
   std::uint64_t turnover_ = 0;
   std::uint64_t exposed_count_ = 0;
   std::uint64_t chance_count_ = 0;
+  bool has_dodged_ = false;
   /// Since the last tally. The counters are by the arc that arrives at their port.
   FrameTotals totals_;
   std::vector<std::uint32_t> counter_places_;
@@ -244,6 +252,22 @@ class Network {
   std::uint64_t tallied_hop_count_ = 0;
   Time tallied_at_ = 0;
 };
+
+/// Draws further slots until one has no deep queue. A way that has lost capacity further on takes
+/// no more than its weight: its port here would look idle, and the queue would only move there.
+template <typename Draw>
+Hop Network::dodge(Step step, Hop hop, const Draw& draw) {
+  const Step fullest = ways_->fullest(step);
+  std::uint64_t least_bytes = ports_[hop.arc].queued_bytes;
+  for (const Hop& slot : ways_->slots(fullest))
+    least_bytes = std::min(least_bytes, ports_[slot.arc].queued_bytes);
+  while (ports_[hop.arc].queued_bytes - least_bytes > dodged_bytes_) {
+    hop = draw(fullest);
+    has_dodged_ = true;
+    ++chance_count_;
+  }
+  return hop;
+}
 
 /// The copy is made first and changed in place: a processor is slow to read back a struct that has
 /// just been written in parts.

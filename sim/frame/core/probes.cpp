@@ -54,8 +54,10 @@ void Network::end_probe() {
              .wire_bytes = frame.wire_bytes,
              .kind = Kind::reply};
   }
-  const Hop hop = ways_->pick(frame.step, packet.random.next());
-  hop.arc == none ? end_probe() : offer(frame, hop);
+  const auto draw = [&](Step step) { return ways_->pick(step, packet.random.next()); };
+  const Hop hop = draw(frame.step);
+  if (hop.arc == none) return end_probe();
+  offer(frame, ports_[hop.arc].queued_bytes > dodged_bytes_ ? dodge(frame.step, hop, draw) : hop);
 }
 
 }  // namespace fabricscope::frames

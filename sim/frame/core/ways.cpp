@@ -118,7 +118,22 @@ Step Ways::step_of(Place place, Aim aim) {
   std::vector<Hop> ways_on;
   ways_on.reserve(arcs_.size());
   for (const ArcId arc : arcs_) ways_on.push_back({arc, aim_bit + aim_id->second});
-  return entry->second = add_fork(ways_on, place);
+  entry->second = add_fork(ways_on, place);
+  if (state_.dodges_queues()) add_fullest(std::move(ways_on), place);
+  return entry->second;
+}
+
+/// For the fork that was added last, which has these slots.
+void Ways::add_fullest(std::vector<Hop> ways_on, Place place) {
+  std::map<ArcId, std::size_t> counts;
+  std::size_t most_count = 0;
+  for (const Hop& hop : ways_on) most_count = std::max(most_count, ++counts[hop.arc]);
+  const auto own = static_cast<Step>(forks_.size() - 1);
+  const bool is_even =
+      std::erase_if(ways_on, [&](const Hop& hop) { return counts[hop.arc] < most_count; }) == 0;
+  const Step fullest = is_even ? fork_bit + own : add_fork(ways_on, place);
+  fullest_steps_.resize(forks_.size());
+  fullest_steps_[own] = fullest;
 }
 
 /// Frames are dealt to the planes in turn, and within each to its slots.

@@ -77,6 +77,9 @@ class Ways {
     const Fork& fork = forks_[step - fork_bit];
     return hop_of(fork.first_slot + static_cast<std::uint32_t>(mix(key, step) % fork.slot_count));
   }
+  /// The step that deals to those of a step's ways that have the most slots. Only where frames
+  /// dodge.
+  Step fullest(Step step) const { return step < fork_bit ? step : fullest_steps_[step - fork_bit]; }
   /// The hop through one of a step's slots.
   Hop through(Step step, std::uint32_t slot) {
     return step < fork_bit ? hops_[step] : hop_of(forks_[step - fork_bit].first_slot + slot);
@@ -132,12 +135,15 @@ class Ways {
   Step step_of(Place place, Aim aim);
   Step step_of(std::span<const sharing::Segment> segments, Step old);
   Step add_fork(std::span<const Hop> ways_on, Place place);
+  void add_fullest(std::vector<Hop> ways_on, Place place);
 
   const FabricState& state_;
   sharing::RouteFinder finder_;
   std::uint32_t version_ = 1;
   FlatArray<Hop> hops_{2};
   FlatArray<Fork> forks_;
+  /// By fork.
+  std::vector<Step> fullest_steps_;
   std::vector<Aim> aims_;
   std::map<std::pair<NodeId, PlaneId>, std::uint32_t> aim_ids_;
   /// By aim and place, under the routes in force.

@@ -56,9 +56,7 @@ std::vector<Flow> joined(std::vector<std::vector<Flow>> parts) {
 
 }  // namespace
 
-bool hashes_flows(const Fabric& fabric) {
-  return !fabric.topology->data().routing.spray || fabric.paths->has_address_per_plane();
-}
+bool hashes_flows(const Fabric& fabric) { return !fabric.topology->data().routing.spray; }
 
 OperationScheduler::OperationScheduler(Fabric fabric, std::uint64_t hash_seed, Library library)
     : fabric_(std::move(fabric)),
@@ -286,12 +284,7 @@ std::uint32_t OperationScheduler::connection_count(const Operation& operation) c
   const bool is_doubled =
       operation.algorithm == (library_.nccl ? Algorithm::ring : Algorithm::rail_ring);
   if (!hashes_flows(fabric_)) return 1;
-  // Where each die has its own address, consecutive ports take the dies in turn.
-  const std::size_t die_count =
-      is_collective(operation.pattern) && fabric_.paths->has_address_per_plane()
-          ? topology().planes_of(topology().endpoints().front()).size()
-          : 1;
-  return library_.qp_count * static_cast<std::uint32_t>(die_count) * (is_doubled ? 2 : 1);
+  return library_.qp_count * (is_doubled ? 2 : 1);
 }
 
 void OperationScheduler::spread_over_qps(std::vector<Flow>& flows, std::uint32_t count) const {

@@ -7,8 +7,8 @@ namespace fabricscope {
 
 StepEstimator::StepEstimator(const Fabric& fabric, std::uint64_t hash_seed)
     : physics_(fabric.topology->physics()),
-      resources_(*fabric.topology),
-      finder_(fabric, resources_, hash_seed),
+      resources_(fabric),
+      finder_(fabric.dealt(), resources_, hash_seed),
       timing_(physics_, finder_) {}
 
 void StepEstimator::set_failed(std::span<const LinkId> links) {
