@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "model/routing/balance.h"
 #include "topologies/generators/builder.h"
 #include "topologies/generators/families.h"
 #include "topologies/generators/servers.h"
@@ -29,7 +30,8 @@ class MeshBuilder {
         grid_(spec.dims("grid", 2, 2)),
         plane_count_(spec.count("planes", 1, max_plane_count, 1)),
         servers_(spec, volume(board_) * volume(grid_)) {
-    builder_.routing().spray = spec.choice("routing", {"spray", "ecmp"}) == "spray";
+    set_dealing(builder_.routing(),
+                spec.choice("routing", {"spray", "ecmp", "weighted", "adaptive"}));
     for (const std::size_t axis : {0, 1}) trees_.push_back(line_network(spec, axis));
   }
 
