@@ -46,7 +46,7 @@ std::string_view idle_cause(const Study& study) {
 std::string limit_words(const Fabric& fabric, const Study& study, const ResourceLoad& load,
                         double time_ns) {
   const Topology& topology = *fabric.topology;
-  const FabricResources resources(topology);
+  const FabricResources resources(fabric);
   const auto [resource, busiest_ns] = resources.busiest(load);
   const Link& link = topology.link(link_of(resources.arc_of(resource)));
   const double own_ns = own_port_ns(topology, study.all_to_all_bytes);

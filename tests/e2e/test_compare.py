@@ -80,6 +80,19 @@ def test_switches_are_physical_unless_the_spec_says_otherwise(cli):
         assert warns(cli.json("traffic", fabric + key, "--pattern", "pair", "--bytes", 1)) == expected
 
 
+@pytest.mark.parametrize("routing", ["spray", "ecmp", "weighted"])
+def test_rows_that_share_a_switch_carry_traffic_as_they_do_apart(cli, routing):
+    fabric = f"hammingmesh:board=2x2,grid=3x3,routing={routing}"
+    packed, apart = rows(cli, fabric, fabric + ",switches=logical", "--skip", "all-reduce",
+                         "--failed-fraction", 0.05, "--skip", "model-check")
+    assert (packed["switch_count"], apart["switch_count"]) == (2, 12)
+    assert packed["probe_count"] == apart["probe_count"]
+    # Another switch hashes with another seed.
+    error = 0.3 if routing == "ecmp" else 1e-6
+    for key in ("all_to_all_ns", "all_to_all_min_slowdown", "all_to_all_max_slowdown"):
+        assert packed[key] == pytest.approx(apart[key], rel=error)
+
+
 @pytest.mark.parametrize("fabric, size, words", [
     ("fat-tree:endpoints=16", "1MB", "the endpoints' own ports"),
     ("fat-tree:endpoints=16", "1", "latency: no link is busy"),
@@ -188,10 +201,13 @@ def test_sweeps_prices_workloads_and_files(cli):
         [row["all_to_all_gbps"] for row in result["fabrics"]])
 
 
-@pytest.mark.parametrize("name, count", [("1024-accelerators", 5), ("sg2262", 7)])
+@pytest.mark.parametrize("name, count", [("1024-accelerators", 5), ("8192-accelerators", 7),
+                                         ("sg2262", 7)])
 def test_the_shipped_studies_load_with_the_shipped_prices(cli, root, name, count):
-    quick = ["--study", root / f"scenarios/studies/{name}.json", "--skip", "all-to-all",
-             "--skip", "all-reduce", "--skip", "plan"]
+    cli.write("job.json", {"phases": [{"name": "one", "pattern": "pair", "bytes": 1}]})
+    study = root / f"scenarios/studies/{name}.json"
+    assert (study.parent / cli.read_json(study)["workload"]).exists()
+    quick = ["--study", study, "--workload", "job.json", "--skip", "all-to-all", *QUICK]
     built_in = rows(cli, *quick)
     assert len(built_in) == count
     assert built_in == rows(cli, *quick, "--prices", root / "scenarios/studies/prices.json")

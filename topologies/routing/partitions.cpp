@@ -57,6 +57,13 @@ class PartitionedPaths final : public PathSpace {
         Fabric{split_.topology, split_.paths->without(failed)}, node_count_);
   }
 
+  std::shared_ptr<const PathSpace> weighted(const ArcShares& shares) const override {
+    auto slots = split_.paths->weighted(shares);
+    if (!slots) return nullptr;
+    return std::make_shared<PartitionedPaths>(Fabric{split_.topology, std::move(slots)},
+                                              node_count_);
+  }
+
   std::string reason_for(ArcId arc, Place at, NodeId dst, PlaneId plane) const override {
     return split_.paths->reason_for(arc, at, dst, plane);
   }
