@@ -12,7 +12,7 @@ enum class Balance : std::uint8_t {
   even,
   /// In proportion to the capacity that is left towards the destination.
   weighted,
-  /// The same, but a frame passes over a port whose queue is deeper than the others'.
+  /// The same, but a frame passes over a port whose queue is deeper than another's.
   adaptive,
 };
 

@@ -15,16 +15,8 @@ namespace fabricscope {
 /// which the sender has addressed to its relay.
 using Place = std::uint32_t;
 
-/// What routing knows of a link direction that is up but impaired.
-struct ArcShare {
-  /// Of its rate. All nodes learn of this.
-  double rate = 1;
-  /// Of that, what pauses and others' traffic leave. Only the node that the arc leaves sees it.
-  double open = 1;
-
-  friend bool operator==(const ArcShare&, const ArcShare&) = default;
-};
-using ArcShares = std::map<ArcId, ArcShare>;
+/// The share of its capacity that routing takes each impaired link direction to have left.
+using ArcShares = std::map<ArcId, double>;
 
 /// One direction of a link inside a node, which is no part of the graph and which routes cannot
 /// avoid.

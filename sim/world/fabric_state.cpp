@@ -34,10 +34,9 @@ bool FabricState::reweigh() {
   ArcShares shares;
   for (const ArcId arc : faults_.impaired_arcs()) {
     const ArcCondition& condition = faults_.arc(arc);
-    const ArcShare share{
-        condition.rate_fraction,
-        weighs_queues ? (1 - condition.pause_fraction) / (1 + condition.cross_flow_count) : 1};
-    if (share != ArcShare()) shares[arc] = share;
+    double share = condition.rate_fraction;
+    if (weighs_queues) share *= (1 - condition.pause_fraction) / (1 + condition.cross_flow_count);
+    if (share < 1) shares[arc] = share;
   }
   if (shares == shares_) return false;
   shares_ = std::move(shares);

@@ -55,7 +55,7 @@ class WeightedSlots final : public PathSpace {
   WeightedSlots(Fabric healthy, std::shared_ptr<const PathSpace> routed, const ArcShares& shares)
       : healthy_(std::move(healthy)), routed_(std::move(routed)), shares_(shares) {
     for (ArcId arc = 0; arc < topology().arc_count(); ++arc) left_gbps_.push_back(rate_gbps(arc));
-    for (const auto& [arc, share] : shares) left_gbps_[arc] *= share.rate;
+    for (const auto& [arc, share] : shares) left_gbps_[arc] *= std::max(share, least_health);
   }
 
   void next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>& arcs) const override {
@@ -66,9 +66,7 @@ class WeightedSlots final : public PathSpace {
     for (const ArcId arc : arcs) {
       const NodeId next = topology().head(arc);
       if (next != dst && healths[next] == 0) find_health(next, dst, plane, healths);
-      const auto share = shares_.find(arc);
-      const double open = share == shares_.end() ? 1 : std::max(share->second.open, least_health);
-      weights_.push_back(left_gbps_[arc] * open * (next == dst ? 1 : healths[next]));
+      weights_.push_back(left_gbps_[arc] * (next == dst ? 1 : healths[next]));
     }
     deal_slots(weights_, arcs);
   }

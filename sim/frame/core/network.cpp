@@ -9,10 +9,8 @@ namespace {
 
 /// An ACK has the headers of any frame, and four bytes of its own.
 constexpr std::uint32_t ack_payload_bytes = 4;
-/// A link counts as congested from a queue of this many full frames.
+/// A link counts as congested from a queue of this many full frames, for adaptive routing too.
 constexpr std::uint64_t congested_frame_count = 16;
-/// Adaptive routing minds a queue from this many full frames, which dealing alone seldom builds.
-constexpr std::uint64_t dodged_frame_count = 4;
 constexpr int buckets_per_frame = 32;
 /// The events between two stages of fetching, which pays where ports outgrow the nearest caches.
 constexpr std::size_t prefetch_stage = Calendar::lookahead / 4;
@@ -56,7 +54,7 @@ Network::Network(FabricState& state, Ways& ways)
       std::min<std::uint64_t>(transport_->ack_frame_count, (window_count_ + 1) / 2));
   notable_bytes_ = congested_frame_count * full_wire_bytes_;
   if (transport_->ecn) notable_bytes_ = std::min(notable_bytes_, transport_->ecn->min_bytes);
-  if (state.dodges_queues()) dodged_bytes_ = dodged_frame_count * full_wire_bytes_;
+  if (state.dodges_queues()) dodged_bytes_ = congested_frame_count * full_wire_bytes_;
   if (state.resources().has_shared_ports()) shared_free_at_.resize(state.resources().count());
   if (state.options().is_watched) counter_places_.assign(ports_.size(), none);
   for (ArcId arc = 0; arc < ports_.size(); ++arc) {
