@@ -12,6 +12,7 @@ namespace {
 constexpr std::uint32_t far_flows_per_endpoint = 2;
 constexpr std::uint32_t far_draw_count = 32;
 constexpr std::size_t audits_per_round = 4;
+constexpr std::chrono::seconds audit_time_per_round{30};
 constexpr std::uint32_t audits_per_finding = 3;
 constexpr double unconfirmed_confidence = 0.9;
 constexpr std::size_t kept_follow_up_count = 1 << 16;
@@ -106,6 +107,7 @@ bool CheckedMonitor::audit_findings(const RoundReport& report) {
       std::ranges::none_of(standings_, [&](const auto& entry) { return is_due(entry.second); }))
     return true;
   std::size_t audit_count = 0;
+  const Instant deadline = backend_.now() + audit_time_per_round;
   for (const Finding& finding : monitor_->diagnosis().findings) {
     if (!finding.open || (!finished() && !standings_.contains(finding.id))) continue;
     Standing& standing = standings_[finding.id];
@@ -114,7 +116,7 @@ bool CheckedMonitor::audit_findings(const RoundReport& report) {
     for (const ProbeId id : finding.probes)
       if (const auto probe = probes_.find(id); probe != probes_.end())
         evidence.push_back(probe->second);
-    standing.audit = audit_paths(fabric_, backend_, options_, finding, evidence);
+    standing.audit = audit_paths(fabric_, backend_, options_, finding, evidence, deadline);
     ++standing.attempt_count;
     if (standing.audit == Audit::fails) return false;
     audit_count += standing.audit == Audit::needless ? 0 : 1;

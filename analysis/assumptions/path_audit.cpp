@@ -19,6 +19,8 @@ constexpr std::size_t most_twin_count = 7;
 constexpr double telling_loss_count = 16;
 constexpr double telling_ratio = 10;
 constexpr std::uint32_t timed_packet_count = 20;
+/// A longer batch starts with this many packets, which show how long the rest would take.
+constexpr std::size_t pilot_packet_count = 400;
 
 struct AuditedFlow {
   /// With the path that its trace showed.
@@ -30,15 +32,17 @@ struct AuditedFlow {
 class Auditor {
  public:
   Auditor(const Fabric& fabric, ProbeBackend& backend, const MonitorOptions& options,
-          const Finding& finding)
+          const Finding& finding, Instant deadline)
       : topology_(*fabric.topology),
         backend_(backend),
         binder_(fabric, backend),
         timing_{.timeout = options.timeout, .seed = options.seed},
+        deadline_(deadline),
         finding_(finding),
         is_delay_(finding.kind == FindingKind::slow_link) {}
 
   Audit audit(const Path& way, double odds) {
+    if (backend_.now() >= deadline_) return Audit::open;
     std::vector<AuditedFlow> flows = traced_flows(way, odds);
     if (flows.size() < 2) return Audit::open;
     const double loss_rate = std::max(finding_.loss_rate.value_or(1), 1e-4);
@@ -122,9 +126,23 @@ class Auditor {
     return flows;
   }
 
-  /// Drops the flows that give no result.
+  /// Drops the flows that give no result, and all where the time is too short.
   void measure(std::vector<AuditedFlow>& flows, double packet_count) {
+    for (AuditedFlow& flow : flows) flow.harm = 0;
     const auto count = is_delay_ ? timed_packet_count : static_cast<std::uint32_t>(packet_count);
+    if (is_delay_ || count * flows.size() <= 2 * pilot_packet_count) return add_harm(flows, count);
+    const auto first = static_cast<std::uint32_t>(pilot_packet_count / flows.size());
+    const Instant start = backend_.now();
+    add_harm(flows, first);
+    const auto sending =
+        backend_.now() - start - std::chrono::ceil<Instant::duration>(timing_.timeout);
+    if (backend_.now() + sending * (count - first) / first < deadline_)
+      return add_harm(flows, count - first);
+    flows.clear();
+    deadline_ = start;
+  }
+
+  void add_harm(std::vector<AuditedFlow>& flows, std::uint32_t count) {
     std::vector<Probe> trains;
     trains.reserve(flows.size());
     for (const AuditedFlow& flow : flows) trains.push_back(binder_.probe_for(flow.probe, count));
@@ -136,7 +154,7 @@ class Auditor {
       if (result.status != ProbeStatus::ok || result.sent < count || (is_delay_ && !time)) continue;
       measured.push_back({std::move(flows[at].probe),
                           is_delay_ ? to_ns(time.value_or(Duration()))
-                                    : static_cast<double>(result.sent - result.answered())});
+                                    : flows[at].harm + result.sent - result.answered()});
     }
     flows = std::move(measured);
   }
@@ -154,6 +172,7 @@ class Auditor {
   ProbeBackend& backend_;
   Binder binder_;
   BatchTiming timing_;
+  Instant deadline_;
   const Finding& finding_;
   bool is_delay_;
   std::uint32_t unmoved_count_ = 0;
@@ -167,7 +186,8 @@ bool blames_the_fabric(FindingKind kind) {
 }  // namespace
 
 Audit audit_paths(const Fabric& fabric, ProbeBackend& backend, const MonitorOptions& options,
-                  const Finding& finding, std::span<const PlannedProbe> evidence) {
+                  const Finding& finding, std::span<const PlannedProbe> evidence,
+                  Instant deadline) {
   if (!blames_the_fabric(finding.kind)) return Audit::needless;
   const planning::ProbeSpace space(fabric);
   std::vector<Path> ways;
@@ -183,7 +203,7 @@ Audit audit_paths(const Fabric& fabric, ProbeBackend& backend, const MonitorOpti
           }))
         ways.push_back(*way);
   }
-  Auditor auditor(fabric, backend, options, finding);
+  Auditor auditor(fabric, backend, options, finding, deadline);
   for (const Path& way : ways)
     if (const Audit audit = auditor.audit(way, space.odds(way)); audit != Audit::open) return audit;
   // Traces alone show a link that they die on, or that routing has left.

@@ -18,8 +18,9 @@ enum class Audit {
   fails,
 };
 
-/// Sends flows from many source ports between the ends of the probes that showed a finding.
+/// Sends flows from many source ports between the ends of the probes that showed a finding. No
+/// round is probed meanwhile, so it leaves open what it cannot settle by the deadline.
 Audit audit_paths(const Fabric& fabric, ProbeBackend& backend, const MonitorOptions& options,
-                  const Finding& finding, std::span<const PlannedProbe> evidence);
+                  const Finding& finding, std::span<const PlannedProbe> evidence, Instant deadline);
 
 }  // namespace fabricscope

@@ -56,7 +56,7 @@ Diagnoser::Diagnoser(Fabric fabric, const Tuning& tuning)
       edges_(context_),
       counters_(*context_.topology),
       ports_(context_),
-      crowd_(context_),
+      losses_(context_),
       queues_(context_),
       incidents_(context_, counters_) {}
 
@@ -126,6 +126,7 @@ std::vector<Verdict> Diagnoser::loss_verdicts() {
         }))
       outages.push_back(std::move(cut));
   edges_.add_round(round_count_, outages);
+  loss_.discard([&](const Hit& hit) { return edges_.voids(hit); });
   std::vector<Cause> losses = loss_.explanation().causes;
   std::erase_if(losses,
                 [&](const Cause& cause) { return edges_.explain(loss_.evidence(), cause); });
@@ -133,7 +134,7 @@ std::vector<Verdict> Diagnoser::loss_verdicts() {
   std::ranges::move(outages, std::back_inserter(verdicts));
   drop_chance_outages(context_, verdicts);
   drop_sprayed_shares(context_, verdicts);
-  crowd_.sift(round_count_, verdicts);
+  losses_.sift(round_count_, verdicts);
   return verdicts;
 }
 

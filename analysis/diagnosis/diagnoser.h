@@ -60,7 +60,7 @@ class Diagnoser {
   OutageEdges edges_;
   CounterHistory counters_;
   PortWatch ports_;
-  CrowdSieve crowd_;
+  LossSieve losses_;
   QueueSieve queues_;
   Incidents incidents_;
 

@@ -197,7 +197,7 @@ std::vector<Verdict> cut_links(const Context& context, const Evidence& losses,
   return verdicts;
 }
 
-void CrowdSieve::sift(Tick now, std::vector<Verdict>& verdicts) {
+void LossSieve::sift(Tick now, std::vector<Verdict>& verdicts) {
   const Tuning::Search& search = context_.tuning.search;
   double count = 0;
   for (const Verdict& verdict : verdicts)
@@ -212,6 +212,7 @@ void CrowdSieve::sift(Tick now, std::vector<Verdict>& verdicts) {
     std::ranges::sort(place.second);
     const auto known = ages_.find(place);
     const std::uint32_t age = ages[place] = known == ages_.end() ? 1 : known->second + 1;
+    if (age == 1 && (verdict.is_patchy || verdict.node)) verdict.is_confirmed = false;
     if (!is_crowded) continue;
     verdict.certainty *= verdict.node ? search.crowd_node_certainty : search.crowd_certainty;
     if (age >= (verdict.node ? search.crowd_node_rounds : search.crowd_rounds)) continue;

@@ -31,10 +31,11 @@ std::vector<Verdict> cut_links(const Context& context, const Evidence& losses,
                                std::span<const ArcId> trace_ends);
 
 /// A verdict's confidence takes the other faults as known. Among very many lossy links they are
-/// not, so a place must then be named in several rounds in a row.
-class CrowdSieve {
+/// not, so a place must then be named in several rounds in a row. A burst or a node always needs
+/// two: an outage that began late in a round passes for either until the next one shows it.
+class LossSieve {
  public:
-  explicit CrowdSieve(const Context& context) : context_(context) {}
+  explicit LossSieve(const Context& context) : context_(context) {}
 
   /// Once for each tick.
   void sift(Tick now, std::vector<Verdict>& verdicts);

@@ -69,6 +69,10 @@ class Detector {
     for (const Observation& observation : observations) observe(observation);
     if (hit_count + evidence_.hits().size() > 0 && !observations.empty()) explanation_.reset();
   }
+  /// As Evidence::discard.
+  void discard(const std::function<bool(const Hit&)>& is_void) {
+    if (evidence_.discard(is_void)) explanation_.reset();
+  }
 
  protected:
   Detector(Context& context, std::uint32_t window_rounds)

@@ -22,10 +22,10 @@ void OutageEdges::add_round(Tick now, std::span<const Verdict> outages) {
   if (!links.empty()) outages_.push_back({now, std::move(links)});
 }
 
-bool OutageEdges::is_at_edge(const Hit& hit) const {
+bool OutageEdges::is_at_edge(const Hit& hit, bool is_certain) const {
   return std::ranges::any_of(outages_, [&](const Outage& outage) {
     const auto is_out = [&](const Crossing& crossing) {
-      return !sites_.is_node(crossing.site) &&
+      return !sites_.is_node(crossing.site) && (!is_certain || crossing.is_certain()) &&
              std::ranges::binary_search(outage.links, sites_.link(crossing.site));
     };
     return outage.tick + 1 >= hit.tick && outage.tick <= hit.tick + 1 &&
@@ -38,7 +38,7 @@ bool OutageEdges::explain(const Evidence& evidence, const Cause& cause) const {
   std::uint64_t elsewhere = 0;
   for (const std::uint32_t index : cause.hits) {
     const Hit& hit = evidence.hits()[index];
-    (is_at_edge(hit) ? at_edges : elsewhere) += hit.failures;
+    (is_at_edge(hit, false) ? at_edges : elsewhere) += hit.failures;
   }
   return at_edges > 0 && elsewhere < tuning_.loss.confirming_count;
 }

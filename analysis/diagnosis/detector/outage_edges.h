@@ -16,7 +16,9 @@ class OutageEdges {
 
   /// Takes the verdicts on outages, once for each tick.
   void add_round(Tick now, std::span<const Verdict> outages);
-  /// Whether a cause of loss has too little to show but what was lost at such edges.
+  /// Whether all of a train's packets crossed such an edge, so that its losses say nothing more.
+  bool voids(const Hit& hit) const { return is_at_edge(hit, true); }
+  /// Whether a cause of loss has too little to show but what sprayed trains lost at such edges.
   bool explain(const Evidence& evidence, const Cause& cause) const;
 
  private:
@@ -26,7 +28,7 @@ class OutageEdges {
     std::vector<LinkId> links;
   };
 
-  bool is_at_edge(const Hit& hit) const;
+  bool is_at_edge(const Hit& hit, bool is_certain) const;
 
   const Sites& sites_;
   const Tuning& tuning_;

@@ -24,15 +24,30 @@ void Evidence::begin_round(Tick tick) {
   hits_.erase(hits_.begin(), std::ranges::lower_bound(hits_, oldest(), {}, &Hit::tick));
 }
 
-void Evidence::add_clean(std::span<const Crossing> crossings, std::uint32_t trials,
-                         double link_count) {
-  const std::uint32_t slot = now_ % window_;
+void Evidence::expose(std::span<const Crossing> crossings, std::uint32_t trials, double link_count,
+                      Tick tick, float sign) {
+  const std::uint32_t slot = tick % window_;
   for (const Crossing& crossing : crossings) {
     Exposure& exposure = exposures_[std::size_t{crossing.site} * window_ + slot];
-    exposure.trials += static_cast<float>(trials) * crossing.count;
-    exposure.trains += struck_share(crossing, trials);
+    // Rounding must leave no negative rest.
+    exposure.trials =
+        std::max(0.0F, exposure.trials + sign * static_cast<float>(trials) * crossing.count);
+    exposure.trains = std::max(0.0F, exposure.trains + sign * struck_share(crossing, trials));
   }
-  link_trials_[slot] += static_cast<double>(trials) * link_count;
+  link_trials_[slot] += double{sign} * trials * link_count;
+}
+
+void Evidence::add_clean(std::span<const Crossing> crossings, std::uint32_t trials,
+                         double link_count) {
+  expose(crossings, trials, link_count, now_, 1);
+}
+
+bool Evidence::discard(const std::function<bool(const Hit&)>& is_void) {
+  return std::erase_if(hits_, [&](const Hit& hit) {
+           if (!is_void(hit)) return false;
+           expose(hit.crossings, hit.trials, hit.link_count, hit.tick, -1);
+           return true;
+         }) > 0;
 }
 
 void Evidence::add(std::span<const Crossing> crossings, Hit hit) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -67,6 +68,8 @@ class Evidence {
   void begin_round(Tick tick);
   void add_clean(std::span<const Crossing> crossings, std::uint32_t trials, double link_count);
   void add(std::span<const Crossing> crossings, Hit hit);
+  /// Takes these hits out with their trials, as if never sent. Returns whether there was any.
+  bool discard(const std::function<bool(const Hit&)>& is_void);
 
   Tick now() const { return now_; }
   Tick oldest() const { return now_ < window_ ? 0 : now_ + 1 - window_; }
@@ -81,6 +84,9 @@ class Evidence {
   double link_trials() const;
 
  private:
+  void expose(std::span<const Crossing> crossings, std::uint32_t trials, double link_count,
+              Tick tick, float sign);
+
   std::uint32_t window_;
   Tick now_ = 0;
   std::vector<Exposure> exposures_;
