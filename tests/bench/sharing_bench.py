@@ -14,8 +14,6 @@ from pathlib import Path
 from flow_oracle import finish_times_ns
 from measure import measure
 
-ROOT = Path(__file__).resolve().parents[2]
-
 RANKS_128 = "spine-leaf:leaves=8,spines=16,nics_per_leaf=16"
 RANKS_1024 = "spine-leaf:leaves=32,spines=32,nics_per_leaf=32"
 BARE = (",mac_latency_ns=0,serdes_latency_ns=0,wire_latency_ns=0,switch_latency_ns=0,"
@@ -124,9 +122,6 @@ def scale(_: Path) -> None:
         used = measure("traffic", fabric, "--pattern", "all-reduce", "--bytes", "1GiB", "--json")
         print(f"1 GiB all-reduce on {fabric} ({json.loads(used.stdout)['algorithm']}): "
               f"{used.cpu_s:.1f} s, {used.peak_mb:.0f} MB", flush=True)
-    for study in ("1024-accelerators", "sg2262"):
-        used = measure("compare", "--study", ROOT / f"scenarios/studies/{study}.json", "-j", "1")
-        print(f"study {study}: {used.cpu_s:.1f} s, {used.peak_mb:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -77,7 +77,8 @@ def test_switches_are_physical_unless_the_spec_says_otherwise(cli):
     for key, expected in (("", True), (",switches=physical", False)):
         cli.write("run.json", {"fabric": fabric + key})
         assert warns(cli.json("run", "run.json")) == expected
-        assert warns(cli.json("traffic", fabric + key, "--pattern", "pair", "--bytes", 1)) == expected
+        pair = cli.json("traffic", fabric + key, "--pattern", "pair", "--bytes", 1)
+        assert warns(pair) == expected
 
 
 @pytest.mark.parametrize("routing", ["spray", "ecmp", "weighted"])
@@ -125,7 +126,8 @@ def test_a_ranking_that_changes_with_the_model_is_flagged(cli):
         for model in ("flow", "frame"):
             alone = cli.json("traffic", fabric, "--pattern", "all-to-all", "--bytes", "1MB",
                              "--model", model)
-            assert row[f"model_check_{model}_gbps"] == pytest.approx(15e6 * 8 / alone["completion_ns"])
+            gbps = 15e6 * 8 / alone["completion_ns"]
+            assert row[f"model_check_{model}_gbps"] == pytest.approx(gbps)
     assert result["ranking_changes"] == [
         {"figure": "all-to-all", "cause": "network model", "pairs": [fabrics]}]
     assert not cli.json("compare", fabrics[0], "fat-tree:endpoints=16", *QUICK)["ranking_changes"]
