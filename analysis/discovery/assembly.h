@@ -4,6 +4,7 @@
 
 #include "analysis/discovery/discover.h"
 #include "analysis/discovery/hop_graph.h"
+#include "analysis/discovery/plane_joins.h"
 
 namespace fabricscope::discovery {
 
@@ -14,6 +15,9 @@ class Assembly {
 
   /// Returns how many addresses were left out, because it is unknown which switch they belong to.
   std::size_t add_plane(const Survey& survey, const NodePartition& nodes);
+
+  /// After the last plane, and only where destinations answer traces.
+  void join_planes(PacedTracer& tracer) { discovery::join_planes(tracer, data_, paths_); }
 
   /// Names and orders the switches, and finds layers and domains. Sets `topology` and `paths`.
   Discovery finish() &&;

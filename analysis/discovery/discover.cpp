@@ -122,6 +122,7 @@ Discovery discover(ProbeBackend& backend, const DiscoveryOptions& options) {
     doubts.unproven_count += explored.unproven_count;
     doubts.loop_count += survey.loop_count();
   }
+  if (capabilities.destination_answers) assembly.join_planes(tracer);
   Discovery result = std::move(assembly).finish();
   if (result.topology.link_count() == 0)
     throw RunError(tracer.trace_count() == 0

@@ -24,7 +24,7 @@ class Trade {
     const auto is_bundled = [&](ArcId arc) {
       return space_.bundle_size(link_of(space_.stand_in(arc))) > 1;
     };
-    if (probe.footprint != Footprint::pinned || probe.sport ||
+    if (probe.footprint != Footprint::pinned || probe.sport || space_.has_known_ports() ||
         probe.reply_path != mirrored(probe.path) || std::ranges::any_of(probe.path, is_bundled) ||
         space_.odds(probe.path) <= max_odds_to_hunt || is_zero(news_of(probe.path)))
       return false;

@@ -5,6 +5,7 @@
 
 #include "model/basics/error.h"
 #include "model/basics/progress.h"
+#include "model/routing/link_choice.h"
 
 namespace fabricscope::planning {
 namespace {
@@ -91,6 +92,7 @@ auto PortMap::ports_of(const Pair& pair) const -> std::optional<Ports> {
 }
 
 bool PortMap::can_pin(const Path& path) const {
+  if (space_.has_known_ports()) return path.empty() || !known_ports(path, 1).empty();
   if (!capabilities_.can_trace || !capabilities_.can_steer) return false;
   if (path.empty()) return true;
   const Pair pair = pair_of(space_.topology(), path);
@@ -117,6 +119,11 @@ std::span<const Sighting> PortMap::sightings(const Pair& pair) const {
 
 std::vector<SourcePort> PortMap::known_ports(const Path& path, std::size_t limit) const {
   const Pair pair = pair_of(space_.topology(), path);
+  if (const auto picked = port_that_picks(space_.fabric(), path); picked && space_.odds(path) > 1) {
+    const auto ports = ports_of(pair);
+    return ports && ports->place_of(*picked) < ports->size() ? std::vector{*picked}
+                                                             : std::vector<SourcePort>();
+  }
   const std::uint64_t signature = signature_of(path);
   std::vector<SourcePort> known;
   bool has_seen_another = false;
@@ -184,7 +191,7 @@ auto PortMap::start_hunts(std::span<const Path* const> paths,
   std::vector<Hunt> hunts;
   std::unordered_map<Pair, std::size_t, PairHash> hunt_indices;
   for (std::size_t index = 0; index < paths.size(); ++index) {
-    if (is_served(index) || !can_pin(*paths[index])) continue;
+    if (is_served(index) || !capabilities_.can_trace || !can_pin(*paths[index])) continue;
     const Pair pair = pair_of(space_.topology(), *paths[index]);
     const double odds = space_.odds(*paths[index]);
     if (odds == 0 || !ports_of(pair)) continue;
@@ -269,6 +276,8 @@ std::vector<ClaimCheck> PortMap::verify(std::span<const Claim> claims) {
     const auto ports = ports_of(shot.pair);
     if (!ports || ports->place_of(shot.port) >= ports->size()) {
       checks[index].is_refuted = true;
+    } else if (space_.has_known_ports() && space_.odds(*claims[index].path) > 1) {
+      checks[index].is_refuted = port_that_picks(space_.fabric(), *claims[index].path) != shot.port;
     } else if (capabilities_.can_trace &&
                (can_pin(*claims[index].path) || space_.odds(*claims[index].path) == 1)) {
       shots.push_back(shot);

@@ -69,6 +69,11 @@ class ProbeSpace {
     return spreader_.between(*this, src, dst, plane);
   }
   Chance one_in(std::size_t count) const { return spreader_.one_in(count); }
+  /// Whether the routes alone tell source ports, with no trace.
+  bool has_known_ports() const {
+    return paths_->sender_picks_links() && paths_->has_fixed_tables();
+  }
+  Fabric fabric() const { return {topology_, paths_}; }
   bool routes_by_last_switch() const { return paths_->routes_by_last_switch(); }
 
   /// Calls `visit(stand_in, chance)` for each arc that a probe's packets may cross.

@@ -7,6 +7,7 @@
 #include "cli/shared/cabling_options.h"
 #include "cli/shared/fabric_option.h"
 #include "model/basics/error.h"
+#include "model/basics/log.h"
 #include "model/basics/text.h"
 #include "model/io/text_table.h"
 #include "model/io/topology_file.h"
@@ -33,7 +34,8 @@ struct DiscoverArguments {
   bool json = false;
 };
 
-std::unique_ptr<ProbeBackend> backend_to_discover(const DiscoverArguments& arguments) {
+std::unique_ptr<ProbeBackend> backend_to_discover(const DiscoverArguments& arguments,
+                                                  std::vector<std::string>& warnings) {
   if (arguments.cluster && arguments.source.hccl_topo)
     throw InputError("--hccl-topo belongs to a simulated FABRIC; did you mean --expect-hccl-topo?");
   if (arguments.cluster) return connect_cluster(*arguments.cluster, arguments.backend);
@@ -42,7 +44,14 @@ std::unique_ptr<ProbeBackend> backend_to_discover(const DiscoverArguments& argum
   SimOptions options = arguments.simulation;
   options.seed = arguments.discovery.seed;
   if (arguments.one_address) options.tracing.addressing = SwitchAddressing::per_switch;
-  return std::make_unique<SimBackend>(load_fabric(arguments.source), options);
+  const Fabric fabric = load_fabric(arguments.source);
+  options.tracing.traces_layer_2 = !fabric.paths->can_be_traced();
+  if (options.tracing.traces_layer_2)
+    warnings.emplace_back(
+        "this fabric forwards at layer 2, so the real one answers no trace and cannot be "
+        "discovered; the "
+        "simulation lets it answer");
+  return std::make_unique<SimBackend>(fabric, options);
 }
 
 std::int64_t bundled_link_count(const Topology& topology) {
@@ -98,8 +107,10 @@ std::string discovery_text(const DiscoveredFabric& result, const DiscoverArgumen
 
 ExitCode run_discover(const DiscoverArguments& arguments) {
   const CablingRecords records = arguments.cabling.read();
-  const std::unique_ptr<ProbeBackend> backend = backend_to_discover(arguments);
-  const DiscoveredFabric result = survey_fabric(*backend, arguments.discovery, records);
+  std::vector<std::string> warnings;
+  const std::unique_ptr<ProbeBackend> backend = backend_to_discover(arguments, warnings);
+  DiscoveredFabric result = survey_fabric(*backend, arguments.discovery, records);
+  for (const std::string& warning : warnings) log_warning(result.warnings.emplace_back(warning));
   if (arguments.output) write_file(*arguments.output, topology_json(*result.fabric.topology));
   print(arguments.json ? discovery_json(result) : discovery_text(result, arguments));
   return arguments.fail_on_difference && !result.differences.empty() ? ExitCode::check_failed

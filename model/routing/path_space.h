@@ -21,6 +21,7 @@ using ArcShares = std::map<ArcId, double>;
 /// One direction of a link inside a node, which is no part of the graph and which routes cannot
 /// avoid.
 struct InnerLink {
+  /// `NODE:PART`.
   std::string name;
   double rate_gbps = 0;
   /// The arcs of whose traffic it carries a share. There is at least one.
@@ -52,6 +53,9 @@ class PathSpace {
   /// True where a packet's source port names the links of endpoints that it takes, as
   /// model/routing/link_choice.h describes, in place of a hash.
   virtual bool sender_picks_links() const { return false; }
+
+  /// True where no failure changes the ways on from an endpoint, or into one.
+  virtual bool has_fixed_tables() const { return false; }
 
   /// False where nodes forward at layer 2, and answer no traceroute.
   virtual bool can_be_traced() const { return true; }

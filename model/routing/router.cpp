@@ -1,6 +1,7 @@
 #include "model/routing/router.h"
 
 #include "model/basics/error.h"
+#include "model/routing/link_choice.h"
 
 namespace fabricscope {
 
@@ -22,11 +23,15 @@ template <typename SlotsAt>
 void Router::walk(const FlowKey& key, Path& path, const SlotsAt& slots_at) const {
   const Topology& topology = *fabric_.topology;
   const std::uint64_t hash = hash_of(key);
+  const bool is_picked = fabric_.paths->sender_picks_links();
+  LinkChoice choice(key.src, key.dst, key.sport);
   path.clear();
   for (Place at = key.src; at != key.dst; at = fabric_.place_after(path.back())) {
     const std::span<const ArcId> slots = slots_at(at);
     if (slots.empty()) return path.clear();
-    path.push_back(slots[slot_of(hash, at, slots.size())]);
+    path.push_back(
+        slots[is_picked && LinkChoice::applies(topology, slots) ? choice.take(slots.size())
+                                                                : slot_of(hash, at, slots.size())]);
     FABRICSCOPE_CHECK(path.size() < topology.node_count());
   }
 }

@@ -61,6 +61,8 @@ std::string limit_words(const Fabric& fabric, const Study& study, const Resource
   if (is_notable && largest == waiting)
     return fmt::format("{}: no link is busy for more than {} of the time", idle_cause(study),
                        format_percent(1 / waiting));
+  if (resources.is_inner(resource))
+    return fmt::format("{}, a link inside a node", resources.port_name(resource));
   if (metrics::is_scale_up(link)) return "the scale-up network";
   if (!is_notable) return "the endpoints' own ports";
   if (const std::string port = resources.port_name(resource); !port.empty())

@@ -69,9 +69,8 @@ struct SimBackend::Parts {
     const NodeId src = node_of(request.src);
     const NodeId dst = node_of(request.dst);
     if (is_agent_down(src)) return {.status = ProbeStatus::source_down};
-    if (src == dst || request.src.plane != request.dst.plane)
-      return {.status = ProbeStatus::unsupported};
-    return tracer.trace({src, dst, request.src.plane, request.sport});
+    if (src == dst || !tracer.can_trace()) return {.status = ProbeStatus::unsupported};
+    return tracer.trace({src, dst, request.src.plane, request.sport}, request.dst.plane);
   }
 
   SimOptions options;
@@ -92,7 +91,12 @@ const Fabric& SimBackend::fabric() const { return parts_->world.state().healthy(
 World& SimBackend::world() { return parts_->world; }
 
 Capabilities SimBackend::capabilities() const {
-  return {.destination_answers = parts_->tracer.destination_answers()};
+  const PathSpace& paths = *fabric().paths;
+  const bool can_trace = parts_->tracer.can_trace();
+  // Without traces, nothing says where a hash takes a port.
+  return {.can_trace = can_trace,
+          .can_steer = can_trace || (paths.sender_picks_links() && paths.has_fixed_tables()),
+          .destination_answers = parts_->tracer.destination_answers()};
 }
 
 std::vector<EndpointInfo> SimBackend::endpoints() {

@@ -39,6 +39,8 @@ struct TracingOptions {
   /// Each switch sends answers from a token bucket of this rate and depth. Absent: no limit.
   std::optional<double> answers_per_second;
   std::uint32_t answer_burst_count = 50;
+  /// Whether a fabric that forwards at layer 2 answers all the same, which no real one does.
+  bool traces_layer_2 = false;
   SwitchAddressing addressing = SwitchAddressing::per_port;
 };
 

@@ -20,10 +20,12 @@ SimTracer::SimTracer(World& world, const SimOptions& options)
   });
 }
 
-Trace SimTracer::trace(const FlowKey& key) {
+Trace SimTracer::trace(const FlowKey& key, PlaneId last_plane) {
+  if (last_plane != key.plane && !is_layer_2()) return {.status = ProbeStatus::unsupported};
   Random random(mix(seed_, ++trace_count_));
   const Topology& topology = state_.topology();
   state_.router().route(key, path_);
+  if (last_plane != key.plane && !path_.empty()) change_plane(key.dst, last_plane);
   Trace trace;
   for (std::size_t hop_count = 1; hop_count <= path_.size(); ++hop_count) {
     const ArcId arc = path_[hop_count - 1];
@@ -35,6 +37,15 @@ Trace SimTracer::trace(const FlowKey& key) {
     }
   }
   return trace;
+}
+
+void SimTracer::change_plane(NodeId dst, PlaneId plane) {
+  const Topology& topology = state_.topology();
+  const NodeId last_switch = topology.tail(path_.back());
+  path_.pop_back();
+  for (const ArcId arc : topology.arcs_from(dst))
+    if (topology.head(arc) == last_switch && topology.plane(arc) == plane)
+      return path_.push_back(opposite(arc));
 }
 
 bool SimTracer::reaches(const FlowKey& key, std::size_t hop_count, Random& random) {

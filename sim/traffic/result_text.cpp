@@ -46,6 +46,15 @@ std::string link_name_of(std::optional<ArcId> arc, const Topology& topology) {
   return arc ? topology.link(link_of(*arc)).name : "";
 }
 
+std::string name_of(const LinkUse& use, const Topology& topology) {
+  return use.is_inner ? use.port : link_name_of(use.arc, topology);
+}
+
+/// A link inside a node begins and ends there.
+std::string end_of(const LinkUse& use, NodeId end, const Topology& topology) {
+  return use.is_inner ? use.port.substr(0, use.port.rfind(':')) : topology.node(end).name;
+}
+
 /// In the order of StallCause.
 constexpr std::array<std::string_view, 5> stall_cause_names{"no_route", "link_down", "blackhole",
                                                             "retry_limit", "deadlock"};
@@ -138,11 +147,11 @@ std::string busiest_table(const TrafficReport& report) {
   TextRows rows{{"busiest links", "from", "carried", "busy"}};
   for (const LinkUse& use : first_few(report.result.busiest, most_shown_rows)) {
     const auto utilization = utilization_of(use, report.result);
-    rows.push_back(
-        {link_name_of(use.arc, topology) + (use.port.empty() ? "" : " (port " + use.port + ")"),
-         topology.node(topology.tail(use.arc)).name,
-         format_size(static_cast<std::uint64_t>(use.wire_bytes)),
-         utilization ? format_percent(*utilization) : "-"});
+    rows.push_back({name_of(use, topology) +
+                        (use.port.empty() || use.is_inner ? "" : " (port " + use.port + ")"),
+                    end_of(use, topology.tail(use.arc), topology),
+                    format_size(static_cast<std::uint64_t>(use.wire_bytes)),
+                    utilization ? format_percent(*utilization) : "-"});
   }
   return format_table(rows);
 }
@@ -160,9 +169,9 @@ void write_links_and_stalls(JsonWriter& json, const TrafficReport& report) {
   const Topology& topology = report.topology;
   const TrafficResult& result = report.result;
   json.key("busiest_links").objects(result.busiest, [&](const LinkUse& use) {
-    json.field("link", link_name_of(use.arc, topology));
-    json.field("from", topology.node(topology.tail(use.arc)).name);
-    json.field("to", topology.node(topology.head(use.arc)).name);
+    json.field("link", name_of(use, topology));
+    json.field("from", end_of(use, topology.tail(use.arc), topology));
+    json.field("to", end_of(use, topology.head(use.arc), topology));
     json.field_if_set("port", use.port);
     json.field("wire_bytes", use.wire_bytes);
     json.field("busy_ns", use.busy);
@@ -212,7 +221,7 @@ std::string TrafficReport::seed_range() const {
 }
 
 std::string TrafficReport::bottleneck() const {
-  return result.busiest.empty() ? "" : link_name_of(result.busiest.front().arc, topology);
+  return result.busiest.empty() ? "" : name_of(result.busiest.front(), topology);
 }
 
 void write_phases(JsonWriter& json, const TrafficReport& report) {

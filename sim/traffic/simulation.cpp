@@ -33,7 +33,7 @@ std::vector<LinkUse> busiest_links(const ResourceLoad& load, const FabricResourc
   std::vector<LinkUse> uses;
   for (const auto& [key, id] : std::span(order.begin(), end))
     uses.push_back({resources.arc_of(id), resources.port_name(id), std::round(load.wire_bytes[id]),
-                    from_ns(busy_ns[id])});
+                    from_ns(busy_ns[id]), resources.is_inner(id)});
   return uses;
 }
 

@@ -31,6 +31,8 @@ struct LinkUse {
   double wire_bytes = 0;
   /// The time that these take at the rate that faults leave it, and for which it held them up.
   Duration busy{};
+  /// Whether it is a link inside a node, which `port` names. `arc` is then just one that loads it.
+  bool is_inner = false;
 };
 
 struct TrafficResult {

@@ -12,6 +12,7 @@ FabricResources::FabricResources(const Fabric& fabric) : arc_count_(fabric.topol
   for (ArcId arc = 0; arc < arc_count_; ++arc)
     capacities_.push_back(topology.link(link_of(arc)).rate_gbps / 8);
   for (NodeId node = 0; node < topology.node_count(); ++node) add_shared_ports(topology, node);
+  first_inner_ = count();
   for (const InnerLink& inner : fabric.paths->inner_links()) {
     port_shares_.resize(arc_count_);
     for (const auto& [arc, weight] : inner.loads) port_shares_[arc].push_back({count(), weight});

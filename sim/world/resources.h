@@ -44,10 +44,13 @@ class FabricResources {
   ArcId arc_of(ResourceId resource) const {
     return resource < arc_count_ ? resource : ports_[resource - arc_count_].arc;
   }
-  /// `NODE:PORT` for a port, and empty for an arc.
+  /// `NODE:PORT` for a port, an inner link's name, and empty for an arc.
   std::string port_name(ResourceId resource) const {
     return resource < arc_count_ ? "" : ports_[resource - arc_count_].name;
   }
+
+  /// Whether it is a link inside a node, and so no part of any cable.
+  bool is_inner(ResourceId resource) const { return resource >= first_inner_; }
 
   struct Busiest {
     ResourceId resource = 0;
@@ -66,6 +69,7 @@ class FabricResources {
   void add_shared_ports(const Topology& topology, NodeId node);
 
   std::uint32_t arc_count_;
+  ResourceId first_inner_ = 0;
   std::vector<double> capacities_;
   std::vector<Port> ports_;
   std::vector<std::vector<Share>> port_shares_;

@@ -24,7 +24,8 @@ struct SpecKind {
 constexpr std::string_view common_spec_keys =
     "rate_gbps mtu_bytes frame_overhead_bytes mac_latency_ns serdes_latency_ns wire_latency_ns "
     "switch_latency_ns routing probe_routing radix";
-constexpr std::string_view sg2262_spec_keys = "mapping setup serdes_gbps itlv itlv_granularity";
+constexpr std::string_view sg2262_spec_keys =
+    "mapping setup serdes_gbps itlv itlv_granularity aggregation d2d_gbps d2d_latency_ns";
 
 constexpr std::array spec_kind_table{
     SpecKind{"spine-leaf", generators::spine_leaf,
@@ -38,19 +39,20 @@ constexpr std::array spec_kind_table{
     SpecKind{"hammingmesh", generators::hammingmesh,
              "board grid planes nics_per_server scale_up_gbps switches", "board=2x2,grid=16x16"},
     SpecKind{"torus", generators::torus, "dims wrap nics_per_server scale_up_gbps", "dims=4x4x4"},
-    SpecKind{"sg2262-clos", sg2262::clos, "chips", "chips=64", sg2262_spec_keys},
+    SpecKind{"sg2262-clos", sg2262::clos, "chips switches", "chips=64", sg2262_spec_keys},
     SpecKind{"sg2262-cube", sg2262::cube, "chips links_per_dim", "chips=8", sg2262_spec_keys},
     SpecKind{"sg2262-all2all-clos", sg2262::all2all_clos,
-             "clusters chips_per_cluster l1 l1_dims l1_links", "clusters=4,chips_per_cluster=4",
-             sg2262_spec_keys},
-    SpecKind{"sg2262-clos-clos", sg2262::clos_clos, "clusters chips_per_cluster l1_links",
+             "clusters chips_per_cluster l1 l1_dims l1_links l2_chips l2_links switches",
+             "clusters=4,chips_per_cluster=4", sg2262_spec_keys},
+    SpecKind{"sg2262-clos-clos", sg2262::clos_clos,
+             "clusters chips_per_cluster l1_links l2_chips l2_links switches",
              "clusters=4,chips_per_cluster=32", sg2262_spec_keys},
     SpecKind{"sg2262-lowcost-all2all-clos", sg2262::lowcost_all2all_clos,
-             "clusters chips_per_cluster l1 l1_dims l1_links l2_chips",
+             "clusters chips_per_cluster l1 l1_dims l1_links l2_chips l2_links switches",
              "clusters=4,chips_per_cluster=4", sg2262_spec_keys},
     SpecKind{"sg2262-lowcost-clos-clos", sg2262::lowcost_clos_clos,
-             "clusters chips_per_cluster l1_links l2_chips", "clusters=4,chips_per_cluster=32",
-             sg2262_spec_keys},
+             "clusters chips_per_cluster l1_links l2_chips l2_links switches",
+             "clusters=4,chips_per_cluster=32", sg2262_spec_keys},
 };
 
 std::vector<std::string_view> keys_of(const SpecKind& kind) {

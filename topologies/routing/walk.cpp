@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "model/routing/link_choice.h"
+
 namespace fabricscope {
 namespace {
 
@@ -11,7 +13,10 @@ std::string hop_reason(const Fabric& fabric, Place at, ArcId arc, const FlowKey&
   std::string rule = fabric.paths->reason_for(arc, at, frame.dst, frame.plane);
   std::vector<ArcId> slots;
   fabric.paths->next_arcs(at, frame.dst, frame.plane, slots);
-  return slots.size() == 1 ? rule : fmt::format("{}; the hash picks 1 of {}", rule, slots.size());
+  if (slots.size() == 1) return rule;
+  const bool is_named =
+      fabric.paths->sender_picks_links() && LinkChoice::applies(*fabric.topology, slots);
+  return fmt::format("{}; the {} picks 1 of {}", rule, is_named ? "sender" : "hash", slots.size());
 }
 
 }  // namespace

@@ -13,6 +13,8 @@ namespace fabricscope::sg2262 {
 inline constexpr std::uint32_t port_count = 8;
 inline constexpr std::uint32_t ports_per_die = 4;
 inline constexpr std::uint32_t lanes_per_port = 4;
+/// Of the one link to the host, which carries no traffic between chips.
+inline constexpr std::uint32_t pcie_lane_count = 16;
 inline constexpr std::uint32_t max_chip_count = 1024;
 inline constexpr std::uint32_t mac_id_bits = 10;
 /// Also the most chips in a cluster.

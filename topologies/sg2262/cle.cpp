@@ -13,9 +13,15 @@ namespace {
 constexpr std::string_view relay_attribute = "cle.l2_sw_cap_port";
 constexpr std::string_view table_attribute_prefix = "cle.table.";
 
+/// Independent links have a slot each, of which the sender picks one.
+Itlv slots_for(PortSet ports, const Settings& settings) {
+  if (settings.aggregates) return {ports, settings.itlv_granularity};
+  return {ports, static_cast<std::uint32_t>(ports.count())};
+}
+
 Cle program_ports(const Wiring& wiring, const Chip& chip, const ChipView& view) {
   const auto itlv = [&](PortSet ports) {
-    return Itlv(ports & view.live_ports, wiring.settings().itlv_granularity);
+    return slots_for(ports & view.live_ports, wiring.settings());
   };
   Cle cle{
       .mac_layout = wiring.mac_layout(), .cluster = chip.cluster, .l2_itlv = itlv(chip.l2_ports)};
@@ -92,7 +98,7 @@ void apply_attribute(const Wiring& wiring, const Chip& chip, std::string_view ke
   } else if (key.starts_with(table_attribute_prefix)) {
     if (cle.table.empty()) throw InputError("this chip's L1 is in itlv mode and reads no table");
     cle.table[cluster_mate(wiring, chip, key.substr(table_attribute_prefix.size())).index] =
-        Itlv(read_entry_ports(chip, value), wiring.settings().itlv_granularity);
+        slots_for(read_entry_ports(chip, value), wiring.settings());
   } else {
     throw InputError(
         fmt::format("unknown register; use {} or {}CHIP", relay_attribute, table_attribute_prefix));

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "model/basics/error.h"
 #include "model/basics/text.h"
 #include "topologies/sg2262/describe.h"
+#include "topologies/sg2262/dies.h"
 
 namespace fabricscope::sg2262 {
 
@@ -17,6 +19,7 @@ ClePaths::ClePaths(std::shared_ptr<const Topology> topology, std::span<const Lin
       views_(wiring_.settings().dynamic ? broadcast_views(wiring_, failed) : plan_views(wiring_)),
       cles_(program_cles(wiring_, views_)),
       fates_(topology_->node_count() * plane_count()) {
+  if (wiring_.has_switch_networks()) networks_.emplace(wiring_, failed);
   add_relay_places();
 }
 
@@ -68,8 +71,24 @@ void ClePaths::next_arcs(Place at, NodeId dst, PlaneId plane, std::vector<ArcId>
 }
 
 std::shared_ptr<const PathSpace> ClePaths::without(std::span<const LinkId> failed) const {
-  if (!wiring_.settings().dynamic) return shared_from_this();
+  if (!wiring_.settings().dynamic && !networks_) return shared_from_this();
   return std::make_shared<ClePaths>(topology_, failed);
+}
+
+std::vector<InnerLink> ClePaths::inner_links() const { return die_links(wiring_); }
+
+std::vector<std::string> ClePaths::caveats() const {
+  std::vector<std::string> sentences = die_caveats(wiring_);
+  const auto is_apart = [&](const RelayPlace& place) {
+    return wiring_.ports_towards(wiring_.chip(place.relay), place.l1_switch).none();
+  };
+  if (wiring_.clusters().size() > 1 && std::ranges::any_of(relay_places_, is_apart))
+    sentences.emplace_back(
+        "where a chip and its relay are on different L1 switches, frames are taken to leave by the "
+        "relay "
+        "of the chip with the target's index; the relays then share uneven traffic otherwise than "
+        "L2_SW_CAP_PORT says");
+  return sentences;
 }
 
 std::string ClePaths::reason_for(ArcId /*arc*/, Place at, NodeId dst, PlaneId plane) const {
@@ -101,6 +120,10 @@ void ClePaths::programmed_arcs(Place at, NodeId dst, PlaneId plane,
 void ClePaths::switch_arcs(NodeId at, const Chip& target, PlaneId plane,
                            std::vector<ArcId>& arcs) const {
   const auto served = wiring_.cluster_of_switch(at);
+  if (served && served != target.cluster) {
+    if (const auto relay = relay_for(*served, target)) add_links(at, *relay, plane, arcs);
+    return;
+  }
   if (add_links(at, target.node, plane, arcs) || served || wiring_.is_flat()) return;
   if (const auto relay = relay_of(target.node); relay && add_links(at, *relay, plane, arcs)) return;
   // L2 first, then L1: any chip of the target's cluster can take the frame in.
@@ -116,12 +139,22 @@ void ClePaths::switch_arcs(NodeId at, const Chip& target, PlaneId plane,
   }
 }
 
+/// A place knows one arc, so the sender is forgotten by then. Traffic between chips of one index,
+/// and even traffic, load the relays as if it were not.
+std::optional<NodeId> ClePaths::relay_for(std::uint32_t cluster, const Chip& target) const {
+  if (!networks_) return std::nullopt;
+  const std::vector<Chip>& chips = wiring_.clusters()[cluster].chips;
+  const NodeId twin = chips[target.index % chips.size()].node;
+  return cles_[twin].l2_port_exist ? twin : relay_of(twin);
+}
+
 bool ClePaths::add_links(NodeId at, NodeId chip, PlaneId plane, std::vector<ArcId>& arcs) const {
   const Chip& wired = wiring_.chip(chip);
   for (std::uint32_t port = 0; port < port_count; ++port)
     if (views_[chip].live_ports[port] && wiring_.neighbour(wired, port) == at &&
         topology_->plane(wired.arcs[port]) == plane)
       arcs.push_back(opposite(wired.arcs[port]));
+  if (arcs.empty() && networks_) networks_->next_arcs(at, chip, plane, arcs);
   return !arcs.empty();
 }
 

@@ -55,8 +55,8 @@ class ChipSheet {
     registers.push_back({"L2_SW_CAP_PORT", relay().value_or("unused")});
     text += format_table(registers);
     if (!cle_.table.empty()) text += "\n" + format_table(table_rows());
-    return text + "\n" + format_table(group_rows()) + "\n" + format_table(port_rows()) +
-           broadcast_text();
+    return text + "\n" + format_table(group_rows()) + "\n" + format_table(port_rows()) + "\n" +
+           other_links_text() + broadcast_text();
   }
 
   void write(JsonWriter& json) const {
@@ -86,6 +86,9 @@ class ChipSheet {
       json.field("layer", layer(ports));
       json.field("rate_gbps", rate_gbps(ports));
     });
+    json.field("aggregation", wiring_.settings().aggregates);
+    json.field("d2d_gbps", wiring_.settings().d2d_gbps);
+    json.field("pcie_lane_count", pcie_lane_count);
     write_ports(json);
   }
 
@@ -124,6 +127,11 @@ class ChipSheet {
       if (ports.any() && std::find(found.begin(), found.end(), ports) == found.end())
         found.push_back(ports);
     };
+    if (!wiring_.settings().aggregates) {
+      for (const std::uint32_t port : wired_ports())
+        if (is_up(port)) add(PortSet().set(port));
+      return found;
+    }
     for (const Itlv& itlv : cle_.l1_itlv) add(itlv.ports);
     for (const Itlv& entry : cle_.table) add(entry.ports);
     add(cle_.l2_itlv.ports);
@@ -158,6 +166,15 @@ class ChipSheet {
                       layer(PortSet().set(port)), name(wiring_.neighbour(chip_, port)),
                       link(port).name + (is_up(port) ? "" : " (down)")});
     return rows;
+  }
+
+  std::string other_links_text() const {
+    const Settings& settings = wiring_.settings();
+    return fmt::format(
+        "Die to die: {}; {} traffic crosses it.\nPCIe: x{} to the host; no traffic between chips "
+        "crosses it.\n",
+        settings.d2d_gbps ? fmt::format("{:g} Gb/s", *settings.d2d_gbps) : "taken to be ample",
+        settings.dmap ? "no" : "half of each port's", pcie_lane_count);
   }
 
   bool hears_broadcast() const { return wiring_.settings().dynamic && !wiring_.is_flat(); }
@@ -206,7 +223,8 @@ std::string switch_reason(const ClePaths& paths, Place at, NodeId dst, PlaneId p
   if (arcs.empty()) return "the switch has no way to " + id;
   const NodeId next = topology.head(arcs.front());
   if (next == dst) return "the switch has " + id + " on its own ports";
-  if (at >= topology.node_count())
+  if (!topology.is_endpoint(next)) return "on a shortest way through the switches for " + id;
+  if (at >= topology.node_count() || wiring.cluster_of_switch(at))
     return fmt::format("{} is in another cluster: the frame is addressed to the relay {}", id,
                        topology.node(next).name);
   return fmt::format("{} has no link to this switch: it enters its cluster at {}", id,
@@ -227,12 +245,14 @@ std::string forwarding_reason(const ClePaths& paths, Place at, NodeId dst, Plane
     return switch_reason(paths, at, dst, plane);
   const Chip& target = wiring.chip(dst);
   const Cle::Decision decision = paths.cle(at).decide(wiring.mac_id(target, plane), plane);
-  const std::string ports = itlv_text(decision.itlv);
+  const bool aggregates = wiring.settings().aggregates;
+  const std::string ports = aggregates ? itlv_text(decision.itlv) : ports_text(decision.itlv.ports);
+  const std::string over = (aggregates ? "itlv over " : "by independent ") + ports;
   if (decision.rule == Cle::Rule::l1_table)
     return fmt::format("same cluster: lookup table entry {} gives {}", target.index, ports);
-  if (decision.rule == Cle::Rule::l1_itlv) return "same cluster: L1 itlv over " + ports;
+  if (decision.rule == Cle::Rule::l1_itlv) return "same cluster: L1 " + over;
   if (decision.rule == Cle::Rule::l2_itlv)
-    return "other cluster, L2_PORT_EXIST is true: L2 itlv over " + ports;
+    return "other cluster, L2_PORT_EXIST is true: L2 " + over;
   const auto relay = paths.relay_of(at);
   return fmt::format("other cluster, L2_PORT_EXIST is false: L2_SW_CAP_PORT names {}, by {}",
                      relay ? wiring.topology().node(*relay).name : "no chip", ports);

@@ -59,6 +59,14 @@ void read_itlv(Spec& spec, Routing& routing) {
   routing.spray = dealing == "frame";
 }
 
+void read_independent_links(Spec& spec, Routing& routing) {
+  for (const char* key : {"itlv", "itlv_granularity", "routing"})
+    if (spec.has(key))
+      spec.fail(fmt::format(
+          "with aggregation=off the sender picks a link and nothing is interleaved; drop {}", key));
+  routing.settings["aggregation"] = "off";
+}
+
 Builder start_fabric(Spec& spec, bool allows_dmap = false) {
   Builder builder(spec, c2c_physics, read_port_gbps(spec));
   Routing& routing = builder.routing();
@@ -67,7 +75,11 @@ Builder start_fabric(Spec& spec, bool allows_dmap = false) {
   routing.settings["setup"] = spec.choice("setup", {"static", "dynamic"});
   if (!allows_dmap && routing.settings["mapping"] == "dmap")
     spec.fail("DMAP works on the single-layer clos only; use mapping=cmap, or sg2262-clos");
-  read_itlv(spec, routing);
+  if (spec.rate_gbps("d2d_gbps")) routing.settings["d2d_gbps"] = spec.text("d2d_gbps");
+  if (spec.has("aggregation") && spec.choice("aggregation", {"on", "off"}) == "off")
+    read_independent_links(spec, routing);
+  else
+    read_itlv(spec, routing);
   return builder;
 }
 
@@ -129,37 +141,59 @@ void warn_of_idle_ports(const Cle& cle) {
                 " of an aggregation group, so a chip sends nothing there");
 }
 
-Topology finish_fabric(Builder& builder) {
+/// A message is as late as its last frame, and under CMAP some cross between the dies at each chip.
+void add_d2d_latency(TopologyData& data, Duration latency) {
+  for (Link& link : data.links)
+    for (const NodeId end : {link.a, link.b})
+      if (data.nodes[end].kind == NodeKind::endpoint)
+        link.latency = link.latency.value_or(data.physics.link_latency()) + latency;
+}
+
+Topology finish_fabric(const Spec& spec, Builder& builder) {
   const Topology topology = builder.finish();
   const Wiring wiring(topology);
   const std::vector<Cle> cles = program_cles(wiring, plan_views(wiring));
   warn_of_idle_ports(cles.front());
-  return Topology(with_relay_roles(topology, wiring, cles));
+  TopologyData data = with_relay_roles(topology, wiring, cles);
+  if (const auto ns = spec.number("d2d_latency_ns", 0, 1e9); ns && !wiring.settings().dmap)
+    add_d2d_latency(data, from_ns(*ns));
+  return Topology(std::move(data));
 }
 
-enum class L2Form { every_spare_port, one_rail };
+enum class L2Form { rail_for_each_link, one_rail };
+
+/// The count that a key gives, or nothing.
+std::optional<std::uint32_t> given_count(Spec& spec, std::string_view key, std::uint32_t most) {
+  return spec.has(key) ? std::optional(spec.count(key, 1, most)) : std::nullopt;
+}
 
 Topology two_layers(Spec& spec, L1Layout (*read_l1)(Spec&, std::uint32_t), L2Form form) {
   Builder builder = start_fabric(spec);
   const std::uint32_t cluster_count = spec.count("clusters", 1, UINT32_MAX);
   const bool low_cost = form == L2Form::one_rail;
-  const L1Layout layout = read_l1(spec, cluster_count > 1 || low_cost ? 1 : 0);
+  const auto given_links = given_count(spec, "l2_links", port_count);
+  const bool needs_l2 = cluster_count > 1 || low_cost || spec.has("l2_chips");
+  const L1Layout layout = read_l1(spec, given_links.value_or(needs_l2 ? 1 : 0));
   const std::uint32_t size = layout.chip_count;
   check_for(spec, [&] { MacLayout::fit(cluster_count, size, false); });
   const std::vector<bool> has_l2 =
-      layout.spread_chips(low_cost ? spec.count("l2_chips", 1, size, std::min(size, 2U)) : size);
+      layout.spread_chips(low_cost ? spec.count("l2_chips", 1, size, std::min(size, 2U))
+                                   : given_count(spec, "l2_chips", size).value_or(size));
 
   add_chips(builder, cluster_count, size, true);
   for (std::uint32_t cluster = 0; cluster < cluster_count; ++cluster)
     add_l1(builder, layout, cluster);
-  const std::uint32_t rail_count = low_cost ? 1 : port_count - layout.l1_port_count;
-  for (std::uint32_t rail = 0; rail < rail_count; ++rail) {
+  const std::uint32_t link_count =
+      given_links.value_or(low_cost ? 1 : port_count - layout.l1_port_count);
+  const std::uint32_t links_per_rail = low_cost ? link_count : 1;
+  for (std::uint32_t rail = 0; rail < link_count / links_per_rail; ++rail) {
     const NodeId hub = builder.add_switch(numbered("rail", rail), 1);
     for (NodeId chip = 0; chip < cluster_count * size; ++chip)
-      if (has_l2[chip % size])
-        builder.add_link(chip, hub, l2_role).a_port = std::to_string(layout.l1_port_count + rail);
+      for (std::uint32_t link = 0; has_l2[chip % size] && link < links_per_rail; ++link)
+        builder.add_link(chip, hub, l2_role).a_port =
+            std::to_string(layout.l1_port_count + rail + link);
   }
-  return finish_fabric(builder);
+  return finish_fabric(spec, builder);
 }
 
 }  // namespace
@@ -176,7 +210,7 @@ Topology clos(Spec& spec) {
     for (std::uint32_t port = 0; port < port_count; ++port)
       builder.add_link(chip, chip_count + port % ports_per_die, "l1",
                        dmap ? port / ports_per_die : 0);
-  return finish_fabric(builder);
+  return finish_fabric(spec, builder);
 }
 
 Topology cube(Spec& spec) {
@@ -184,15 +218,15 @@ Topology cube(Spec& spec) {
   const L1Layout layout = read_cube(spec);
   add_chips(builder, 1, layout.chip_count, true);
   add_l1(builder, layout, 0);
-  return finish_fabric(builder);
+  return finish_fabric(spec, builder);
 }
 
 Topology all2all_clos(Spec& spec) {
-  return two_layers(spec, read_direct_l1, L2Form::every_spare_port);
+  return two_layers(spec, read_direct_l1, L2Form::rail_for_each_link);
 }
 
 Topology clos_clos(Spec& spec) {
-  return two_layers(spec, read_switched_l1, L2Form::every_spare_port);
+  return two_layers(spec, read_switched_l1, L2Form::rail_for_each_link);
 }
 
 Topology lowcost_all2all_clos(Spec& spec) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 namespace fabricscope::sg2262 {
 namespace {
@@ -71,9 +72,17 @@ class Broadcast {
     const Topology& topology = wiring_.topology();
     const NodeId at = topology.head(message.arc);
     if (topology.is_endpoint(at)) return receive(wiring_.chip(at), message);
-    for (const ArcId arc : topology.arcs_from(at))
-      if (arc != opposite(message.arc) && !failed_[link_of(arc)])
-        in_flight_.push_back({arc, message.origin, message.hops});
+    // Switches that are linked flood it along a tree, so each has it once.
+    std::set<NodeId> reached{at};
+    for (std::deque<NodeId> queue{at}; !queue.empty(); queue.pop_front()) {
+      for (const ArcId arc : topology.arcs_from(queue.front())) {
+        if (arc == opposite(message.arc) || failed_[link_of(arc)]) continue;
+        if (topology.is_endpoint(topology.head(arc)))
+          in_flight_.push_back({arc, message.origin, message.hops});
+        else if (reached.insert(topology.head(arc)).second)
+          queue.push_back(topology.head(arc));
+      }
+    }
   }
 
   void receive(const Chip& chip, Message message) {

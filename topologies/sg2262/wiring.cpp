@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/basics/disjoint_sets.h"
 #include "model/basics/error.h"
 #include "model/basics/text.h"
 
@@ -27,15 +28,27 @@ bool is_second_choice(const std::string& value, const std::array<std::string_vie
   return word == choices[1];
 }
 
-Settings read_settings(const Attributes& given) {
-  constexpr std::array<std::string_view, 3> keys{"mapping", "setup", "itlv_granularity"};
+double parse_d2d_gbps(const std::string& value) {
+  const auto rate_gbps = parse_number(value);
+  if (!rate_gbps || *rate_gbps < 1e-3)
+    throw InputError(quote(value) + " is no rate; give a number of Gb/s from 0.001");
+  return *rate_gbps;
+}
+
+Settings read_settings(const Routing& routing) {
+  constexpr std::array<std::string_view, 5> keys{"mapping", "setup", "aggregation",
+                                                 "itlv_granularity", "d2d_gbps"};
   Settings settings;
-  for (const auto& [key, value] : given) {
+  for (const auto& [key, value] : routing.settings) {
     try {
       if (key == "mapping")
         settings.dmap = is_second_choice(value, {"cmap", "dmap"});
       else if (key == "setup")
         settings.dynamic = is_second_choice(value, {"static", "dynamic"});
+      else if (key == "aggregation")
+        settings.aggregates = !is_second_choice(value, {"on", "off"});
+      else if (key == "d2d_gbps")
+        settings.d2d_gbps = parse_d2d_gbps(value);
       else if (key == "itlv_granularity")
         settings.itlv_granularity = parse_granularity(value);
       else
@@ -44,6 +57,10 @@ Settings read_settings(const Attributes& given) {
       throw InputError(fmt::format("routing.settings: {}: {}", quote(key), error.what()));
     }
   }
+  if (!settings.aggregates && (routing.spray || settings.itlv_granularity))
+    throw InputError(
+        "routing.settings: without aggregation nothing is interleaved; set spray to false and "
+        "remove itlv_granularity");
   return settings;
 }
 
@@ -51,14 +68,13 @@ Settings read_settings(const Attributes& given) {
 
 Wiring::Wiring(const Topology& topology)
     : topology_(topology),
-      settings_(read_settings(topology.data().routing.settings)),
+      settings_(read_settings(topology.data().routing)),
       places_(topology.node_count(), {no_cluster, 0}) {
   place_chips();
   for (ChipCluster& cluster : clusters_)
     for (Chip& member : cluster.chips) read_ports(member);
   for (ChipCluster& cluster : clusters_) check_l1(cluster);
-  for (NodeId id = 0; id < topology.node_count(); ++id)
-    if (!topology.is_endpoint(id)) place_switch(id);
+  place_switches();
   if (is_flat()) return;
   if (settings_.dmap)
     throw InputError("routing.settings: DMAP works on the single-layer clos only; use cmap");
@@ -111,8 +127,11 @@ void Wiring::read_ports(Chip& chip) {
     const std::string& name = topology_.head_port(opposite(arc));
     const auto number = parse_integer(name);
     if (!number || *number < 0 || *number >= port_count)
-      fail_at_link(link, fmt::format("the port of {} is {}; name a chip's ports 0 to {}",
-                                     quote(node.name), quote(name), port_count - 1));
+      fail_at_link(
+          link,
+          fmt::format(
+              "the port of {} is {}; name a chip's C2C ports 0 to {}, and leave out its PCIe link",
+              quote(node.name), quote(name), port_count - 1));
     const auto port = static_cast<std::uint32_t>(*number);
     if ((chip.l1_ports | chip.l2_ports)[port])
       fail_at_link(link, fmt::format("port {} of {} holds another link too; use a free port", port,
@@ -156,20 +175,28 @@ void Wiring::check_direct_link(const Chip& from, std::uint32_t port) const {
                                    count, max_entry_ports, count - max_entry_ports));
 }
 
-void Wiring::place_switch(NodeId id) {
-  std::optional<std::uint32_t> served;
-  for (const ArcId arc : topology_.arcs_from(id)) {
-    const Link& link = topology_.link(link_of(arc));
-    if (!topology_.is_endpoint(topology_.head(arc)))
-      fail_at_link(link, "under cle routing a switch network is one logical switch; merge the two");
-    const std::uint32_t cluster =
-        link.role == l2_role ? no_cluster : chip(topology_.head(arc)).cluster;
-    if (served.value_or(cluster) != cluster)
-      fail_at_node(topology_.node(id),
-                   "a switch serves either L2 or the L1 of one cluster; check its links' roles");
-    served = cluster;
+void Wiring::place_switches() {
+  DisjointSets networks(topology_.node_count());
+  for (const Link& link : topology_.data().links) {
+    if (topology_.is_endpoint(link.a) || topology_.is_endpoint(link.b)) continue;
+    networks.join(link.a, link.b);
+    has_switch_networks_ = true;
   }
-  places_[id].first = served.value_or(no_cluster);
+  std::map<NodeId, std::uint32_t> served;
+  for (ArcId arc = 0; arc < topology_.arc_count(); ++arc) {
+    const NodeId from = topology_.tail(arc);
+    const NodeId to = topology_.head(arc);
+    if (!topology_.is_endpoint(from) || topology_.is_endpoint(to)) continue;
+    const std::uint32_t cluster =
+        topology_.link(link_of(arc)).role == l2_role ? no_cluster : chip(from).cluster;
+    if (served.try_emplace(networks.find(to), cluster).first->second != cluster)
+      fail_at_node(topology_.node(to),
+                   "a switch serves either L2 or the L1 of one cluster, as do those linked to it; "
+                   "check the links' roles");
+  }
+  for (NodeId id = 0; id < topology_.node_count(); ++id)
+    if (const auto found = served.find(networks.find(id)); found != served.end())
+      places_[id].first = found->second;
 }
 
 std::optional<std::uint32_t> Wiring::cluster_of_switch(NodeId id) const {

@@ -19,7 +19,12 @@ struct Settings {
   bool dmap = false;
   /// `setup` is `dynamic`: tables come from a MAC id broadcast, which runs again after a failure.
   bool dynamic = false;
+  /// `aggregation` is not `off`: ports that lead the same way are one channel, over which itlv
+  /// deals.
+  bool aggregates = true;
   std::optional<std::uint32_t> itlv_granularity;
+  /// Each direction of the link between a chip's dies. Absent: ample.
+  std::optional<double> d2d_gbps;
 };
 
 struct Chip {
@@ -57,6 +62,8 @@ class Wiring {
   }
   /// The single-layer clos, whose chips need no knowledge of each other.
   bool is_flat() const { return !has_l2_ && clusters_.size() == 1 && clusters_.front().switched; }
+  /// Whether some switches are linked to each other. Those act as one.
+  bool has_switch_networks() const { return has_switch_networks_; }
   /// The cluster that an L1 switch serves; nothing for an L2 switch.
   std::optional<std::uint32_t> cluster_of_switch(NodeId id) const;
   NodeId neighbour(const Chip& chip, std::uint32_t port) const {
@@ -72,7 +79,7 @@ class Wiring {
   void read_ports(Chip& chip);
   void check_l1(ChipCluster& cluster) const;
   void check_direct_link(const Chip& chip, std::uint32_t port) const;
-  void place_switch(NodeId id);
+  void place_switches();
 
   const Topology& topology_;
   Settings settings_;
@@ -81,6 +88,7 @@ class Wiring {
   /// By node: the cluster and the index.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> places_;
   bool has_l2_ = false;
+  bool has_switch_networks_ = false;
 };
 
 }  // namespace fabricscope::sg2262

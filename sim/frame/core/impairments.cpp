@@ -48,11 +48,13 @@ void Network::follow(ArcId arc) {
 /// Returns the place of the frame in the calendar, unless it is lost.
 [[gnu::noinline]] Frame* Network::transmit_specially(ArcId arc, const Frame& frame, Time arrival) {
   const FabricResources& resources = state_->resources();
+  const Time own_end = ports_[arc].free_at;
   for (const auto [id, weight] : resources.ports_of(arc)) {
     const auto busy = static_cast<Time>(1e3 * frame.wire_bytes * weight / resources.capacity(id));
     shared_free_at_[id] = std::max(shared_free_at_[id], now_) + busy;
     ports_[arc].free_at = std::max(ports_[arc].free_at, shared_free_at_[id]);
   }
+  arrival += ports_[arc].free_at - own_end;
   if (is_probe(frame)) arrival -= from_ns(state_->faults().arc(arc).extra_delay_ns).count();
   return is_probe(frame) || survives(arc, frame) ? &calendar_.add(arrival) : nullptr;
 }

@@ -16,6 +16,7 @@ struct PhaseOutcome {
   Duration time{};
   /// The least time for its steps, each by its busiest link or its slowest lone flow.
   Duration bound{};
+  /// Absent too where it is a link inside a node.
   std::optional<ArcId> bottleneck;
 };
 

@@ -225,8 +225,9 @@ void PhaseRunner::close_books() {
     book(*std::exchange(record_, nullptr), 1);
   }
   const FabricResources& resources = stage_.world.state().resources();
-  if (!load_.wire_bytes.used().empty())
-    outcome_.bottleneck = resources.arc_of(resources.busiest(load_).resource);
+  if (const ResourceId busiest = resources.busiest(load_).resource;
+      !load_.wire_bytes.used().empty() && !resources.is_inner(busiest))
+    outcome_.bottleneck = resources.arc_of(busiest);
   stage_.ledger.load.add(std::exchange(load_, {}), 1);
 }
 
