@@ -76,7 +76,8 @@ class FlowModel final : public NetworkModel {
     if (flows_ && state_.balance() == Balance::adaptive)
       sentences.emplace_back(
           "adaptive routing is taken to deal flows by the capacity that faults leave, and not to "
-          "dodge the queues of other flows: the frame model plays that");
+          "dodge the queues of other flows or to leave frames behind in a paused one: the frame "
+          "model plays that");
     if (flows_ && flows_->has_met_loss()) sentences.push_back(loss_caveat());
     if (flows_ && flows_->has_met_pauses())
       sentences.emplace_back(

@@ -70,9 +70,14 @@ def test_endpoints_with_one_link_to_each_of_several_switches(cli):
                   for name in [*hosts, "a", "b"]],
         "links": [{"a": host, "b": switch} for host in hosts for switch in "ab"]}))
     assert is_same_fabric(discover(cli, truth)[1], truth)
-    # Each of the 4 rails serves two planes, and shows once in each.
-    summary = discover(cli, "sg2262-clos:chips=8,mapping=dmap")[0]
-    assert (summary["switch_count"], summary["link_count"]) == (2 * 4, 8 * 8)
+
+
+def test_a_rail_that_serves_both_dies_is_found_once(cli):
+    spec = "sg2262-clos:chips=8,mapping=dmap"
+    summary = discover(cli, spec)[0]
+    assert (summary["switch_count"], summary["link_count"]) == (4, 8 * 8)
+    assert any("answers no trace" in warning for warning in summary["warnings"])
+    cli.run("discover", spec, "--expect", spec, "--fail-on-difference")
 
 
 @pytest.mark.parametrize("spec", ["spine-leaf:leaves=8,spines=2,nics_per_leaf=4,rails=4",

@@ -58,22 +58,30 @@ class RandomSpecs {
            servers;
   }
 
-  std::string sg2262() {
+  /// With switches, many of them above the radix.
+  std::string switched_sg2262() {
     const std::string clusters = ":clusters=" + number(1, 3) + ",";
     const std::string direct =
-        one_of({"l1=ring,chips_per_cluster=" + number(3, 9),
+        one_of({"l1=ring,chips_per_cluster=" + number(3, 9) + one_of({"", ",l2_links=3"}),
                 "l1=mesh,l1_dims=" + number(3, 4) + "x" + number(1, 2),
                 "l1=torus,l1_dims=3x" + number(1, 3), "l1=cube,chips_per_cluster=" + number(3, 8),
                 "chips_per_cluster=" + number(3, 8), "chips_per_cluster=3,l1_links=6"});
-    const std::string switched = "chips_per_cluster=" + number(3, 6) + ",l1_links=" + number(1, 7);
+    const std::string switched =
+        "chips_per_cluster=" + number(3, 6) + ",l1_links=" + one_of({number(1, 7), "3,l2_links=2"});
     const std::string relays = ",l2_chips=" + number(1, 3);
     return one_of({"sg2262-clos:chips=" + number(2, 9) + one_of({"", ",mapping=dmap"}),
-                   "sg2262-cube:chips=" + number(2, 8) + one_of({"", ",links_per_dim=1x3x2"}),
-                   "sg2262-all2all-clos" + clusters + direct,
-                   "sg2262-clos-clos" + clusters + switched,
+                   "sg2262-all2all-clos" + clusters + direct + one_of({"", relays}),
+                   "sg2262-clos-clos" + clusters + switched + one_of({"", relays}),
                    "sg2262-lowcost-all2all-clos" + clusters + direct + relays,
                    "sg2262-lowcost-clos-clos" + clusters + switched + relays}) +
-           one_of({"", ",itlv=flow", ",itlv=8", ",itlv=12"});
+           ",radix=" + one_of({"8", "12"});
+  }
+
+  std::string sg2262() {
+    const std::string cube =
+        "sg2262-cube:chips=" + number(2, 8) + one_of({"", ",links_per_dim=1x3x2"});
+    return (random_.chance(0.15) ? cube : switched_sg2262() + one_of({"", ",switches=physical"})) +
+           one_of({"", ",itlv=flow", ",itlv=8", ",itlv=12", ",aggregation=off"});
   }
 
   std::string any() { return one_of({clos(), grid(), sg2262(), misfit() + ",switches=physical"}); }

@@ -18,8 +18,10 @@ using testing::HasSubstr;
 
 TEST(PhysicalSwitches, AreExactlyThoseThatArePricedAndKeepToTheRadix) {
   RandomSpecs specs(9);
-  for (int trial = 0; trial < 300; ++trial) {
-    const std::string spec = trial % 5 == 0 ? specs.clos() : specs.misfit();
+  for (int trial = 0; trial < 400; ++trial) {
+    const std::string spec = trial >= 300     ? specs.switched_sg2262()
+                             : trial % 5 == 0 ? specs.clos()
+                                              : specs.misfit();
     SCOPED_TRACE(spec);
     const Topology logical = generate(spec);
     const Topology physical = generate(spec + ",switches=physical");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/routing/link_choice.h"
 #include "model/routing/router.h"
 #include "tests/support/files.h"
 #include "tests/topologies/random_fabric.h"
@@ -137,6 +138,60 @@ TEST(Cle, RoutesReadAStaticConfiguration) {
   EXPECT_THAT(error_with(3, {{"cle.l2_sw_cap_port", "chip2"}}), HasSubstr("has no L2 link"));
   data = generate("sg2262-cube").data();
   EXPECT_THAT(error_with(0, {{"cle.table.chip7", "0,1,2,3,4"}}), HasSubstr("5 ports are more"));
+}
+
+TEST(Cle, ASenderNamesEveryPathOverIndependentLinksWhateverTheHash) {
+  for (const std::string spec :
+       {"sg2262-clos:chips=3", "sg2262-clos:chips=3,mapping=dmap", "sg2262-cube",
+        "sg2262-all2all-clos:clusters=2,chips_per_cluster=4",
+        "sg2262-lowcost-clos-clos:clusters=2,chips_per_cluster=3,l2_links=3"}) {
+    const Fabric fabric =
+        make_fabric(generate(spec + (spec == "sg2262-cube" ? ":" : ",") + "aggregation=off"));
+    const NodeId last = fabric.topology->endpoints().back();
+    for (NodeId src = 0; src < last; ++src) {
+      for (const Path& path : routable_paths(fabric, src, last, 5000)) {
+        const FlowKey key{src, last, fabric.topology->plane(path[0]),
+                          port_that_picks(fabric, path).value()};
+        ASSERT_EQ(Router(fabric, 1).route(key), path) << spec;
+        ASSERT_EQ(Router(fabric, 2).route(key), path) << spec;
+      }
+    }
+  }
+}
+
+TEST(Cle, NoPortNamesAPathThatAHashOrAFailureCanMove) {
+  for (const std::string keys : {"itlv=flow", "aggregation=off,setup=dynamic",
+                                 "aggregation=off,radix=8,switches=physical"}) {
+    const Fabric fabric = make_fabric(generate("sg2262-clos:chips=8," + keys));
+    EXPECT_FALSE(port_that_picks(fabric, routable_paths(fabric, 0, 7, 1).at(0))) << keys;
+  }
+}
+
+TEST(Cle, StandardFormsRelayForChipsWithoutL2OverEveryRail) {
+  const Fabric fabric = make_fabric(
+      generate("sg2262-all2all-clos:clusters=2,chips_per_cluster=4,l2_chips=1,l2_links=3"));
+  EXPECT_EQ(fabric.topology->switch_count(), 3U);
+  EXPECT_FALSE(cle_paths(fabric).cle(2).l2_port_exist);
+  EXPECT_EQ(routable_paths(fabric, 2, 7, 99).size(), 3U);
+  EXPECT_THAT(visits(fabric, 2, 7), testing::MatchesRegex("chip0 rail. chip4 chip7"));
+}
+
+TEST(Cle, ARailOfSwitchesRoutesAroundItsOwnFailuresOnly) {
+  // Each rail has four leaves of 4 ports, with two links to each of two spines.
+  const Fabric fabric = make_fabric(generate("sg2262-clos:chips=8,radix=8,switches=physical"));
+  const auto path_count = [](const Fabric& routes) {
+    return routable_paths(routes, 0, 7, 999).size();
+  };
+  EXPECT_EQ(path_count(fabric), 8U * 4 * 2 * 2);
+  EXPECT_EQ(path_count(after_failure(fabric, "rail0_leaf0--rail0_spine0#0")),
+            (6U * 4 + 2 * 3) * 2 * 2);
+  EXPECT_EQ(path_count(after_failure(fabric, "chip0--rail0_leaf0#0")), path_count(fabric));
+
+  // Static tables keep sending to a leaf that is cut off.
+  std::vector<LinkId> failed;
+  for (const ArcId arc : fabric.topology->arcs_from(fabric.topology->node_named("rail0_leaf0")))
+    failed.push_back(link_of(arc));
+  EXPECT_EQ(path_count({fabric.topology, fabric.paths->without(failed)}), path_count(fabric));
 }
 
 }  // namespace
