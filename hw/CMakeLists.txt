@@ -3,7 +3,8 @@ pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++)
 pkg_check_modules(PROTOBUF REQUIRED IMPORTED_TARGET protobuf)
 # Only its header: the host's own library is loaded at run time.
 pkg_check_modules(IBVERBS REQUIRED libibverbs)
-pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
+pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
@@ -28,4 +29,4 @@ target_link_libraries(fabricscope_protocol PUBLIC PkgConfig::PROTOBUF PRIVATE Pk
 fabricscope_library(hw)
 target_link_libraries(fabricscope_hw
   PUBLIC fabricscope_model fabricscope_protocol Threads::Threads
-  PRIVATE PkgConfig::GRPC PkgConfig::PROMETHEUS OpenSSL::Crypto)
+  PRIVATE PkgConfig::GRPC PkgConfig::PROMETHEUS PkgConfig::HTTPLIB OpenSSL::Crypto)

@@ -19,7 +19,8 @@ function(fabricscope_install_program target component)
 endfunction()
 
 fabricscope_install_program(fabricscope cli)
-install(FILES README.md packaging/prometheus-alerts.yml TYPE DOC COMPONENT cli)
+install(FILES README.md packaging/prometheus-alerts.yml packaging/grafana-dashboard.json
+        TYPE DOC COMPONENT cli)
 install(DIRECTORY docs TYPE DOC COMPONENT cli PATTERN "*.py" EXCLUDE)
 # The program holds D3 for its reports, and so must carry D3's licences.
 foreach(notice ${FABRICSCOPE_D3_NOTICES})

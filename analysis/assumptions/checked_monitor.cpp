@@ -15,7 +15,6 @@ constexpr std::size_t audits_per_round = 4;
 constexpr std::chrono::seconds audit_time_per_round{30};
 constexpr std::uint32_t audits_per_finding = 3;
 constexpr double unconfirmed_confidence = 0.9;
-constexpr std::size_t kept_follow_up_count = 1 << 16;
 
 /// From each endpoint, flows that have several paths to choose from.
 std::vector<TraceRequest> far_flows(const Fabric& fabric, std::span<const EndpointInfo> endpoints,
@@ -68,26 +67,25 @@ void CheckedMonitor::check_traces() {
   note("short_traces", checker.hop_count_text(endpoints), checker.misled_sources());
 }
 
-void CheckedMonitor::start() { monitor_.emplace(fabric_, bind_(backend_), backend_, options_); }
-
-void CheckedMonitor::resume(const Plan& stored, std::span<const RoundRecord> rounds,
-                            std::span<const Finding> findings) {
-  std::vector<RoundRecord> valid(rounds.begin(), rounds.end());
-  const auto voiding = std::find_if(valid.rbegin(), valid.rend(), [](const RoundRecord& record) {
-    return has_strayed(record.measurements);
-  });
-  std::for_each(voiding, valid.rend(), [](RoundRecord& record) { record.measurements.clear(); });
-  monitor_->resume(stored, valid, findings);
+bool CheckedMonitor::has_sprayed_traces() const {
+  return fabric_.topology->data().routing.sprays_probes() ||
+         std::ranges::count(notes_, "sprayed", &Note::kind) > 0;
 }
 
-void CheckedMonitor::remember(std::span<const PlannedProbe> probes) {
-  if (probes_.size() > kept_follow_up_count + 4 * fabric_.topology->link_count())
-    std::erase_if(probes_,
-                  [](const auto& entry) { return entry.second.role != ProbeRole::standing; });
-  for (const PlannedProbe& probe : probes) {
-    probes_[probe.id] = probe;
-    next_probe_id_ = probe.id + 1;
-  }
+void CheckedMonitor::start() {
+  progress_.reset();
+  const Plan plan = bind_(backend_);
+  if (!options_.forever) progress_.emplace("probing", "round", planned_round_count(plan, options_));
+  monitor_.emplace(fabric_, plan, backend_, options_);
+}
+
+void CheckedMonitor::resume(StoredRounds stored, std::span<const Finding> findings) {
+  std::vector<RoundRecord>& rounds = stored.rounds;
+  const auto voiding = std::find_if(rounds.rbegin(), rounds.rend(), [](const RoundRecord& record) {
+    return has_strayed(record.measurements);
+  });
+  std::for_each(voiding, rounds.rend(), [](RoundRecord& record) { record.measurements.clear(); });
+  monitor_->resume(stored, findings);
 }
 
 /// The last round's diagnosis also lists suspects that no report has had.
@@ -97,8 +95,11 @@ bool CheckedMonitor::audit_findings(const RoundReport& report) {
   for (const Finding& finding : report.cleared)
     if (const auto found = standings_.find(finding.id); found != standings_.end())
       found->second.attempt_count = audits_per_finding;
-  std::erase_if(standings_, [](const auto& entry) {
-    return entry.second.audit != Audit::open && entry.second.attempt_count == audits_per_finding;
+  std::erase_if(standings_, [&](const auto& entry) {
+    const bool is_forgotten =
+        options_.forever && entry.first + 2 * endless_incident_count < monitor_->next_incident_id();
+    return (entry.second.audit != Audit::open || is_forgotten) &&
+           entry.second.attempt_count == audits_per_finding;
   });
   const auto is_due = [](const Standing& standing) {
     return standing.audit == Audit::open && standing.attempt_count < audits_per_finding;
@@ -114,8 +115,7 @@ bool CheckedMonitor::audit_findings(const RoundReport& report) {
     if (!is_due(standing) || audit_count == audits_per_round) continue;
     std::vector<PlannedProbe> evidence;
     for (const ProbeId id : finding.probes)
-      if (const auto probe = probes_.find(id); probe != probes_.end())
-        evidence.push_back(probe->second);
+      if (const PlannedProbe* probe = probes_.find(id)) evidence.push_back(*probe);
     standing.audit = audit_paths(fabric_, backend_, options_, finding, evidence, deadline);
     ++standing.attempt_count;
     if (standing.audit == Audit::fails) return false;
@@ -149,11 +149,9 @@ void CheckedMonitor::start_over(RoundReport& report) {
 
   is_auditing_ = false;
   standings_.clear();
-  probes_.clear();
   backend_.distrust_all();
   start();
-  const RoundRecord last{.round = round};
-  monitor_->resume({fabric_.topology, {{.id = next_probe_id_ - 1}}}, {&last, 1}, reported);
+  monitor_->resume({{fabric_.topology}, {{.round = round}}, probes_.next_id()}, reported);
 }
 
 void CheckedMonitor::qualify(Finding& finding) const {
@@ -166,8 +164,9 @@ void CheckedMonitor::qualify(Finding& finding) const {
 
 RoundReport CheckedMonitor::run_round() {
   RoundReport report = monitor_->run_round();
+  if (progress_) progress_->advance();
   if (!is_auditing_) return report;
-  remember(report.record.probes);
+  probes_.add(report.record, *monitor_);
   if (!audit_findings(report)) {
     start_over(report);
     return report;

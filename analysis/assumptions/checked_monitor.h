@@ -5,6 +5,8 @@
 
 #include "analysis/assumptions/path_audit.h"
 #include "analysis/assumptions/wary_backend.h"
+#include "analysis/diagnosis/recent_probes.h"
+#include "model/basics/progress.h"
 
 namespace fabricscope {
 
@@ -19,14 +21,14 @@ class CheckedMonitor {
   CheckedMonitor(Fabric fabric, ProbeBackend& backend, MonitorOptions options, Bind bind);
 
   /// As Monitor's.
-  void resume(const Plan& stored, std::span<const RoundRecord> rounds,
-              std::span<const Finding> findings = {});
+  void resume(StoredRounds stored, std::span<const Finding> findings = {});
   bool finished() const { return monitor_->finished(); }
   /// A failed check voids the rounds so far, and the count of rounds starts again.
   RoundReport run_round();
   Diagnosis diagnosis() const;
-
-  void add_note(Note note) { notes_.push_back(std::move(note)); }
+  const Monitor& monitor() const { return monitor_.value(); }
+  /// Whether the hops of some endpoints' traces may come from different paths.
+  bool has_sprayed_traces() const;
 
  private:
   struct Standing {
@@ -36,7 +38,6 @@ class CheckedMonitor {
 
   void check_traces();
   void start();
-  void remember(std::span<const PlannedProbe> probes);
   /// Returns whether the assumption still stands.
   bool audit_findings(const RoundReport& report);
   void start_over(RoundReport& report);
@@ -48,10 +49,10 @@ class CheckedMonitor {
   Bind bind_;
   bool is_auditing_;
   std::optional<Monitor> monitor_;
+  std::optional<Progress> progress_;
   std::vector<Note> notes_;
 
-  std::map<ProbeId, PlannedProbe> probes_;
-  ProbeId next_probe_id_ = 0;
+  RecentProbes probes_;
   /// By id: the open findings, and those that no audit could confirm.
   std::map<std::uint32_t, Standing> standings_;
   std::set<std::uint32_t> withdrawn_ids_;

@@ -30,6 +30,7 @@ class Caveats {
 
   void add_all() {
     note_uncrossed();
+    note_unplaced();
     note_hidden();
     note(left_.queues.ordinary_links(), "busy",
          "held queues, as many links do under a job. That is no fault");
@@ -68,9 +69,22 @@ class Caveats {
     for (const LinkId link : links) {
       is_unwatched_[link] = true;
       if (LinkEstimate& estimate = diagnosis_.links[link]; estimate.loss_rate != 1)
-        estimate.loss_rate = estimate.loss_rate_error = std::nullopt;
+        estimate = {.name = estimate.name};
     }
     note(links, "not_crossed", "carried no probe lately, so a fault there would go unseen");
+  }
+
+  void note_unplaced() {
+    std::vector<std::string> names;
+    for (const NodeId node : topology_.endpoints())
+      if (topology_.arcs_from(node).empty()) names.push_back(topology_.node(node).name);
+    if (names.empty()) return;
+    diagnosis_.notes.push_back(
+        {"unplaced",
+         fmt::format("no link is known of {}: unplugged, or with no route to any other",
+                     count_of(names.size(), "endpoint")),
+         {},
+         names});
   }
 
   /// A delay shows on a link only if the probes across it are steady enough, and not slow already.

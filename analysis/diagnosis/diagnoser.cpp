@@ -6,24 +6,42 @@
 #include "analysis/diagnosis/caveats.h"
 #include "analysis/diagnosis/detector/estimates.h"
 #include "analysis/diagnosis/detector/finding_of.h"
+#include "analysis/diagnosis/stakes.h"
 #include "model/basics/error.h"
+#include "model/basics/sort_unique.h"
 #include "model/basics/text.h"
 
 namespace fabricscope::diagnosing {
 namespace {
 
-Verdict silence_of(NodeId endpoint, std::vector<ProbeId> probes, Tick now) {
-  std::ranges::sort(probes);
-  return {.symptom = Symptom::silence,
-          .kind = FindingKind::agent_down,
-          .node = endpoint,
-          .existence = 1,
-          .confidence = 1,
-          .first = now,
-          .last = now,
-          .probes = probes,
-          .evidence = {"its agent was absent or restarting for " +
-                       count_of(probes.size(), "probe") + "; no link is blamed for that"}};
+/// One verdict for each host, since one agent serves all its endpoints.
+std::vector<Verdict> silences_of(const Topology& topology,
+                                 const std::map<NodeId, std::vector<ProbeId>>& silent, Tick now) {
+  std::vector<Verdict> verdicts;
+  std::map<std::string_view, std::size_t> by_server;
+  for (const auto& [endpoint, probes] : silent) {
+    const std::string& server = topology.node(endpoint).server;
+    const std::size_t at = server.empty()
+                               ? verdicts.size()
+                               : by_server.try_emplace(server, verdicts.size()).first->second;
+    if (at < verdicts.size())
+      verdicts[at].other_nodes.push_back(endpoint);
+    else
+      verdicts.push_back({.symptom = Symptom::silence,
+                          .kind = FindingKind::agent_down,
+                          .node = endpoint,
+                          .existence = 1,
+                          .confidence = 1,
+                          .first = now,
+                          .last = now});
+    std::ranges::copy(probes, std::back_inserter(verdicts[at].probes));
+  }
+  for (Verdict& verdict : verdicts) {
+    sort_unique(verdict.probes);
+    verdict.evidence = {"its agent was absent or restarting for " +
+                        count_of(verdict.probes.size(), "probe") + "; no link is blamed for that"};
+  }
+  return verdicts;
 }
 
 /// An agent that misses a few of its probes is only busy.
@@ -188,8 +206,8 @@ std::vector<Verdict> Diagnoser::reach_verdicts() {
   merge_counted(context_, ports_.verdicts(), verdicts);
   fold_into_pause_sources(verdicts);
   queues_.sift(round_count_, verdicts);
-  for (const auto& [endpoint, probes] : silent_)
-    verdicts.push_back(silence_of(endpoint, probes, round_count_));
+  std::ranges::move(silences_of(*context_.topology, silent_, round_count_),
+                    std::back_inserter(verdicts));
   return verdicts;
 }
 
@@ -230,6 +248,7 @@ Diagnosis Diagnoser::diagnosis() {
     LinkEstimate& estimate = diagnosis.links[link];
     estimate = {.name = estimate.name, .loss_rate = 1, .loss_rate_error = 0};
   }
+  add_stakes(*context_.topology, diagnosis.findings);
   if (round_count_ == 0) return diagnosis;
   add_caveats({context_, loss_.evidence(), delay_, counters_, queues_, stalled_}, diagnosis);
   ports_.add_notes(diagnosis.notes);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "analysis/diagnosis/replay.h"
 #include "analysis/diagnosis/solver/footprints.h"
 #include "model/io/csv.h"
 #include "model/routing/shortest_paths.h"
@@ -57,6 +58,7 @@ std::string link_rounds_csv(const Plan& plan, std::span<const Measurement> measu
   RoundSplitter delays(footprints, topology.link_count());
   RoundSplitter losses(footprints, topology.link_count());
   CsvWriter table({"round", "link", "delay_ns", "pass_rate"});
+  measurements = valid_rows(measurements);
   for (auto row = measurements.begin(); row != measurements.end();) {
     const std::uint32_t round = row->round;
     for (; row != measurements.end() && row->round == round; ++row) {

@@ -89,20 +89,29 @@ class Monitor::Rounds {
       nodes_.push_back(plan.topology->find_node(endpoint.name));
     // Counters are increases since the last reading, and what came before is not this run's.
     backend.read_counters();
+    if (options.forever) diagnoser_.incidents().limit_cleared(endless_incident_count);
     if (options.follow_ups && !options.focus)
       patrols_ = diagnosing::probes_through_relays(plan, prober_);
   }
 
-  void resume(const Plan& stored, std::span<const RoundRecord> rounds,
-              std::span<const Finding> findings) {
+  void resume(const StoredRounds& stored, std::span<const Finding> findings) {
     FABRICSCOPE_CHECK(!next_start_);
-    for (const RoundRecord& record : rounds) {
+    for (const RoundRecord& record : stored.rounds) {
       if (!record.measurements.empty())
-        diagnoser_.replay_round(stored, record.measurements, record.counters);
+        diagnoser_.replay_round(stored.plan, record.measurements, record.counters);
       round_ = record.round + 1;
     }
     diagnoser_.incidents().adopt(findings);
-    if (!stored.probes.empty()) standing_.renumber(stored.probes.back().id + 1);
+    if (stored.next_probe_id > 0) standing_.renumber(stored.next_probe_id);
+  }
+
+  std::uint32_t next_incident_id() { return diagnoser_.incidents().next_id(); }
+  std::vector<PlannedProbe> standing_probes() const { return standing_.planned(); }
+  std::vector<ProbeId> probes_in_use() const {
+    std::vector<ProbeId> ids = standing_.ids();
+    std::ranges::copy(follow_ups_.ids(), std::back_inserter(ids));
+    std::ranges::sort(ids);
+    return ids;
   }
 
   bool finished() const { return !options_.forever && rounds_left_ == 0; }
@@ -111,6 +120,7 @@ class Monitor::Rounds {
   RoundReport run_round() {
     FABRICSCOPE_CHECK(!finished());
     wait_for_start();
+    const Instant start = prober_.backend().now();
     prober_.begin_round(round_++);
     if (!options_.forever) --rounds_left_;
     const Duration spread = standing_spread();
@@ -119,7 +129,7 @@ class Monitor::Rounds {
     prober_.set_spread(spread);
     const diagnosing::Batch batch = standing_.run_round();
     RoundRecord& record = prober_.record();
-    if (batch.measurements.empty()) return {.record = std::move(record)};
+    if (batch.measurements.empty()) return {.record = std::move(record), .start = start};
 
     record.measurements = batch.measurements;
     diagnoser_.begin_round({record.round, batch.measurements.front().time},
@@ -136,7 +146,7 @@ class Monitor::Rounds {
            diagnoser_.incidents().silent_endpoints(diagnoser_.tuning().incidents.absence_rounds)});
     other_work_ = prober_.backend().now() - spread_end;
     return {std::move(record), std::move(changes.opened), std::move(changes.revised),
-            std::move(changes.cleared)};
+            std::move(changes.cleared), start};
   }
 
  private:
@@ -250,8 +260,8 @@ class Monitor::Rounds {
           sample.rate_gbps.reset();
       }
       if (sample.counters != Counters{} || sample.rate_gbps)
-        records.push_back(
-            {round, *node, std::move(sample.port), sample.counters, sample.rate_gbps});
+        records.push_back({round, *node, std::move(sample.port), sample.counters, sample.rate_gbps,
+                           sample.received_count});
     }
     return records;
   }
@@ -279,13 +289,15 @@ Monitor::Monitor(Fabric fabric, const Plan& plan, ProbeBackend& backend,
 
 Monitor::~Monitor() = default;
 
-void Monitor::resume(const Plan& stored, std::span<const RoundRecord> rounds,
-                     std::span<const Finding> findings) {
-  rounds_->resume(stored, rounds, findings);
+void Monitor::resume(const StoredRounds& stored, std::span<const Finding> findings) {
+  rounds_->resume(stored, findings);
 }
 
 bool Monitor::finished() const { return rounds_->finished(); }
 RoundReport Monitor::run_round() { return rounds_->run_round(); }
 Diagnosis Monitor::diagnosis() const { return rounds_->diagnosis(); }
+std::uint32_t Monitor::next_incident_id() const { return rounds_->next_incident_id(); }
+std::vector<PlannedProbe> Monitor::standing_probes() const { return rounds_->standing_probes(); }
+std::vector<ProbeId> Monitor::probes_in_use() const { return rounds_->probes_in_use(); }
 
 }  // namespace fabricscope

@@ -22,6 +22,9 @@ struct Tuning;
 /// Monitor::resume needs no more than this many of the latest rounds to restore the evidence.
 inline constexpr std::uint32_t resume_round_count = 64;
 
+/// An endless run remembers this many cleared incidents, and any other 10,000.
+inline constexpr std::uint32_t endless_incident_count = 500;
+
 struct MonitorOptions {
   /// Absent: 20, or fewer where the budget is too small for that.
   std::optional<std::uint32_t> rounds;
@@ -54,11 +57,12 @@ struct RoundReport {
   /// Open findings whose kind or place changed.
   std::vector<Finding> revised;
   std::vector<Finding> cleared;
+  Instant start{};
 };
 
 /// Probes a fabric round by round: the standing plan, fresh traces, counters, then follow-up probes
 /// on what looks suspect. Replaying its records gives the same findings. Its memory is bounded: the
-/// caller keeps the records, and only the latest 10,000 cleared incidents stay.
+/// caller keeps the records, and only the latest cleared incidents stay.
 class Monitor {
  public:
   /// `plan` has its source ports bound. The backend must outlive the monitor.
@@ -67,17 +71,22 @@ class Monitor {
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
 
-  /// Before the first round: replays stored rounds, whose probes `stored` holds, and goes on after
-  /// them with later round numbers and higher probe ids. `findings` are the incidents as last
-  /// reported, which keep their ids and their start.
-  void resume(const Plan& stored, std::span<const RoundRecord> rounds,
-              std::span<const Finding> findings = {});
+  /// Before the first round: replays stored rounds, and goes on after them with later round numbers
+  /// and higher probe ids. `findings` are the incidents as last reported, which keep their ids and
+  /// their start.
+  void resume(const StoredRounds& stored, std::span<const Finding> findings = {});
 
   bool finished() const;
   /// Waits for the round's start, and runs it.
   RoundReport run_round();
   /// As of the last round. Beside the incidents it lists suspects that are likelier than not.
   Diagnosis diagnosis() const;
+  /// Findings with lower ids are incidents, and the others suspects.
+  std::uint32_t next_incident_id() const;
+  /// The plan as it stands, less the probes that only make up for an outage.
+  std::vector<PlannedProbe> standing_probes() const;
+  /// Ascending. No other probe of the records so far will be measured again.
+  std::vector<ProbeId> probes_in_use() const;
 
  private:
   class Rounds;

@@ -19,19 +19,22 @@ std::span<const Row> take_until(std::span<const Row>& rows, std::uint32_t round)
 
 }  // namespace
 
+std::span<const Measurement> valid_rows(std::span<const Measurement> rows) {
+  const auto voiding = std::find_if(rows.rbegin(), rows.rend(), [](const Measurement& row) {
+    return has_strayed({&row, 1});
+  });
+  if (voiding != rows.rend()) take_until(rows, voiding->round);
+  return rows;
+}
+
 Diagnosis diagnose(const Plan& plan, std::span<const Measurement> measurements,
                    std::span<const CounterRecord> counters,
                    std::shared_ptr<const PathSpace> routes) {
   if (!routes) routes = shortest_paths(plan.topology);
   diagnosing::Diagnoser diagnoser({plan.topology, std::move(routes)});
-  const auto voiding =
-      std::find_if(measurements.rbegin(), measurements.rend(), [](const Measurement& row) {
-        return has_strayed({&row, 1});
-      });
-  if (voiding != measurements.rend()) {
-    take_until(counters, voiding->round);
-    take_until(measurements, voiding->round);
-  }
+  const std::size_t void_count = measurements.size() - valid_rows(measurements).size();
+  if (void_count > 0) take_until(counters, measurements[void_count - 1].round);
+  measurements = measurements.subspan(void_count);
   while (!measurements.empty()) {
     const std::uint32_t round = measurements.front().round;
     diagnoser.replay_round(plan, take_until(measurements, round), take_until(counters, round));

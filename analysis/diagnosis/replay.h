@@ -16,4 +16,7 @@ Diagnosis diagnose(const Plan& plan, std::span<const Measurement> measurements,
                    std::span<const CounterRecord> counters = {},
                    std::shared_ptr<const PathSpace> routes = nullptr);
 
+/// The rows after the last round in which probes proved to stray from their traced paths.
+std::span<const Measurement> valid_rows(std::span<const Measurement> rows);
+
 }  // namespace fabricscope

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "analysis/diagnosis/stakes.h"
 #include "model/basics/printable.h"
 #include "model/basics/text.h"
 
@@ -31,19 +32,16 @@ std::string round_words(std::uint32_t round, Instant time) {
 }
 
 std::string place_words(const Finding& finding) {
-  if (!finding.other_nodes.empty()) {
-    const std::size_t count = std::min(finding.other_nodes.size(), named_link_limit);
-    return fmt::format("{}, or one of {} that the probes cannot tell from it ({}{})", finding.node,
-                       finding.other_nodes.size(),
-                       join(std::span(finding.other_nodes).first(count), ", "),
-                       count < finding.other_nodes.size() ? ", ..." : "");
-  }
+  const std::vector<std::string>& others = finding.other_nodes;
+  if (!others.empty() && finding.kind == FindingKind::agent_down)
+    return fmt::format("the host of {}, {}", finding.node, some_of(others));
+  if (!others.empty())
+    return fmt::format("{}, or one of {} that the probes cannot tell from it ({})", finding.node,
+                       others.size(), some_of(others));
   if (!finding.node.empty()) return finding.node;
   if (finding.links.size() == 1) return finding.links.front();
-  const std::size_t count = std::min(finding.links.size(), named_link_limit);
-  return fmt::format("one of {} links that the probes cannot tell apart ({}{})",
-                     finding.links.size(), join(std::span(finding.links).first(count), ", "),
-                     count < finding.links.size() ? ", ..." : "");
+  return fmt::format("one of {} links that the probes cannot tell apart ({})", finding.links.size(),
+                     some_of(finding.links));
 }
 
 std::string direction_words(const Finding& finding) {
@@ -81,14 +79,16 @@ std::string cable_lines(const Cable& cable) {
 }
 
 std::string note_lines(const Note& note) {
-  constexpr std::size_t shown_count = 4;
   const std::vector<std::string>& names = note.links.empty() ? note.nodes : note.links;
-  std::string text = "  " + printable(note.text) + "\n";
-  if (names.empty()) return text;
-  return text + fmt::format("    {}{}\n",
-                            printable(join(
-                                std::span(names).first(std::min(names.size(), shown_count)), ", ")),
-                            names.size() > shown_count ? ", ..." : "");
+  return "  " + printable(note.text) + "\n" +
+         (names.empty() ? "" : "    " + printable(some_of(names)) + "\n");
+}
+
+std::string labelled_lines(std::string_view label, const std::vector<std::string>& sentences) {
+  std::string text;
+  for (const std::string& sentence : sentences)
+    text += labelled_line(text.empty() ? label : "", sentence);
+  return text;
 }
 
 }  // namespace
@@ -127,9 +127,19 @@ std::string describe(const Finding& finding) {
                            finding.open ? "last seen in" : "cleared after",
                            round_words(finding.last_round, finding.last_time)));
   text += labelled_line("confidence", format_percent(finding.confidence));
-  for (const std::string& sentence : finding.evidence)
-    text += labelled_line(&sentence == finding.evidence.data() ? "evidence" : "", sentence);
+  text += labelled_lines("evidence", finding.evidence);
+  if (finding.stakes)
+    text +=
+        labelled_lines("at stake", describe(*finding.stakes, finding.kind == FindingKind::down));
   return text + labelled_line("next", advice(finding));
+}
+
+std::vector<std::string> unprobed_nodes(const Diagnosis& diagnosis) {
+  std::vector<std::string> names;
+  for (const Note& note : diagnosis.notes)
+    if (note.kind == "unplaced" || note.kind == "not_offered")
+      names.insert(names.end(), note.nodes.begin(), note.nodes.end());
+  return names;
 }
 
 std::string describe(const Diagnosis& diagnosis) {
@@ -145,6 +155,9 @@ std::string describe(const Diagnosis& diagnosis) {
   if (!diagnosis.unwatched.empty())
     text += fmt::format("{} of {} unwatched: see the notes.\n", diagnosis.unwatched.size(),
                         count_of(diagnosis.links.size(), "link"));
+  if (const std::size_t count = unprobed_nodes(diagnosis).size(); count > 0)
+    text += fmt::format("{} could not be probed at all: see the notes.\n",
+                        count_of(count, "NIC or host", "NICs or hosts"));
   for (const Finding& finding : diagnosis.findings) text += "\n" + describe(finding);
   if (!diagnosis.notes.empty()) text += "\nNotes\n";
   for (const Note& note : diagnosis.notes) text += note_lines(note);

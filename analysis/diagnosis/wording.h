@@ -13,6 +13,8 @@ std::string headline(const Finding& finding);
 std::string_view advice(const Finding& finding);
 /// The headline, then both ends, since when, how sure, the evidence and the advice, a line each.
 std::string describe(const Finding& finding);
+/// The endpoints that have no known link, and the hosts that offer not all their NICs.
+std::vector<std::string> unprobed_nodes(const Diagnosis& diagnosis);
 /// All findings under a line that sums the run up.
 std::string describe(const Diagnosis& diagnosis);
 /// The verdict of a run that concentrated on one link.

@@ -14,7 +14,7 @@ void turn_round(Link& link) {
 
 void reorder_nodes(std::span<const NodeId> order, TopologyData& data,
                    std::vector<TracedPath>& paths) {
-  std::vector<NodeId> new_ids(order.size());
+  std::vector<NodeId> new_ids(data.nodes.size());
   std::vector<Node> nodes;
   for (const NodeId id : order) {
     new_ids[id] = static_cast<NodeId>(nodes.size());

@@ -13,7 +13,7 @@ inline constexpr const char* unnamed_bundle = "?";
 /// Exchanges a link's ends.
 void turn_round(Link& link);
 
-/// Moves node `order[i]` to id i.
+/// Moves node `order[i]` to id i. A node that is left out must have no link.
 void reorder_nodes(std::span<const NodeId> order, TopologyData& data,
                    std::vector<TracedPath>& paths);
 

@@ -2,11 +2,13 @@
 
 #include <sys/file.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <set>
 
 #include "analysis/diagnosis/monitor.h"
 #include "analysis/history/round_tables.h"
+#include "analysis/rewiring/carry_over.h"
 #include "model/io/diagnosis_file.h"
 #include "model/io/topology_file.h"
 
@@ -52,6 +54,15 @@ WriterLock lock_out_other_writers(const std::string& path) {
 
 std::int64_t hour_of(Instant time) { return time.time_since_epoch() / std::chrono::hours(1); }
 
+/// Both are of one wiring, and the later rounds' probes have the higher ids.
+StoredRounds joined(StoredRounds earlier, StoredRounds later) {
+  std::ranges::move(later.plan.probes, std::back_inserter(earlier.plan.probes));
+  for (RoundRecord& record : later.rounds)
+    earlier.rounds.emplace_back(std::move(record)).probes.clear();
+  earlier.rounds.front().probes = earlier.plan.probes;
+  return earlier;
+}
+
 }  // namespace
 
 class History::Store {
@@ -74,10 +85,26 @@ class History::Store {
     if (access == Access::append && database.integer("PRAGMA user_version") < history_version)
       database.transaction([&] { database.execute(history::second_version_sql); });
     history::Statement fabric = database.prepare("SELECT topology FROM fabric");
-    has_fabric = fabric.next();
-    if (has_fabric)
-      topology =
-          std::make_shared<Topology>(read_topology(JsonValue::parse({path, fabric.text(0)})));
+    if (fabric.next()) topology = stored_topology = topology_in(fabric, 0);
+  }
+
+  std::shared_ptr<const Topology> topology_in(const history::Statement& row, int column) const {
+    return std::make_shared<Topology>(
+        read_topology(JsonValue::parse({database.path(), row.text(column)})));
+  }
+
+  /// A reader leaves an old file as it is.
+  bool has_wirings() const { return database.integer("PRAGMA user_version") > 1; }
+
+  void store_wiring() {
+    database.execute(
+        "INSERT INTO earlier_fabrics SELECT last, topology FROM fabric, "
+        "(SELECT max(round) AS last FROM rounds) WHERE last NOT NULL; DELETE FROM fabric");
+    database.prepare("INSERT INTO fabric VALUES(?)").run(topology_json(*topology));
+    history::Statement insert = database.prepare("INSERT INTO changes VALUES(?,?)");
+    for (const WiringChange& change : pending_changes)
+      insert.run(epoch_ns(change.time),
+                 single_line(json_object([&](auto& json) { write_change_members(json, change); })));
   }
 
   void store_findings(std::span<const Finding> findings) const {
@@ -112,7 +139,13 @@ class History::Store {
     oldest_kept.with();
     for (const std::string table : {"measurements", "counters", "rounds"})
       database.prepare("DELETE FROM " + table + " WHERE round < ?").run(first_round);
-    // The highest id stays, so that no later incident takes an id that was used before.
+    database.prepare("DELETE FROM earlier_fabrics WHERE last_round < ?").run(first_round);
+    database.prepare("DELETE FROM changes WHERE time_ns < ?")
+        .run(epoch_ns(time - retention.summaries));
+    // The highest ids stay, so that no later probe or incident takes one that was used before.
+    database
+        .prepare("DELETE FROM probes WHERE retired_round < ? AND id < (SELECT max(id) FROM probes)")
+        .run(first_round);
     database
         .prepare(
             "DELETE FROM findings WHERE NOT open AND last_time_ns < ? "
@@ -124,8 +157,10 @@ class History::Store {
 
   history::Database database;
   Retention retention;
+  /// Of the next round, and of the last.
   std::shared_ptr<const Topology> topology;
-  bool has_fabric = false;
+  std::shared_ptr<const Topology> stored_topology;
+  std::vector<WiringChange> pending_changes;
 
  private:
   void require_history() const {
@@ -143,13 +178,12 @@ History::History(const std::string& path, Access access, const Retention& retent
 
 History::~History() = default;
 
-std::shared_ptr<const Topology> History::topology() const {
-  return store_->has_fabric ? store_->topology : nullptr;
-}
+std::shared_ptr<const Topology> History::topology() const { return store_->stored_topology; }
 
-void History::start(std::shared_ptr<const Topology> topology) {
-  FABRICSCOPE_CHECK(!store_->has_fabric);
+void History::start(std::shared_ptr<const Topology> topology,
+                    std::span<const WiringChange> changes) {
   store_->topology = std::move(topology);
+  std::ranges::copy(changes, std::back_inserter(store_->pending_changes));
 }
 
 void History::append(const RoundRecord& record, Instant time, std::span<const Finding> findings,
@@ -157,15 +191,38 @@ void History::append(const RoundRecord& record, Instant time, std::span<const Fi
   FABRICSCOPE_CHECK(store_->topology);
   history::Database& database = store_->database;
   database.transaction([&] {
-    if (!store_->has_fabric)
-      database.prepare("INSERT INTO fabric VALUES(?)").run(topology_json(*store_->topology));
+    if (store_->topology != store_->stored_topology) store_->store_wiring();
     database.prepare("INSERT INTO rounds VALUES(?,?)").run(record.round, epoch_ns(time));
     history::insert_round(database, *store_->topology, record);
     store_->store_findings(findings);
     store_->store_baselines(time, findings, estimates);
     store_->drop_aged(record.round, time);
   });
-  store_->has_fabric = true;
+  store_->stored_topology = store_->topology;
+  store_->pending_changes.clear();
+}
+
+void History::retire_probes(std::span<const ProbeId> in_use) {
+  history::Database& database = store_->database;
+  database.transaction([&] {
+    std::vector<ProbeId> ids;
+    history::Statement row = database.prepare("SELECT id FROM probes WHERE retired_round IS NULL");
+    while (row.next())
+      if (!std::ranges::binary_search(in_use, row.integer<ProbeId>(0)))
+        ids.push_back(row.integer<ProbeId>(0));
+    history::Statement retire = database.prepare(
+        "UPDATE probes SET retired_round = (SELECT max(round) FROM rounds) WHERE id = ?");
+    for (const ProbeId id : ids) retire.run(id);
+  });
+}
+
+std::vector<WiringChange> History::changes() const {
+  std::vector<WiringChange> changes;
+  if (!store_->has_wirings()) return changes;
+  history::Statement row = store_->database.prepare("SELECT change FROM changes ORDER BY rowid");
+  while (row.next())
+    changes.push_back(read_change(JsonValue::parse({store_->database.path(), row.text(0)})));
+  return changes;
 }
 
 HistorySpan History::span() const {
@@ -179,10 +236,28 @@ HistorySpan History::span() const {
 
 StoredRounds History::latest_rounds(std::uint32_t count) const {
   StoredRounds stored;
-  if (!store_->has_fabric) return stored;
-  store_->database.transaction([&] {
+  if (!store_->stored_topology) return stored;
+  history::Database& database = store_->database;
+  database.transaction([&] {
     const std::uint32_t end = span().last_round + 1;
-    stored = history::select_rounds(store_->database, store_->topology, end - std::min(end, count));
+    std::uint32_t first = end - std::min(end, count);
+    const auto add = [&](const std::shared_ptr<const Topology>& topology, std::uint32_t last) {
+      StoredRounds later = history::select_rounds(database, topology, first, last);
+      first = last + 1;
+      stored = stored.rounds.empty()
+                   ? std::move(later)
+                   : joined(carry_over(std::move(stored), topology, findings()), std::move(later));
+    };
+    if (store_->has_wirings()) {
+      history::Statement row = database.prepare(
+          "SELECT last_round, topology FROM earlier_fabrics WHERE last_round >= ? ORDER BY 1");
+      for (row.with(first); row.next();)
+        add(store_->topology_in(row, 1), row.integer<std::uint32_t>(0));
+    }
+    // A run may have stored a newer wiring since this reader opened the file.
+    history::Statement latest = database.prepare("SELECT topology FROM fabric");
+    latest.next();
+    add(store_->topology_in(latest, 0), end - 1);
   });
   return stored;
 }
@@ -196,7 +271,7 @@ std::vector<Finding> History::findings() const {
 }
 
 std::vector<std::optional<double>> History::baseline_delays_ns() const {
-  if (!store_->has_fabric) return {};
+  if (!store_->stored_topology) return {};
   std::vector<std::optional<double>> delays(store_->topology->link_count());
   history::Statement row = store_->database.prepare(
       "SELECT link, sum(delay_ns * round_count) / sum(round_count) FROM baselines "

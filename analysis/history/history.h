@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/rewiring/changes.h"
 #include "model/graph/topology.h"
 #include "model/probing/diagnosis.h"
 #include "model/probing/round_record.h"
@@ -17,18 +18,10 @@ namespace fabricscope {
 struct Retention {
   /// For measurements and counters. The rounds that a resume needs always stay.
   std::chrono::seconds rounds = std::chrono::hours(24);
-  /// For cleared findings and hourly baselines.
+  /// For cleared findings, hourly baselines and changes of the wiring.
   std::chrono::seconds summaries = std::chrono::hours(24 * 90);
 
   friend bool operator==(const Retention&, const Retention&) = default;
-};
-
-struct StoredRounds {
-  /// Every probe that the rounds measured, and the one with the highest id ever, so that a resumed
-  /// run gives no id a second meaning.
-  Plan plan;
-  /// Ascending. The first holds all of the plan's probes.
-  std::vector<RoundRecord> rounds;
 };
 
 struct HistorySpan {
@@ -52,17 +45,23 @@ class History {
   History(const History&) = delete;
   History& operator=(const History&) = delete;
 
-  /// Null before the first round is stored.
+  /// The latest wiring. Null before the first round is stored.
   std::shared_ptr<const Topology> topology() const;
-  /// Names the fabric of a new history. It is stored with the first round.
-  void start(std::shared_ptr<const Topology> topology);
+  /// Names the wiring of the rounds to come, which is stored with the next one.
+  void start(std::shared_ptr<const Topology> topology, std::span<const WiringChange> changes = {});
 
   /// Stores a round with the incidents that were open or cleared in it, and drops what has aged
   /// out. The estimates of links with no open finding go into this hour's baselines.
   void append(const RoundRecord& record, Instant time, std::span<const Finding> findings,
               std::span<const LinkEstimate> estimates);
+  /// Takes the ids, ascending, that later rounds may measure. Any other probe goes with the last
+  /// round so far.
+  void retire_probes(std::span<const ProbeId> in_use);
 
   HistorySpan span() const;
+  /// In the order in which they came.
+  std::vector<WiringChange> changes() const;
+  /// Those of an earlier wiring are carried over to the latest.
   StoredRounds latest_rounds(std::uint32_t count) const;
   /// By id.
   std::vector<Finding> findings() const;

@@ -26,6 +26,11 @@ CREATE TABLE counters(round INTEGER NOT NULL, place INTEGER NOT NULL, endpoint T
 const char* const second_version_sql = R"(
 PRAGMA user_version = 2;
 ALTER TABLE probes ADD COLUMN footprint INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE probes ADD COLUMN retired_round INTEGER;
+CREATE INDEX probes_by_retirement ON probes(retired_round);
+CREATE TABLE earlier_fabrics(last_round INTEGER PRIMARY KEY, topology TEXT NOT NULL);
+CREATE TABLE changes(time_ns INTEGER NOT NULL, change TEXT NOT NULL);
+CREATE INDEX changes_by_time ON changes(time_ns);
 ALTER TABLE measurements ADD COLUMN rtt_min_ns REAL;
 ALTER TABLE measurements ADD COLUMN rtt_mean_ns REAL;
 ALTER TABLE measurements ADD COLUMN rtt_p90_ns REAL;
@@ -58,12 +63,14 @@ std::optional<Duration> optional_duration(const std::optional<double>& ns) {
 
 class RoundReader {
  public:
-  RoundReader(const Database& database, const Topology& topology, std::uint32_t first_round)
+  RoundReader(const Database& database, const Topology& topology, std::uint32_t first_round,
+              std::uint32_t last_round)
       : database_(database),
         topology_(topology),
         first_round_(first_round),
+        last_round_(last_round),
         is_first_version_(database.integer("PRAGMA user_version") < 2) {
-    Statement query = from_first("SELECT round FROM rounds WHERE round >= ?");
+    Statement query = in_range("SELECT round FROM rounds WHERE round BETWEEN ? AND ?");
     while (query.next()) {
       const auto round = query.integer<std::uint32_t>(0);
       rounds_[round].round = round;
@@ -73,8 +80,8 @@ class RoundReader {
   void read_into(StoredRounds& stored) {
     read_measurements();
     read_counters();
-    Statement newest = database_.prepare("SELECT id FROM probes ORDER BY id DESC LIMIT 1");
-    if (newest.next()) measured_.insert(newest.integer<ProbeId>(0));
+    stored.next_probe_id =
+        static_cast<ProbeId>(database_.integer("SELECT max(id) + 1 FROM probes"));
     Statement query = database_.prepare("SELECT * FROM probes WHERE id = ?");
     for (const ProbeId id : measured_) {
       if (!query.with(id).next()) fail_damaged(database_, "a measured probe is missing");
@@ -85,9 +92,9 @@ class RoundReader {
   }
 
  private:
-  Statement from_first(std::string_view sql) const {
+  Statement in_range(std::string_view sql) const {
     Statement query = database_.prepare(sql);
-    query.with(first_round_);
+    query.with(first_round_, last_round_);
     return query;
   }
 
@@ -151,7 +158,8 @@ class RoundReader {
   }
 
   void read_measurements() {
-    Statement row = from_first("SELECT * FROM measurements WHERE round >= ? ORDER BY round, place");
+    Statement row =
+        in_range("SELECT * FROM measurements WHERE round BETWEEN ? AND ? ORDER BY round, place");
     while (row.next()) {
       RoundRecord& record = record_of(row);
       record.measurements.push_back(
@@ -168,7 +176,8 @@ class RoundReader {
   }
 
   void read_counters() {
-    Statement row = from_first("SELECT * FROM counters WHERE round >= ? ORDER BY round, place");
+    Statement row =
+        in_range("SELECT * FROM counters WHERE round BETWEEN ? AND ? ORDER BY round, place");
     const auto count = [&](int column) { return row.integer<std::uint64_t>(column); };
     while (row.next()) {
       RoundRecord& record = record_of(row);
@@ -187,6 +196,7 @@ class RoundReader {
   const Database& database_;
   const Topology& topology_;
   std::uint32_t first_round_;
+  std::uint32_t last_round_;
   /// A reader leaves an old file as it is.
   bool is_first_version_;
   std::map<std::uint32_t, RoundRecord> rounds_;
@@ -196,7 +206,7 @@ class RoundReader {
 }  // namespace
 
 void insert_round(const Database& database, const Topology& topology, const RoundRecord& record) {
-  Statement probes = database.prepare("INSERT INTO probes VALUES(?,?,?,?,?,?,?,?,?)");
+  Statement probes = database.prepare("INSERT INTO probes VALUES(?,?,?,?,?,?,?,?,?,NULL)");
   for (const PlannedProbe& probe : record.probes)
     probes.run(probe.id, topology.node(probe.src).name, topology.node(probe.dst).name,
                arcs_text(probe.path), arcs_text(probe.reply_path), probe.sport, probe.reply_sport,
@@ -220,9 +230,9 @@ void insert_round(const Database& database, const Topology& topology, const Roun
 
 StoredRounds select_rounds(const Database& database,
                            const std::shared_ptr<const Topology>& topology,
-                           std::uint32_t first_round) {
+                           std::uint32_t first_round, std::uint32_t last_round) {
   StoredRounds stored{.plan = {topology, {}}};
-  RoundReader(database, *topology, first_round).read_into(stored);
+  RoundReader(database, *topology, first_round, last_round).read_into(stored);
   return stored;
 }
 

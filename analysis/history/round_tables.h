@@ -7,14 +7,14 @@ namespace fabricscope::history {
 
 /// The SQL that makes the tables `probes`, `measurements` and `counters`.
 extern const char* const round_tables_sql;
-/// Adds to those tables, new or stored, the columns that the first version lacks.
+/// Adds to a history, new or stored, the columns and tables that the first version lacks.
 extern const char* const second_version_sql;
 
 void insert_round(const Database& database, const Topology& topology, const RoundRecord& record);
 
-/// The rounds from `first_round` on. Throws InputError where they do not fit the topology.
+/// The rounds from the first to the last. Throws InputError where they do not fit the topology.
 StoredRounds select_rounds(const Database& database,
                            const std::shared_ptr<const Topology>& topology,
-                           std::uint32_t first_round);
+                           std::uint32_t first_round, std::uint32_t last_round);
 
 }  // namespace fabricscope::history

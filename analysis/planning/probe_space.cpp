@@ -62,6 +62,13 @@ void ProbeSpace::drop_dead_ends() {
   }
 }
 
+std::vector<bool> ProbeSpace::crossed_links(std::span<const PlannedProbe> probes) const {
+  std::vector<bool> is_crossed(topology().link_count());
+  for (const PlannedProbe& probe : probes)
+    for_each_arc(probe, [&](ArcId arc, Chance) { is_crossed[link_of(arc)] = true; });
+  return is_crossed;
+}
+
 bool ProbeSpace::spares(const PlannedProbe& probe) const {
   const auto is_down = [this](ArcId arc) { return is_down_[link_of(arc)] != 0; };
   if (!is_prober(probe.src) || !is_prober(probe.dst)) return false;

@@ -87,6 +87,8 @@ class ProbeSpace {
   void for_each_arc(const PlannedProbe& probe, const Visit& visit) const {
     for_each_arc(probe.path, probe.reply_path, probe.footprint, visit);
   }
+  /// For each link, whether it is the stand-in of one that these probes may cross.
+  std::vector<bool> crossed_links(std::span<const PlannedProbe> probes) const;
 
   Row row(const Path& request, const Path& reply, Footprint said = Footprint::pinned) const;
   Row row(const PlannedProbe& probe) const {

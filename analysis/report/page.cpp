@@ -79,6 +79,7 @@ std::string page_html(const Page& page) {
       fmt::arg("summary", html_text(join(page.summary, " "))),
       fmt::arg("fallback", html_text(page.fallback)), fmt::arg("style", asset_text("page.css")),
       fmt::arg("licence", html_text(asset_text("d3-licence"))), fmt::arg("d3", asset_text("d3")),
+      fmt::arg("connect", page.is_live ? "; connect-src 'self'" : ""),
       fmt::arg("imports", import_map()), fmt::arg("data", base64(deflated(page.data))));
 }
 

@@ -19,6 +19,8 @@ struct Page {
   std::string fallback;
   /// One of the `*Data` objects of web/data.d.ts, as JSON.
   std::string data;
+  /// It may ask the server that it came from.
+  bool is_live = false;
 };
 
 std::string page_html(const Page& page);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/diagnosis/stakes.h"
 #include "analysis/diagnosis/wording.h"
 #include "analysis/report/columns.h"
 #include "analysis/report/fabric_data.h"
@@ -27,6 +28,8 @@ struct RunResults {
   ProbeFocus focus;
   /// Absent where the diagnosis was saved from `diagnose`.
   std::optional<JsonValue> run;
+  /// Of a run that goes on.
+  std::optional<LiveState> live;
 };
 
 /// Throws InputError for a name that the plan's fabric lacks.
@@ -87,6 +90,9 @@ void write_page_finding(JsonWriter& json, const Finding& finding) {
   write_finding_members(json, finding);
   json.field("headline", headline(finding));
   json.field("advice", advice(finding));
+  json.field("at_stake", finding.stakes
+                             ? describe(*finding.stakes, finding.kind == FindingKind::down)
+                             : std::vector<std::string>());
 }
 
 void write_link_estimates(JsonWriter& json, const std::vector<LinkEstimate>& estimates) {
@@ -134,6 +140,7 @@ std::string run_data(const RunResults& results) {
     json.key("findings").objects(results.diagnosis.findings, [&](const Finding& each) {
       write_page_finding(json, each);
     });
+    if (results.live) json.key("live").raw(single_line(live_state_json(*results.live)));
     json.field("unwatched", results.diagnosis.unwatched);
     write_column(json, "notes", results.diagnosis.notes, &Note::text);
     write_link_estimates(json, results.diagnosis.links);
@@ -163,6 +170,15 @@ std::string run_headline(const RunResults& results) {
     return std::string(trim(describe_link(results.diagnosis, focus->count(0, link_count - 1))));
   const std::string links = count_of(link_count, "link");
   const auto open_count = static_cast<std::size_t>(std::ranges::count_if(findings, &Finding::open));
+  if (const std::size_t count = unprobed_nodes(results.diagnosis).size();
+      count > 0 && open_count == 0)
+    return fmt::format("No open fault, but {} not probed",
+                       count_of(count, "NIC or host", "NICs or hosts"));
+  if (results.live && !findings.empty() && open_count == 0) {
+    const std::size_t count = results.diagnosis.unwatched.size();
+    return count == 0 ? "No open fault on " + links
+                      : fmt::format("No open fault; {} of {} unwatched", count, links);
+  }
   if (findings.empty()) {
     const auto measured_count = std::ranges::count_if(
         results.diagnosis.links,
@@ -179,10 +195,7 @@ std::string run_headline(const RunResults& results) {
                          : fmt::format("{}, {} still open", found, open_count);
 }
 
-}  // namespace
-
-Page run_page(const std::string& directory) {
-  const RunResults results = read_run_results(directory);
+Page page_of(const RunResults& results) {
   const Diagnosis& diagnosis = results.diagnosis;
   Page page{.subject = describe_size(*results.plan.topology),
             .basis = run_basis(results.run),
@@ -199,6 +212,30 @@ Page run_page(const std::string& directory) {
   page.subject = fmt::format("run {}: {}", results.run->text_or("scenario"), page.subject);
   if (const auto description = results.run->find("description"))
     page.summary.push_back("Scenario: " + description->string());
+  return page;
+}
+
+}  // namespace
+
+Page run_page(const std::string& directory) { return page_of(read_run_results(directory)); }
+
+Page live_page(StoredRounds stored, Diagnosis diagnosis, const std::string& run_json,
+               const LiveState& state) {
+  RunResults results{.plan = std::move(stored.plan),
+                     .diagnosis = std::move(diagnosis),
+                     .run = JsonValue::parse({"run.json", run_json}),
+                     .live = state};
+  std::vector<CounterRecord>& counters = results.counters.emplace();
+  for (RoundRecord& record : stored.rounds) {
+    std::ranges::move(record.measurements, std::back_inserter(results.measurements));
+    std::ranges::move(record.counters, std::back_inserter(counters));
+  }
+  // What is open comes first, and the latest of it.
+  std::ranges::reverse(results.diagnosis.findings);
+  std::ranges::stable_partition(results.diagnosis.findings, &Finding::open);
+  resolve_diagnosis(results);
+  Page page = page_of(results);
+  page.is_live = true;
   return page;
 }
 

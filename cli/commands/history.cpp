@@ -4,6 +4,7 @@
 
 #include "analysis/diagnosis/wording.h"
 #include "cli/framework/command.h"
+#include "model/basics/printable.h"
 #include "model/basics/text.h"
 #include "model/io/counter_file.h"
 #include "model/io/diagnosis_file.h"
@@ -40,6 +41,7 @@ ExitCode show_history(const HistoryArguments& arguments) {
   const HistorySpan span = history.span();
   if (span.round_count == 0) throw InputError(arguments.file + ": no round has finished yet");
   const std::vector<Finding> findings = history.findings();
+  const std::vector<WiringChange> changes = history.changes();
   if (arguments.output)
     export_rounds(history.latest_rounds(arguments.round_count), *arguments.output);
   if (arguments.json) {
@@ -52,12 +54,17 @@ ExitCode show_history(const HistoryArguments& arguments) {
       json.key("findings").objects(findings, [&](const Finding& finding) {
         write_finding_members(json, finding);
       });
+      json.key("changes").objects(
+          changes, [&](const WiringChange& change) { write_change_members(json, change); });
     }));
     return ExitCode::done;
   }
   print(fmt::format("Rounds {} to {} are stored, with {}.\n", span.first_round, span.last_round,
                     count_of(findings.size(), "finding")));
   for (const Finding& finding : findings) print("\n" + describe(finding));
+  if (!changes.empty()) print("\nChanges of the wiring\n");
+  for (const WiringChange& change : changes)
+    print(fmt::format("  round {}: {}\n", change.round, printable(change.summary)));
   return ExitCode::done;
 }
 

@@ -101,7 +101,9 @@ ExitCode run_on_cluster(const RunArguments& arguments) {
   options.link = arguments.link;
   if (options.forever) options.on_finding = print;
   LiveResult run = run_live(load_run_scenario(arguments, ScenarioTarget::cluster), options);
-  return conclude_run(arguments, std::move(run.files), run.diagnosis, run.focus, nullptr);
+  const ExitCode code =
+      conclude_run(arguments, std::move(run.files), run.diagnosis, run.focus, nullptr);
+  return arguments.fail_on_finding && run.is_blind ? ExitCode::check_failed : code;
 }
 
 }  // namespace
@@ -120,7 +122,8 @@ void add_run_command(Command& root) {
   command.text("--link", arguments.link, "Concentrate on one link, to verify a repair")
       .shown_as("NAME");
   add_live_options(command, arguments.live);
-  command.flag("--fail-on-finding", arguments.fail_on_finding, "Exit with 1 if anything is found");
+  command.flag("--fail-on-finding", arguments.fail_on_finding,
+               "Exit with 1 if anything is found, or a cluster's NIC or link was not probed");
   command.json_flag(arguments.json);
   command.action([&arguments] {
     if (arguments.output)

@@ -49,8 +49,21 @@ void add_live_options(Command& command, LiveOptions& options) {
       .needs(cluster);
   command
       .text("--metrics", options.metrics_address,
-            "Serve Prometheus here; a bare port is on loopback")
+            "Serve metrics and the current report here; a bare port is on loopback")
       .shown_as("[ADDRESS:]PORT")
+      .needs(cluster);
+  const Option counters = command
+                              .text("--switch-counters", options.switch_counters_url,
+                                    "Read the switch ports' counters from this Prometheus server")
+                              .shown_as("URL")
+                              .needs(cluster);
+  command
+      .text("--switch-queries", options.switch_queries_file,
+            "Its labels and queries, where they are not snmp_exporter's")
+      .shown_as("FILE")
+      .needs(counters);
+  command.text("--workload", options.workload, "Simulate how much each finding slows this workload")
+      .shown_as("FILE")
       .needs(cluster);
 }
 

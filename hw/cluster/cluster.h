@@ -62,6 +62,8 @@ struct ProbeSettings {
   /// Defaults for a scenario that leaves them out.
   std::optional<std::uint32_t> packets_per_probe;
   std::optional<std::uint32_t> rounds;
+
+  friend bool operator==(const ProbeSettings&, const ProbeSettings&) = default;
 };
 
 struct DeploySettings {
@@ -82,6 +84,10 @@ struct Cluster {
   DeploySettings deploy;
   /// The folder of certificates. Nothing: no TLS.
   std::optional<std::string> tls_directory;
+  /// Where `check` finds the wiring: a monitor's URL, or a history or topology file.
+  std::string fabric;
+  /// A monitor forgets these links once they are down.
+  std::vector<std::string> retired_links;
   /// It is a file of HCCL's cluster probe, which names no backend and means NPUs.
   bool may_mean_npus = false;
 

@@ -257,15 +257,7 @@ class HostReader {
   }
 
   void drop_idle_hosts() {
-    std::vector<ClusterHost> kept;
-    std::vector<std::size_t> new_indexes;
-    for (ClusterHost& host : hosts_) {
-      new_indexes.push_back(kept.size());
-      if (host.devices || host.is_relay) kept.push_back(std::move(host));
-    }
-    for (ClusterHost& host : kept)
-      if (host.relay) host.relay = new_indexes[*host.relay];
-    hosts_ = std::move(kept);
+    drop_hosts_without_work(hosts_);
     if (hosts_.empty()) root_.fail("no host has a device to probe; list at least one");
   }
 
@@ -291,13 +283,42 @@ class HostReader {
 
 }  // namespace
 
+void drop_hosts_without_work(std::vector<ClusterHost>& hosts) {
+  std::vector<ClusterHost> kept;
+  std::vector<std::size_t> new_indexes;
+  for (ClusterHost& host : hosts) {
+    new_indexes.push_back(kept.size());
+    if (host.devices || host.is_relay) kept.push_back(std::move(host));
+  }
+  for (ClusterHost& host : kept)
+    if (host.relay) host.relay = new_indexes[*host.relay];
+  hosts = std::move(kept);
+}
+
 Cluster read_cluster(const TextFile& file) {
   const JsonValue root = JsonValue::parse(file);
   root.check_format("fabricscope.cluster");
-  root.allow_keys({"format", "version", "schema_version", "backend", "tls", "agent_port", "devices",
-                   "hosts", "control_topo", "controller", "deploy", "probe", "host_to_user_pair",
-                   "default_ssh_port", "from_path", "to_path", "probe_scope", "probe_topo",
-                   "probe_controller"});
+  root.allow_keys({"format",
+                   "version",
+                   "schema_version",
+                   "backend",
+                   "tls",
+                   "agent_port",
+                   "devices",
+                   "hosts",
+                   "control_topo",
+                   "controller",
+                   "deploy",
+                   "probe",
+                   "host_to_user_pair",
+                   "default_ssh_port",
+                   "from_path",
+                   "to_path",
+                   "probe_scope",
+                   "probe_topo",
+                   "probe_controller",
+                   "fabric",
+                   "retired_links"});
   if (const auto version = root.find("schema_version")) version->count(1, 2);
   Cluster cluster;
   read_cluster_settings(root, cluster);

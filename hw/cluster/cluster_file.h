@@ -14,4 +14,7 @@ Cluster read_cluster(const TextFile& file);
 /// The same from a path. A `backend` that is not empty overrides the file's.
 Cluster load_cluster(const std::string& path, const std::string& backend = {});
 
+/// Drops the hosts that neither have devices nor relay.
+void drop_hosts_without_work(std::vector<ClusterHost>& hosts);
+
 }  // namespace fabricscope::hw

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "hw/metrics/url.h"
 #include "hw/net/datagram.h"
 #include "model/basics/log.h"
 #include "model/basics/text.h"
@@ -118,6 +119,9 @@ void read_cluster_settings(const JsonValue& root, Cluster& cluster) {
     cluster.tls_directory = local_path_of(*tls);
   else if (!tls || tls->boolean())
     cluster.tls_directory = path_beside(root.file_name(), "fabricscope-tls");
+  if (const auto fabric = root.find("fabric"))
+    cluster.fabric = is_url(fabric->string()) ? fabric->string() : local_path_of(*fabric);
+  read_texts(root, "retired_links", cluster.retired_links);
   read_paths(root, cluster.deploy);
   if (const auto deploy = root.find("deploy")) read_deploy(*deploy, cluster.deploy);
   if (const auto probe = root.find("probe")) read_probe(*probe, cluster.probe);

@@ -70,7 +70,6 @@ struct Controller::State {
   State(Cluster cluster, std::span<const EndpointInfo> remembered, std::shared_ptr<Dialer> dialer)
       : fleet(std::move(cluster), std::move(dialer)),
         roster(fleet, remembered),
-        counter_bases(roster.nics().size()),
         reply_controls(settings().first_port, settings().port_count) {}
 
   const ProbeSettings& settings() const { return fleet.cluster().probe; }
@@ -159,7 +158,7 @@ struct Controller::State {
 
   Fleet fleet;
   Roster roster;
-  std::vector<CounterBase> counter_bases;
+  std::map<std::uint32_t, CounterBase> counter_bases;
   ReplyControls reply_controls;
   /// The wall clock is read once, so that rounds keep their pace when it is set.
   Instant steady_origin =
@@ -259,6 +258,17 @@ Instant Controller::now() const {
 }
 
 void Controller::wait_until(Instant moment) { wait_for_stop(moment - now()); }
+
+const Cluster& Controller::cluster() const { return state_->fleet.cluster(); }
+
+void Controller::heed_stop() { state_->roster.heed_stop(); }
+
+std::vector<std::string> Controller::lacks() const {
+  std::vector<std::string> lacks;
+  for (std::size_t host = 0; host < state_->roster.host_count(); ++host)
+    lacks.push_back(state_->roster.lack(host));
+  return lacks;
+}
 
 std::vector<bool> Controller::agents_up() const {
   std::vector<bool> states(state_->roster.host_count());

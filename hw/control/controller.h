@@ -12,7 +12,7 @@ namespace fabricscope::hw {
 
 class Dialer;
 
-/// A batch under way can heed neither a stop signal nor a hung agent, so a longer spread is cut to
+/// A batch under way cannot notice a hung agent, so a longer spread is cut to
 /// a window of this length.
 inline constexpr std::chrono::seconds longest_spread{5};
 
@@ -41,6 +41,12 @@ class Controller : public ProbeBackend {
 
   /// For each host of the cluster, whether its agent answered when last asked.
   std::vector<bool> agents_up() const;
+  /// For each, why it may have NICs that are not among the endpoints. Empty where it has none.
+  std::vector<std::string> lacks() const;
+  const Cluster& cluster() const;
+  /// From now on a StopSignal ends a call at once, which throws Stopped. The controller is of no
+  /// use after that.
+  void heed_stop();
 
  private:
   struct State;

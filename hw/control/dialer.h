@@ -26,6 +26,8 @@ class Dialer {
   virtual ~Dialer() = default;
   /// Makes all calls at once, and returns when each has ended or reached its envelope's deadline.
   virtual void call(std::vector<AgentCall>& calls) = 0;
+  /// Fails the calls under way as soon as it can, and all later ones.
+  virtual void cancel() {}
 };
 
 /// Over gRPC, with mutual TLS unless there is no identity.

@@ -31,6 +31,8 @@ class Fleet {
                                  std::chrono::milliseconds work = {}) const;
   /// Has these hosts open their devices and describe them.
   std::vector<rpc::Response> describe(std::span<const std::size_t> hosts) const;
+  /// As Dialer::cancel.
+  void cancel() const { dialer_->cancel(); }
   /// The transport and the devices of one host.
   rpc::Describe device_order(std::size_t host) const;
 

@@ -3,6 +3,7 @@
 #include <grpc/support/log.h>
 #include <grpcpp/grpcpp.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -19,6 +20,7 @@ constexpr int max_message_bytes = 256 << 20;
 /// A connection costs milliseconds of CPU, so thousands begun at once would all miss their
 /// deadline.
 constexpr int max_open_handshakes = 128;
+constexpr std::chrono::milliseconds cancel_poll_time{50};
 
 /// A call begins before it is served, and is served before it returns or its server shuts down.
 CallOrder calls_begun;
@@ -66,13 +68,18 @@ class GrpcDialer : public Dialer {
     for (std::size_t count = 0; count < calls.size(); ++count) {
       void* tag = nullptr;
       bool unused = false;
-      queue.Next(&tag, &unused);
+      while (queue.AsyncNext(&tag, &unused, std::chrono::system_clock::now() + cancel_poll_time) ==
+             grpc::CompletionQueue::TIMEOUT)
+        if (is_cancelled_)
+          for (Pending& one : pending) one.context.TryCancel();
       const auto& ended = *static_cast<Pending*>(tag);
       if (!ended.status.ok()) fail(ended);
       if (ended.must_connect && next != unconnected.end()) start(**next++, queue);
     }
     calls_served.observe();
   }
+
+  void cancel() override { is_cancelled_ = true; }
 
  private:
   struct Pending {
@@ -122,6 +129,7 @@ class GrpcDialer : public Dialer {
   }
 
   std::shared_ptr<grpc::ChannelCredentials> credentials_;
+  std::atomic<bool> is_cancelled_ = false;
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<rpc::Agent::Stub>> stubs_;
 };

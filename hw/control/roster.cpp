@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "hw/host/stop_signal.h"
 #include "model/basics/error.h"
 #include "model/basics/log.h"
 #include "model/basics/text.h"
@@ -13,8 +14,21 @@ namespace fabricscope::hw {
 namespace {
 
 constexpr auto search_interval = std::chrono::milliseconds(250);
+/// A host may lack a NIC for good.
+constexpr auto lack_search_interval = std::chrono::seconds(2);
 /// Long enough for a healthy agent, so that a restart costs one batch and no more.
 constexpr auto search_wait = std::chrono::milliseconds(50);
+constexpr auto stop_poll_time = std::chrono::milliseconds(20);
+
+/// Whether the cluster file no longer asks for a NIC: all that it names is there without it.
+bool is_deselected(const ClusterHost& host, const rpc::Response& response,
+                   const EndpointInfo& nic) {
+  if (!host.devices) return true;
+  const rpc::Description& description = response.description();
+  return response.error().empty() && description.problems().empty() && !host.devices->empty() &&
+         description.nics_size() == std::ssize(*host.devices) &&
+         std::ranges::count(description.nics(), nic.device, &rpc::Nic::device) == 0;
+}
 
 }  // namespace
 
@@ -23,13 +37,14 @@ Roster::Roster(const Fleet& fleet, std::span<const EndpointInfo> remembered)
   const std::vector<ClusterHost>& hosts = fleet.cluster().hosts;
   std::map<std::string_view, std::size_t> host_named;
   for (std::size_t host = 0; host < hosts.size(); ++host) host_named[hosts[host].name] = host;
-  for (const EndpointInfo& endpoint : remembered)
-    if (const auto host = host_named.find(endpoint.server); host != host_named.end())
-      add_nic(host->second, endpoint.device, endpoint.interfaces.at(0).address);
-
   std::vector<std::size_t> all(hosts.size());
   std::iota(all.begin(), all.end(), 0);
   const auto responses = fleet.describe(all);
+  for (const EndpointInfo& endpoint : remembered)
+    if (const auto host = host_named.find(endpoint.server);
+        host != host_named.end() &&
+        !is_deselected(hosts[host->second], responses[host->second], endpoint))
+      add_nic(host->second, endpoint.device, endpoint.interfaces.at(0).address);
   for (const std::size_t host : all) enrol(host, responses[host]);
   std::map<IpAddress, const RosterNic*> owners;
   for (const RosterNic& nic : nics_) {
@@ -49,14 +64,18 @@ Roster::Roster(const Fleet& fleet, std::span<const EndpointInfo> remembered)
         name_of(fleet.cluster().probe.transport)));
 }
 
+Roster::~Roster() {
+  if (search_.valid()) fleet_.cancel();
+}
+
 void Roster::enrol(std::size_t host, const rpc::Response& response) {
   const std::string& name = fleet_.cluster().hosts[host].name;
+  if (hosts_[host].nics.empty() && fleet_.cluster().hosts[host].devices)
+    hosts_[host].lack = response.error();
   if (!response.error().empty())
     return log_warning(fmt::format("going on without {}: {}", name, response.error()));
   for (const std::string& problem : response.description().problems())
     log_warning(fmt::format("{}: {}; `fabricscope doctor` says more", name, problem));
-  for (const rpc::Nic& nic : response.description().nics())
-    add_nic(host, nic.device(), nic.address());
   update(host, response.description());
 }
 
@@ -72,6 +91,8 @@ void Roster::add_nic(std::size_t host, const std::string& device, const std::str
 void Roster::update(std::size_t host, const rpc::Description& description) {
   hosts_[host].is_up = true;
   hosts_[host].incarnation = description.incarnation();
+  hosts_[host].lack = description.problems().empty() ? "" : description.problems(0);
+  for (const rpc::Nic& nic : description.nics()) add_nic(host, nic.device(), nic.address());
   for (const std::size_t index : hosts_[host].nics) {
     RosterNic& nic = nics_[index];
     nic.state.reset();
@@ -107,9 +128,12 @@ void Roster::refresh() {
   const auto now = std::chrono::steady_clock::now();
   if (search_.valid() || now < next_search_) return;
   sought_.clear();
+  const bool seeks_lacks = now >= next_lack_search_;
+  if (seeks_lacks) next_lack_search_ = now + lack_search_interval;
   for (std::size_t host = 0; host < hosts_.size(); ++host) {
     const auto& own = hosts_[host].nics;
-    if (!std::all_of(own.begin(), own.end(), [&](std::size_t nic) { return is_ready(nic); }))
+    if ((seeks_lacks && !hosts_[host].lack.empty()) ||
+        !std::all_of(own.begin(), own.end(), [&](std::size_t nic) { return is_ready(nic); }))
       sought_.push_back(host);
   }
   if (sought_.empty()) return;
@@ -119,6 +143,17 @@ void Roster::refresh() {
   finish_search(is_first_try ? search_wait : search_wait / 5);
 }
 
+std::vector<rpc::Response> Roster::ask_fleet(std::vector<HostRequest> requests,
+                                             std::chrono::milliseconds work) const {
+  if (!heeds_stop_) return fleet_.ask(std::move(requests), work);
+  auto answers =
+      std::async(std::launch::async, [&] { return fleet_.ask(std::move(requests), work); });
+  while (!wait_for_stop({}))
+    if (answers.wait_for(stop_poll_time) == std::future_status::ready) return answers.get();
+  fleet_.cancel();
+  throw Stopped();
+}
+
 std::vector<rpc::Response> Roster::ask(std::vector<HostRequest> requests,
                                        std::chrono::milliseconds work) {
   std::vector<std::size_t> asked;
@@ -126,7 +161,7 @@ std::vector<rpc::Response> Roster::ask(std::vector<HostRequest> requests,
     request.request.set_incarnation(incarnation(request.host));
     asked.push_back(request.host);
   }
-  std::vector<rpc::Response> responses = fleet_.ask(std::move(requests), work);
+  std::vector<rpc::Response> responses = ask_fleet(std::move(requests), work);
   for (std::size_t i = 0; i < responses.size(); ++i) {
     if (responses[i].error().empty() || !std::exchange(hosts_[asked[i]].is_up, false)) continue;
     next_search_ = {};

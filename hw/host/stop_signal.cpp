@@ -12,6 +12,7 @@ namespace {
 
 /// A signal handler can reach nothing but a global.
 std::atomic<int> stop_event = -1;
+std::atomic<bool> has_hung_up = false;
 
 void note_stop(int /*signal*/) { eventfd_write(stop_event, 1); }
 
@@ -34,6 +35,17 @@ StopSignal::~StopSignal() {
 }
 
 bool StopSignal::wait_for(std::chrono::milliseconds time) const { return wait_for_stop(time); }
+
+ReloadSignal::ReloadSignal() {
+  struct sigaction action {};
+  action.sa_handler = [](int /*signal*/) { has_hung_up = true; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGHUP, &action, &earlier_);
+}
+
+ReloadSignal::~ReloadSignal() { sigaction(SIGHUP, &earlier_, nullptr); }
+
+bool ReloadSignal::take() { return has_hung_up.exchange(false); }
 
 bool wait_for_stop(std::chrono::nanoseconds time) {
   using Clock = std::chrono::steady_clock;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <exception>
 
 namespace fabricscope::hw {
 
@@ -21,6 +22,24 @@ class StopSignal {
   struct sigaction earlier_interrupt_ {};
   struct sigaction earlier_terminate_ {};
 };
+
+/// While it lives, SIGHUP only asks for something to be read again. At most one may exist.
+class ReloadSignal {
+ public:
+  ReloadSignal();
+  ~ReloadSignal();
+  ReloadSignal(const ReloadSignal&) = delete;
+  ReloadSignal& operator=(const ReloadSignal&) = delete;
+
+  /// Whether one has come since the last call.
+  bool take();
+
+ private:
+  struct sigaction earlier_ {};
+};
+
+/// Work was given up because a StopSignal has noted a signal.
+class Stopped : public std::exception {};
 
 /// Sleeps for this time, or until a StopSignal has noted a signal, and says whether one has.
 bool wait_for_stop(std::chrono::nanoseconds time);

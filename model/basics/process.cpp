@@ -90,7 +90,7 @@ ProcessResult run_process(const ProcessSpec& spec) {
   while (waitpid(child, &status, WNOHANG) == 0) {
     const bool is_flooding =
         size_of(streams[1]) + size_of(streams[2]) > 16 * spec.output_limit_bytes;
-    if (is_flooding || std::chrono::steady_clock::now() > deadline) {
+    if (is_flooding || spec.stop.stop_requested() || std::chrono::steady_clock::now() > deadline) {
       kill(-child, SIGKILL);
       // Under qemu-user, spawning returns before the child has its own group.
       kill(child, SIGKILL);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ struct ProcessSpec {
   std::chrono::milliseconds timeout{10'000};
   /// What a program prints beyond this is dropped.
   std::size_t output_limit_bytes = 1 << 20;
+  /// Ends the program before the timeout.
+  std::stop_token stop;
 };
 
 struct ProcessResult {

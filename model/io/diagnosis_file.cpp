@@ -46,6 +46,22 @@ std::int64_t read_total(const JsonValue& json, std::string_view key) {
   return value ? value->integer(0, INT64_MAX) : 0;
 }
 
+void write_stakes(JsonWriter& json, const Stakes& stakes) {
+  json.key("stakes").object([&] {
+    json.field("hosts", stakes.hosts);
+    json.field("narrowest_node", stakes.narrowest_node);
+    json.field("capacity_left", stakes.capacity_left);
+    json.field("cut_off", stakes.cut_off);
+    if (stakes.slowdown) json.field("slowdown", stakes.slowdown);
+  });
+}
+
+Stakes read_stakes(const JsonValue& json) {
+  return {read_listed_texts(json, "hosts"), json.text_or("narrowest_node"),
+          json.at("capacity_left").number(0, 1), read_listed_texts(json, "cut_off"),
+          read_estimate(json, "slowdown", max_estimate_ns)};
+}
+
 }  // namespace
 
 void write_finding_members(JsonWriter& json, const Finding& finding) {
@@ -74,6 +90,7 @@ void write_finding_members(JsonWriter& json, const Finding& finding) {
   });
   json.field("evidence", finding.evidence);
   json.field("probes", finding.probes);
+  if (finding.stakes) write_stakes(json, *finding.stakes);
 }
 
 void write_diagnosis_members(JsonWriter& json, const Diagnosis& diagnosis) {
@@ -135,6 +152,7 @@ Finding read_finding(const JsonValue& json) {
   finding.last_round = read_count_or(json, "last_round", finding.first_round);
   finding.detected_round = read_count_or(json, "detected_round", finding.first_round);
   finding.other_nodes = read_listed_texts(json, "other_nodes");
+  if (const auto stakes = json.find("stakes")) finding.stakes = read_stakes(*stakes);
   finding.probes = read_listed(json, "probes", [](const JsonValue& id) { return id.count(); });
   finding.cables = read_listed(json, "cables", [](const JsonValue& cable) {
     return Cable{cable.text_or("link"), cable.text_or("label"), read_cable_end(cable, "a"),

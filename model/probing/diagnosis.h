@@ -51,6 +51,20 @@ struct Cable {
   std::vector<std::string> shares_ports_with;
 };
 
+/// What hangs on the links or the node of an open finding. Other links that are down count as gone.
+struct Stakes {
+  /// The hosts whose traffic comes up through it.
+  std::vector<std::string> hosts;
+  /// The node below it that draining it would leave with the least of its upward capacity, and
+  /// that share.
+  std::string narrowest_node;
+  double capacity_left = 1;
+  /// The endpoints that draining it would cut off, or that it has.
+  std::vector<std::string> cut_off;
+  /// A workload's simulated time with this fault, over its time without.
+  std::optional<double> slowdown;
+};
+
 /// One incident. It holds names, not ids, so that it makes sense without its topology.
 struct Finding {
   /// Counts up within a run, and stays while the incident's other members are revised.
@@ -83,8 +97,10 @@ struct Finding {
   std::vector<std::string> evidence;
   /// Some of the probes that showed the fault, ascending.
   std::vector<ProbeId> probes;
-  /// Nodes that the evidence cannot tell from `node`. Each is as likely as it is.
+  /// Nodes that the evidence cannot tell from `node`. Each is as likely as it is. For an agent that
+  /// is down, the other silent endpoints of its host.
   std::vector<std::string> other_nodes;
+  std::optional<Stakes> stakes;
 };
 
 /// Something that is odd, or that limits what was seen, but is no fault.

@@ -79,6 +79,8 @@ struct CounterSample {
   std::optional<double> rate_gbps;
   /// Set for a switch's port, in place of `endpoint`.
   std::string switch_name;
+  /// The frames that arrived, where they are counted.
+  std::optional<std::uint64_t> received_count;
 };
 
 /// When the packets of one batch of probes are sent, and how long each may take.

@@ -32,4 +32,14 @@ struct RoundRecord {
   std::vector<CounterRecord> counters;
 };
 
+/// Earlier rounds, from which a run goes on.
+struct StoredRounds {
+  /// Every probe that the rounds measured.
+  Plan plan;
+  /// Ascending. The first holds all of the plan's probes.
+  std::vector<RoundRecord> rounds;
+  /// Above every id ever given, so that none gets a second meaning.
+  ProbeId next_probe_id = 0;
+};
+
 }  // namespace fabricscope

@@ -3,19 +3,19 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <map>
+#include <algorithm>
 
 #include "analysis/diagnosis/wording.h"
-#include "hw/cluster/cluster_file.h"
-#include "hw/control/controller.h"
-#include "hw/host/stop_signal.h"
 #include "model/basics/log.h"
 #include "model/basics/text.h"
 #include "model/io/diagnosis_file.h"
-#include "scenarios/discover/discover_fabric.h"
+#include "scenarios/live/cluster_link.h"
 #include "scenarios/live/live_metrics.h"
+#include "scenarios/live/status_site.h"
+#include "scenarios/live/workload_cost.h"
 #include "scenarios/run/probe_run.h"
 #include "scenarios/run/run_file.h"
+#include "scenarios/watch/edited_fabric.h"
 #include "topologies/routing/make_fabric.h"
 
 namespace fabricscope {
@@ -44,16 +44,6 @@ void fit_to_cluster(Scenario& scenario, const hw::ProbeSettings& settings, bool 
   if (!monitor.rounds && !forever) monitor.rounds = settings.rounds;
 }
 
-std::vector<EndpointInfo> endpoints_of(const Topology& topology) {
-  std::vector<EndpointInfo> endpoints;
-  for (const NodeId id : topology.endpoints()) {
-    const Node& node = topology.node(id);
-    if (!node.addresses.empty())
-      endpoints.push_back({node.name, node.server, node.device, {{0, node.addresses.front()}}});
-  }
-  return endpoints;
-}
-
 std::string finding_line(std::string_view event, const Finding& finding, std::uint32_t round,
                          Instant time) {
   return single_line(json_object([&](JsonWriter& json) {
@@ -72,11 +62,17 @@ class LiveRun {
   LiveRun(Scenario scenario, const LiveOptions& options)
       : scenario_(std::move(scenario)),
         options_(options),
-        cluster_(hw::load_cluster(options.cluster_file, options.backend)),
+        link_(options.cluster_file, options.backend),
         records_{scenario_.fabric.topology} {
-    fit_to_cluster(scenario_, cluster_.probe, options.forever);
+    fit_to_cluster(scenario_, link_.cluster().probe, options.forever);
     if (options.lldp_folder) records_.lldp = read_lldp_folder(*options.lldp_folder);
-    if (options.metrics_address) metrics_.emplace(*options.metrics_address);
+    if (options.switch_counters_url)
+      link_.add_switch_counters(
+          *options.switch_counters_url,
+          options.switch_queries_file
+              ? hw::read_switch_queries(JsonValue::read(*options.switch_queries_file))
+              : hw::SwitchQueries());
+    if (options.metrics_address) site_.emplace(*options.metrics_address);
     if (options.output) make_directory(*options.output);
     std::optional<std::string> history_file = options.history_file;
     if (!history_file && options.forever && options.output)
@@ -90,130 +86,148 @@ class LiveRun {
   }
 
   LiveResult run() {
-    const auto known = history_ ? history_->topology() : nullptr;
-    hw::Controller controller(cluster_, known ? endpoints_of(*known) : std::vector<EndpointInfo>());
-    const Fabric fabric = known ? recall(*known, controller) : discover_cluster(controller);
-    if (options_.link) scenario_.monitor.focus = fabric.topology->link_named(*options_.link);
+    std::optional<hw::ReloadSignal> reload;
+    if (options_.forever) reload.emplace();
+    FabricWatch watch(first_fabric(), link_, scenario_, history_ ? &*history_ : nullptr);
+    if (options_.workload) {
+      cost_.emplace(*options_.workload, watch.fabric().topology);
+      watch.on_finding([&](Finding& finding) {
+        cost_->amend(finding, watch.fabric().topology, watch.finished());
+      });
+    }
     std::optional<RunFiles> files;
-    if (options_.output && !history_) files.emplace(fabric, scenario_);
-
-    std::optional<hw::StopSignal> stop;
-    const auto before_rounds = [&](CheckedMonitor& monitor) {
-      if (known) resume(monitor, fabric);
-      if (!doubts_.empty())
-        monitor.add_note(
-            {"incomplete", "the discovered wiring may be incomplete: " + join(doubts_, "; ")});
-      stop.emplace();
-      log_info(fmt::format("probing {}", count_of(fabric.topology->link_count(), "link")));
-    };
-    const auto after_round = [&](const RoundReport& report, const CheckedMonitor& monitor) {
-      if (files) files->add(report.record);
-      take_round(report, monitor, controller);
-      return !stop->wait_for({});
-    };
-    Diagnosis diagnosis = probe_fabric(fabric, standing_plan(scenario_, fabric), controller,
-                                       scenario_, {before_rounds, after_round});
-    LiveResult result{std::move(diagnosis), scenario_.monitor.focus};
+    if (options_.output && !history_) files.emplace(watch.fabric(), scenario_);
+    const hw::StopSignal stop;
+    log_info(fmt::format("probing {}", count_of(watch.fabric().topology->link_count(), "link")));
+    try {
+      while (!watch.finished() && (round_count_ == 0 || !stop.wait_for({}))) {
+        link_.set_topology(watch.fabric().topology);
+        if (reload && link_.reload(reload->take())) watch.reconnect();
+        // The results need one whole round.
+        if (round_count_ > 0) link_.controller().heed_stop();
+        watch.retire(link_.cluster().retired_links);
+        const WatchedRound round = watch.run_round();
+        if (files) files->add(round.report.record);
+        take_round(round, watch);
+      }
+    } catch (const hw::Stopped&) {
+      log_debug("the round under way is left out");
+    }
+    LiveResult result{diagnosis_, scenario_.monitor.focus, is_blind()};
     if (options_.output) {
-      result.files = files ? files->take() : stored_files(fabric).take();
-      result.files.add_json("run.json", run_json(scenario_, name_of(cluster_.probe.transport)));
+      result.files = files ? files->take() : stored_files().take();
+      result.files.add_json("run.json", run_text());
     }
     return result;
   }
 
  private:
-  Fabric discover_cluster(ProbeBackend& backend) {
-    log_info("discovering the fabric of " + count_of(backend.endpoints().size(), "NIC"));
-    const DiscoveredFabric found =
-        survey_fabric(backend, {.seed = scenario_.monitor.seed}, records_);
+  /// A fresh discovery would not see a link that is down now, and would forget it.
+  Fabric first_fabric() {
+    const auto known = history_ ? history_->topology() : nullptr;
+    link_.connect(known);
+    if (known)
+      log_info(fmt::format("resuming after round {}, with the history's wiring and names",
+                           history_->span().last_round));
+    Fabric fabric = known ? make_fabric(*known) : discover_cluster();
+    if (options_.link) scenario_.monitor.focus = fabric.topology->link_named(*options_.link);
+    link_.set_topology(fabric.topology);
+    return fabric;
+  }
+
+  Fabric discover_cluster() {
+    log_info("discovering the fabric of " + count_of(link_.endpoints().size(), "NIC"));
+    const DiscoveredFabric found = survey_fabric(link_, {.seed = scenario_.monitor.seed}, records_);
     for (const CablingDifference& difference : found.differences) log_warning(describe(difference));
     if (!found.complete) doubts_ = found.warnings;
-    if (history_) history_->start(found.fabric.topology);
-    return found.fabric;
+    return records_.expected && !scenario_.plan_file ? with_planned_links(found, *records_.expected)
+                                                     : found.fabric;
   }
 
-  /// A fresh discovery would not see a link that is down now, and would forget it.
-  static Fabric recall(const Topology& known, ProbeBackend& backend) {
-    log_info("the fabric and its names come from the history; a new history discovers them afresh");
-    std::vector<std::string> strangers;
-    for (const EndpointInfo& endpoint : backend.endpoints())
-      if (!known.find_node(endpoint.name)) strangers.push_back(endpoint.name);
-    if (!strangers.empty())
-      log_warning(fmt::format("the history lacks {}, such as {}; start a new one to probe them",
-                              count_of(strangers.size(), "NIC"), strangers.front()));
-    return make_fabric(known);
+  std::string run_text() const {
+    return run_json(scenario_, name_of(link_.cluster().probe.transport));
   }
 
-  void resume(CheckedMonitor& monitor, const Fabric& fabric) {
-    if (!history_) return;
-    StoredRounds stored = history_->latest_rounds(resume_round_count);
-    stored.plan.topology = fabric.topology;
-    const std::vector<Finding> findings = history_->findings();
-    monitor.resume(stored.plan, stored.rounds, findings);
-    for (const Finding& finding : findings)
-      if (finding.open) incidents_[finding.id] = finding;
-    log_info(fmt::format("resuming after round {}", history_->span().last_round));
+  bool is_blind() const {
+    if (scenario_.monitor.focus) return !diagnosis_.links.at(*scenario_.monitor.focus).loss_rate;
+    return !scenario_.plan_file &&
+           (!unprobed_nodes(diagnosis_).empty() ||
+            std::ranges::count(diagnosis_.notes, "not_crossed", &Note::kind) > 0);
   }
 
-  /// The incidents that were open in this round, as they stand at its end.
-  std::vector<Finding> current_incidents(const RoundReport& report, const Diagnosis& diagnosis) {
-    for (const Finding& finding : diagnosis.findings)
-      if (incidents_.contains(finding.id)) incidents_[finding.id] = finding;
-    for (const auto* changed : {&report.opened, &report.revised, &report.cleared})
-      for (const Finding& finding : *changed) incidents_[finding.id] = finding;
-    std::vector<Finding> current;
-    for (const auto& [id, finding] : incidents_) current.push_back(finding);
-    std::erase_if(incidents_, [](const auto& entry) { return !entry.second.open; });
-    return current;
-  }
-
-  void take_round(const RoundReport& report, const CheckedMonitor& monitor,
-                  const hw::Controller& controller) {
-    const Instant time = controller.now();
-    const std::uint32_t round = report.record.round;
-    // Findings go out before the round is stored: a crash between may repeat one, but loses none.
+  void announce(const WatchedRound& round) const {
+    const RoundReport& report = round.report;
+    const std::uint32_t number = report.record.round;
+    for (const WiringChange& change : round.changes)
+      log_info(fmt::format("round {}: wiring: {}", number, change.summary));
     for (const auto& [event, findings] : {std::pair{"opened", &report.opened},
                                           {"revised", &report.revised},
                                           {"cleared", &report.cleared}})
       for (const Finding& finding : *findings) {
-        log_info(fmt::format("round {}: {}: {}", round, event, headline(finding)));
-        if (options_.on_finding) options_.on_finding(finding_line(event, finding, round, time));
+        log_info(fmt::format("round {}: {}: {}", number, event, headline(finding)));
+        if (options_.on_finding)
+          options_.on_finding(finding_line(event, finding, number, round.end));
       }
-    if (history_ || metrics_) {
-      const Diagnosis diagnosis = monitor.diagnosis();
-      const std::vector<Finding> findings = current_incidents(report, diagnosis);
-      if (history_) history_->append(report.record, time, findings, diagnosis.links);
-      if (history_ && metrics_ && (baselines_.empty() || round % rounds_between_baselines == 0))
-        baselines_ = history_->baseline_delays_ns();
-      if (metrics_)
-        metrics_->publish(monitoring_metrics({diagnosis, findings, baselines_, cluster_.hosts,
-                                              controller.agents_up(), round, time}));
-    }
-    ++round_count_;
-    log_debug(fmt::format("round {} is done", round));
   }
 
-  RunFiles stored_files(const Fabric& fabric) const {
-    RunFiles files(fabric, scenario_);
+  void take_round(const WatchedRound& round, FabricWatch& watch) {
+    announce(round);
+    watch.store(round);
+    fabric_ = watch.fabric();
+    diagnosis_ = watch.diagnosis();
+    change_count_ += round.changes.size();
+    std::ranges::move(link_.notes(), std::back_inserter(diagnosis_.notes));
+    // Once the wiring has changed, what does not fit it has a note of its own.
+    if (!doubts_.empty() && change_count_ == 0)
+      diagnosis_.notes.push_back(
+          {"incomplete", "the discovered wiring may be incomplete: " + join(doubts_, "; ")});
+    if (site_) publish(round, watch);
+    ++round_count_;
+    log_debug(fmt::format("round {} is done", round.report.record.round));
+  }
+
+  void publish(const WatchedRound& round, const FabricWatch& watch) {
+    const std::uint32_t number = round.report.record.round;
+    if (history_ &&
+        (baselines_.empty() || !round.changes.empty() || number % rounds_between_baselines == 0))
+      baselines_ = history_->baseline_delays_ns();
+    const Duration interval = scenario_.monitor.round_interval;
+    const hw::SwitchCounters* switches = link_.switch_counters();
+    site_->publish(
+        {watch.recent_rounds(), diagnosis_,
+         monitoring_metrics(
+             {*fabric_.topology, diagnosis_, watch.incidents(), baselines_, link_.cluster().hosts,
+              link_.controller().agents_up(), number, round.end, round.end - round.report.start,
+              interval, watch.overrun_count(), change_count_,
+              switches != nullptr ? std::optional(switches->port_count()) : std::nullopt}),
+         run_text(), interval});
+  }
+
+  /// They hold the rounds that the diagnosis counts, those of an earlier process too.
+  RunFiles stored_files() const {
+    RunFiles files(fabric_, scenario_);
     if (!history_) return files;
     const std::uint32_t count =
-        options_.forever ? std::min(round_count_, exported_round_limit) : round_count_;
+        options_.forever ? exported_round_limit : std::max(round_count_, diagnosis_.round_count);
     for (const RoundRecord& record : history_->latest_rounds(count).rounds) files.add(record);
     return files;
   }
 
   Scenario scenario_;
   const LiveOptions& options_;
-  hw::Cluster cluster_;
+  ClusterLink link_;
   CablingRecords records_;
   /// What discovery left open.
   std::vector<std::string> doubts_;
-  std::optional<hw::MetricsServer> metrics_;
+  std::optional<StatusSite> site_;
   std::optional<History> history_;
-  /// The open ones, by id.
-  std::map<std::uint32_t, Finding> incidents_;
+  std::optional<WorkloadCost> cost_;
+  /// As of the last whole round.
+  Fabric fabric_;
+  Diagnosis diagnosis_;
   std::vector<std::optional<double>> baselines_;
   std::uint32_t round_count_ = 0;
+  std::uint64_t change_count_ = 0;
 };
 
 }  // namespace

@@ -27,6 +27,11 @@ struct LiveOptions {
   Retention retention;
   /// Where Prometheus may scrape.
   std::optional<std::string> metrics_address;
+  /// The Prometheus server that has the switches' counters, and the file of its queries.
+  std::optional<std::string> switch_counters_url;
+  std::optional<std::string> switch_queries_file;
+  /// The workload whose slowdown findings state.
+  std::optional<std::string> workload;
   /// Takes a line of JSON whenever a finding opens, changes or clears.
   std::function<void(std::string_view)> on_finding;
 };
@@ -34,6 +39,8 @@ struct LiveOptions {
 struct LiveResult {
   Diagnosis diagnosis;
   std::optional<LinkId> focus;
+  /// Some NIC or link that the run was meant to probe, it did not.
+  bool is_blind = false;
   /// The recording and run.json, for the caller to write. Empty without `output`.
   RunResultFiles files;
 };

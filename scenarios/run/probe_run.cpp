@@ -19,11 +19,7 @@ namespace {
 
 void warn_of_unprobed_links(const Fabric& fabric, std::span<const PlannedProbe> probes) {
   const Topology& topology = *fabric.topology;
-  const planning::ProbeSpace space(fabric);
-  std::vector<bool> is_crossed(topology.link_count());
-  for (const PlannedProbe& probe : probes)
-    space.for_each_arc(probe,
-                       [&](ArcId arc, planning::Chance) { is_crossed[link_of(arc)] = true; });
+  const std::vector<bool> is_crossed = planning::ProbeSpace(fabric).crossed_links(probes);
   std::vector<std::string> names;
   for (LinkId link = 0; link < topology.link_count(); ++link)
     if (!is_crossed[link] && topology.link(link).bundle.empty())
@@ -31,19 +27,6 @@ void warn_of_unprobed_links(const Fabric& fabric, std::span<const PlannedProbe> 
   if (!names.empty())
     log_warning(fmt::format("no probe crosses {}, so a fault there would go unseen: {}",
                             count_of(names.size(), "link"), some_of(names)));
-}
-
-Plan bound_plan(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
-                const Scenario& scenario) {
-  Binding binding =
-      Binder(fabric, backend, scenario.planning)
-          .bind_plan(plan, scenario.plan_file ? PlannedPaths::kept : PlannedPaths::traded);
-  if (binding.probes.empty())
-    throw RunError(
-        "no probe could be bound: no trace followed a planned path. Check that the "
-        "switches answer traces, and that the fabric is the one being probed");
-  warn_of_unprobed_links(fabric, binding.probes);
-  return {fabric.topology, std::move(binding.probes)};
 }
 
 /// Of the first round, whose standing probes have the lowest ids.
@@ -74,22 +57,25 @@ Plan standing_plan(const Scenario& scenario, const Fabric& fabric) {
   return plan;
 }
 
+Plan bound_plan(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
+                const Scenario& scenario, bool keeps_paths) {
+  Binding binding = Binder(fabric, backend, scenario.planning)
+                        .bind_plan(plan, keeps_paths ? PlannedPaths::kept : PlannedPaths::traded);
+  if (binding.probes.empty())
+    throw RunError(
+        "no probe could be bound: no trace followed a planned path. Check that the "
+        "switches answer traces, and that the fabric is the one being probed");
+  warn_of_unprobed_links(fabric, binding.probes);
+  return {fabric.topology, std::move(binding.probes)};
+}
+
 Diagnosis probe_fabric(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
                        const Scenario& scenario, const RunHooks& hooks) {
-  std::optional<Progress> progress;
   CheckedMonitor monitor(fabric, backend, scenario.monitor, [&](ProbeBackend& checked) {
-    progress.reset();
-    Plan bound = bound_plan(fabric, plan, checked, scenario);
-    if (!scenario.monitor.forever)
-      progress.emplace("probing", "round", planned_round_count(bound, scenario.monitor));
-    return bound;
+    return bound_plan(fabric, plan, checked, scenario, scenario.plan_file.has_value());
   });
-  if (hooks.before_rounds) hooks.before_rounds(monitor);
-  while (!monitor.finished()) {
-    const RoundReport report = monitor.run_round();
-    if (progress) progress->advance();
-    if (hooks.after_round && !hooks.after_round(report, monitor)) break;
-  }
+  hooks.before_rounds();
+  while (!monitor.finished()) hooks.after_round(monitor.run_round());
   return monitor.diagnosis();
 }
 

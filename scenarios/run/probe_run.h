@@ -15,17 +15,21 @@ namespace fabricscope {
 /// a fabric in which nothing can be probed.
 Plan standing_plan(const Scenario& scenario, const Fabric& fabric);
 
+/// The plan with its source ports. Unless it keeps its paths, a probe may take any that tells as
+/// much. Throws RunError where no probe can be bound.
+Plan bound_plan(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
+                const Scenario& scenario, bool keeps_paths);
+
 struct RunHooks {
   /// Called once the plan is bound, just before the first round.
-  std::function<void(CheckedMonitor&)> before_rounds;
-  /// Called after each round. False ends the run.
-  std::function<bool(const RoundReport&, const CheckedMonitor&)> after_round;
+  std::function<void()> before_rounds;
+  std::function<void(const RoundReport&)> after_round;
 };
 
-/// Binds a plan by tracing and monitors the fabric through any backend. Keeps no records: hooks do.
-/// Throws RunError where no probe can be bound.
+/// Binds a plan by tracing and monitors a fabric whose wiring stays as it is. Keeps no records:
+/// hooks do.
 Diagnosis probe_fabric(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
-                       const Scenario& scenario, const RunHooks& hooks = {});
+                       const Scenario& scenario, const RunHooks& hooks);
 
 /// Collects the rounds of a run, for the files from which `diagnose` replays it.
 class RunFiles {

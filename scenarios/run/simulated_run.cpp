@@ -102,18 +102,17 @@ JobHistory run_rounds(const Scenario& scenario, const Plan& plan, const Script& 
   Duration round_end{};
   std::uint32_t overrun_count = 0;
   RunHooks hooks;
-  hooks.before_rounds = [&](CheckedMonitor&) {
+  hooks.before_rounds = [&] {
     origin = round_end = world.now();
     world.inject(script.faults);
     jobs.emplace(world, script.traffic);
   };
-  hooks.after_round = [&](const RoundReport& report, const CheckedMonitor&) {
+  hooks.after_round = [&](const RoundReport& report) {
     if (files != nullptr) files->add(report.record);
     round_end += scenario.simulator.round_interval;
     overrun_count += world.now() > round_end ? 1 : 0;
     world.engine().advance_to(round_end);
     truth.add_round(std::exchange(world.readings().congested_links, {}));
-    return true;
   };
   run.diagnosis = probe_fabric(scenario.fabric, plan, backend, scenario, hooks);
   if (overrun_count > 0 && !script.faults.empty())

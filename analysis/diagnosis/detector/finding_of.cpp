@@ -4,11 +4,14 @@
 #include <cmath>
 
 #include "model/graph/ports.h"
+#include "model/graph/unseen.h"
 
 namespace fabricscope::diagnosing {
 namespace {
 
 constexpr std::size_t cited_probe_limit = 16;
+/// A link that was never seen may be a mistake of the plan, or one that routing does not use.
+constexpr double unseen_confidence = 0.9;
 
 Cable cable_of(const Topology& topology, LinkId id) {
   const Link& link = topology.link(id);
@@ -44,6 +47,10 @@ Finding describe_verdict(const Context& context, const Verdict& verdict) {
   }
   if (links.size() == 1 && !topology.link(links[0]).bundle.empty())
     finding.evidence.emplace_back("it may stand for several cables that traces cannot tell apart");
+  if (std::ranges::any_of(links, [&](LinkId link) { return is_unseen(topology.link(link)); })) {
+    finding.evidence.emplace_back("it is in the cabling plan, and no trace has ever shown it");
+    finding.confidence = std::min(finding.confidence, unseen_confidence);
+  }
   if (verdict.node) {
     finding.node = topology.node(*verdict.node).name;
     finding.location = topology.node(*verdict.node).location;

@@ -11,8 +11,6 @@
 namespace fabricscope::diagnosing {
 namespace {
 
-constexpr std::size_t past_limit = 10'000;
-
 bool is_same_fault(const Verdict& a, const Verdict& b) {
   return family_of(a) == family_of(b) && share_place(a, b);
 }
@@ -98,8 +96,13 @@ void Incidents::follow_outages(Incident& incident, Verdict& verdict) const {
                            !verdict.probes.empty();
     incident.outage_count += was_up || came_back ? 1 : 0;
     ++incident.down_round_count;
+    incident.lossy_run_count = 0;
   } else if (verdict.last == now_) {
     ++incident.lossy_round_count;
+    // It is back and loses packets, however long it was down before.
+    if (++incident.lossy_run_count >= tuning_.first_hold_rounds)
+      incident.lossy_round_count =
+          std::max(incident.lossy_round_count, incident.down_round_count + 1);
   }
   incident.state = state;
   if (verdict.node) return;
@@ -202,7 +205,7 @@ void Incidents::clear_quiet(IncidentChanges& changes) {
     if (is_over(incident)) past_.push_back(incident.finding);
   }
   std::erase_if(recent_, is_over);
-  while (past_.size() > past_limit) past_.pop_front();
+  while (past_.size() > past_limit_) past_.pop_front();
 }
 
 IncidentChanges Incidents::update(Tick now, RoundStamp stamp, std::vector<Verdict> verdicts) {
@@ -271,8 +274,10 @@ std::vector<NodeId> Incidents::silent_endpoints(std::uint32_t round_count) const
   std::vector<NodeId> endpoints;
   for (const Incident& incident : recent_)
     if (incident.verdict.symptom == Symptom::silence && incident.supported == now_ &&
-        now_ + 1 - incident.opened >= round_count)
+        now_ + 1 - incident.opened >= round_count) {
       endpoints.push_back(incident.verdict.node.value_or(0));
+      std::ranges::copy(incident.verdict.other_nodes, std::back_inserter(endpoints));
+    }
   std::ranges::sort(endpoints);
   return endpoints;
 }

@@ -41,6 +41,9 @@ class Incidents {
   std::vector<NodeId> silent_endpoints(std::uint32_t round_count) const;
   /// Takes over the ids and the starts of what an earlier process reported.
   void adopt(std::span<const Finding> reported);
+  /// Lower ids are those of incidents, and higher ones those of suspects.
+  std::uint32_t next_id() const { return next_id_; }
+  void limit_cleared(std::size_t count) { past_limit_ = count; }
 
  private:
   enum class LinkState { up, dead, detoured };
@@ -55,6 +58,8 @@ class Incidents {
     /// Rounds in which it lost everything, and only some.
     std::uint32_t down_round_count = 0;
     std::uint32_t lossy_round_count = 0;
+    /// The latter, since the last of the former.
+    std::uint32_t lossy_run_count = 0;
     std::uint32_t hold_rounds = 0;
   };
 
@@ -77,6 +82,7 @@ class Incidents {
   /// Open, or cleared so lately that they may reopen.
   std::vector<Incident> recent_;
   std::deque<Finding> past_;
+  std::size_t past_limit_ = 10'000;
   std::vector<Verdict> suspects_;
   std::uint32_t next_id_ = 0;
 };

@@ -186,6 +186,13 @@ void FollowUps::identify(PlannedProbe& probe) {
   probe.id = known->second;
 }
 
+std::vector<ProbeId> FollowUps::ids() const {
+  std::vector<ProbeId> ids;
+  ids.reserve(ids_.size());
+  for (const auto& [key, id] : ids_) ids.push_back(id);
+  return ids;
+}
+
 void FollowUps::bind(std::span<PlannedProbe> probes, const StageLimits& limits) {
   if (std::ranges::all_of(probes, has_ports)) return;
   limits.has_lost_paths ? prober_.bind_and_verify(probes) : prober_.binder().bind(probes);

@@ -36,6 +36,8 @@ class FollowUps {
   Batch run_stage(const StageLimits& limits);
   /// Sends trains of `longest_train` packets along these probes, binding those without ports.
   Batch send_all(std::span<const PlannedProbe> probes, const StageLimits& limits);
+  /// Of the probes that it may send again.
+  std::vector<ProbeId> ids() const;
 
  private:
   struct Wish {

@@ -114,11 +114,8 @@ std::vector<PlannedProbe> probes_across_lost_links(const Plan& plan, Prober& pro
   const Topology& topology = *prober.fabric().topology;
   const Capabilities capabilities = prober.backend().capabilities();
   if (!capabilities.can_trace || !capabilities.can_steer) return {};
-  std::vector<bool> is_crossed(topology.link_count());
-  const planning::ProbeSpace space(prober.fabric());
-  for (const PlannedProbe& probe : plan.probes)
-    space.for_each_arc(probe,
-                       [&](ArcId arc, planning::Chance) { is_crossed[link_of(arc)] = true; });
+  const std::vector<bool> is_crossed =
+      planning::ProbeSpace(prober.fabric()).crossed_links(plan.probes);
   // An endpoint that the plan leaves out may have no agent, so its links prove nothing.
   std::vector<bool> is_absent(topology.node_count());
   for (const NodeId node : topology.endpoints()) is_absent[node] = true;

@@ -391,6 +391,21 @@ std::vector<PlannedProbe> StandingProbes::across(LinkId link, Footprints& footpr
   return probes;
 }
 
+std::vector<PlannedProbe> StandingProbes::planned() const {
+  std::vector<PlannedProbe> probes;
+  for (const Slot& slot : slots_)
+    if (!slot.is_substitute && slot.probe.role == ProbeRole::standing) probes.push_back(slot.probe);
+  std::ranges::sort(probes, {}, &PlannedProbe::id);
+  return probes;
+}
+
+std::vector<ProbeId> StandingProbes::ids() const {
+  std::vector<ProbeId> ids;
+  ids.reserve(slots_.size());
+  for (const Slot& slot : slots_) ids.push_back(slot.probe.id);
+  return ids;
+}
+
 bool StandingProbes::has_lost_paths() const {
   return std::ranges::count(slots_, PathState::lost, &Slot::state) > 0;
 }

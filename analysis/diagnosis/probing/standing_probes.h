@@ -36,6 +36,9 @@ class StandingProbes {
   std::vector<PlannedProbe> twins_of_dead_flows() const;
   /// The bound round trips whose packets all cross a link, as follow-ups.
   std::vector<PlannedProbe> across(LinkId link, Footprints& footprints) const;
+  /// Less witnesses and substitutes, by ascending id.
+  std::vector<PlannedProbe> planned() const;
+  std::vector<ProbeId> ids() const;
   bool has_lost_paths() const;
   /// In packets, with replies.
   double round_cost() const;

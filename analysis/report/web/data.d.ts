@@ -74,6 +74,14 @@ interface FindingData {
   probes: number[];
   headline: string;
   advice: string;
+  at_stake: string[];
+}
+
+interface LiveData {
+  round: number;
+  edition: string;
+  age_ns: number;
+  round_interval_ns: number;
 }
 
 type EstimateData = Record<
@@ -105,6 +113,7 @@ interface RunData {
   fabric: FabricData;
   coverage?: CoverageData;
   findings: FindingData[];
+  live?: LiveData;
   unwatched: string[];
   notes: string[];
   estimates: EstimateData;

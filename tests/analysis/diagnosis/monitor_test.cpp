@@ -38,7 +38,8 @@ TEST(Monitor, ResumesAnIncidentWithItsIdAndStartFromTheLatestRounds) {
   }
 
   Monitor second(backend.fabric(), plan, backend, {.forever = true});
-  second.resume(stored, std::span(rounds).last(4), first.diagnosis().findings);
+  second.resume({stored, {rounds.end() - 4, rounds.end()}, stored.probes.back().id + 1},
+                first.diagnosis().findings);
   const RoundReport report = second.run_round();
   EXPECT_EQ(report.record.round, 12);
   EXPECT_GT(report.record.probes.front().id, stored.probes.back().id);

@@ -6,6 +6,7 @@ import {table} from "report/common/table.js";
 import {coverageColouring, probeLoadColouring, trafficColouring} from "report/map/colourings.js";
 import {FabricExplorer} from "report/map/explorer.js";
 import {healthColouring, locateFindings} from "report/pages/health.js";
+import {liveStatus} from "report/pages/live.js";
 import {Evidence} from "report/probes/evidence.js";
 
 const maxCardCount = 6;
@@ -46,6 +47,7 @@ function findingCard(incident, explorer) {
         linkButton(finding.headline, () => explorer.reveal(incident)),
       ),
       html("p", {}, finding.advice),
+      finding.at_stake.length > 0 && note(`At stake: ${finding.at_stake.join("; ")}.`),
       html(
         "details",
         {class: "note"},
@@ -207,6 +209,7 @@ export function runPage(data) {
 
   const {score} = data;
   return [
+    data.live && liveStatus(data.live),
     incidents.length > 0 &&
       html(
         "div",

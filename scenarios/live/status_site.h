@@ -1,0 +1,51 @@
+#pragma once
+
+#include <mutex>
+
+#include "analysis/report/live_report.h"
+#include "hw/metrics/http_server.h"
+#include "hw/metrics/metrics.h"
+#include "scenarios/watch/fabric_watch.h"
+
+namespace fabricscope {
+
+/// What a monitor serves: its metrics, its report, and the wiring and diagnosis as files. Each is
+/// made only when it is asked for.
+class StatusSite {
+ public:
+  struct Status {
+    RecentRounds rounds;
+    Diagnosis diagnosis;
+    std::vector<hw::Metric> metrics;
+    std::string run_json;
+    Duration round_interval{};
+  };
+
+  /// As HttpServer.
+  explicit StatusSite(const std::string& listen);
+  /// After each round.
+  void publish(Status status);
+
+ private:
+  struct Published {
+    Status status;
+    std::uint64_t edition = 0;
+    std::chrono::steady_clock::time_point time;
+
+    LiveState state() const;
+  };
+
+  std::shared_ptr<const Published> latest();
+  std::string report(const Published& published);
+  std::vector<hw::HttpPage> pages();
+
+  std::mutex mutex_;
+  std::shared_ptr<const Published> published_;
+  /// However many readers there are, a report is made once a round at most.
+  std::mutex report_mutex_;
+  std::optional<std::uint32_t> report_round_;
+  std::string report_;
+  hw::HttpServer server_;
+};
+
+}  // namespace fabricscope
