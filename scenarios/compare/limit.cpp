@@ -66,7 +66,7 @@ std::string limit_words(const Fabric& fabric, const Study& study, const Resource
   if (metrics::is_scale_up(link)) return "the scale-up network";
   if (!is_notable) return "the endpoints' own ports";
   if (const std::string port = resources.port_name(resource); !port.empty())
-    return fmt::format("{}, which several links share", port);
+    return port + (resources.is_inner(resource) ? ", a link inside a chip" : ", a shared port");
   if (largest == capacity)
     return fmt::format("the capacity of the {}, whose mean load is {:.2f} times an endpoint's own",
                        links, capacity);
@@ -85,11 +85,12 @@ std::string all_to_all_limit(const Fabric& fabric, const Study& study,
 std::string workload_limit(const TrafficReport& report) {
   const std::vector<PhaseRow>& phases = report.result.phases;
   const auto longest = std::ranges::max_element(phases, {}, &PhaseRow::time);
-  const std::optional<ArcId> arc = longest == phases.end() ? std::nullopt : longest->bottleneck;
-  if (!arc) return "";
-  return fmt::format("the workload communicates longest in {}, whose busiest link is {}",
-                     quote(report.program.phases[longest->phase].name),
-                     report.topology.link(link_of(*arc)).name);
+  if (longest == phases.end() || longest->time == Duration::zero()) return "";
+  std::string words =
+      "the workload communicates longest in " + quote(report.program.phases[longest->phase].name);
+  if (const std::optional<ArcId> arc = longest->bottleneck)
+    words += ", whose busiest link is " + report.topology.link(link_of(*arc)).name;
+  return words;
 }
 
 }  // namespace fabricscope
