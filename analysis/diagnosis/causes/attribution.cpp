@@ -8,6 +8,7 @@
 
 #include "analysis/diagnosis/causes/signatures.h"
 #include "model/basics/text.h"
+#include "model/routing/balance.h"
 
 namespace fabricscope::diagnosing {
 namespace {
@@ -55,6 +56,11 @@ class Attribution {
     verdict_.is_unclear = signature.is_unclear;
     verdict_.certainty *= signature.certainty;
     if (!signature.doubt.empty()) note(std::string(signature.doubt));
+    if (signature.kind == FindingKind::slow_link && (signs & in_spray) != 0 &&
+        verdict_.links.size() > 1 && balance_of(topology_.data().routing) == Balance::adaptive) {
+      verdict_.certainty *= tuning_.shape.among_queues_certainty;
+      note("adaptive routing evens out a queue over these links, so this may be traffic");
+    }
     if (signature.kind == FindingKind::slow_host) {
       blame(lone_endpoint());
       verdict_.extra_delay_ns = verdict_.extra_rtt_ns;
@@ -198,7 +204,19 @@ class Attribution {
                          std::ranges::any_of(verdict_.endpoints,
                                              [&](NodeId node) { return has_other_load(node); }),
                      load_moved);
+    signs |= sign_if(is_shared && took_over_traffic(), load_moved);
     return signs | signs_of_load(signs);
+  }
+
+  /// Whether a port beside its links has lately gone down, whose traffic weights then spread over
+  /// them as one even queue.
+  bool took_over_traffic() const {
+    if (balance_of(topology_.data().routing) == Balance::even) return false;
+    return std::ranges::any_of(verdict_.links, [&](LinkId id) {
+      return history_.sum(topology_.link(id).a, std::nullopt, 0, now_).link_downs +
+                 history_.sum(topology_.link(id).b, std::nullopt, 0, now_).link_downs >
+             0;
+    });
   }
 
   /// Whether a node, or else the whole fabric, counts far more signs of queues than before the
