@@ -77,7 +77,8 @@ def test_switches_are_physical_unless_the_spec_says_otherwise(cli):
     for key, expected in (("", True), (",switches=physical", False)):
         cli.write("run.json", {"fabric": fabric + key})
         assert warns(cli.json("run", "run.json")) == expected
-        assert warns(cli.json("traffic", fabric + key, "--pattern", "pair", "--bytes", 1)) == expected
+        pair = cli.json("traffic", fabric + key, "--pattern", "pair", "--bytes", 1)
+        assert warns(pair) == expected
 
 
 @pytest.mark.parametrize("routing", ["spray", "ecmp", "weighted"])
@@ -101,6 +102,7 @@ def test_rows_that_share_a_switch_carry_traffic_as_they_do_apart(cli, routing):
     ("spine-leaf:leaves=4,spines=4,nics_per_leaf=4", "1MB", "uneven load of hashed flows"),
     # A message takes 64 / 15 hops on average, and a node has two ports.
     ("torus:dims=16", "1MB", "'cable' links, whose mean load is 4.27 times"),
+    ("sg2262-clos:chips=8,d2d_gbps=100", "1MB", "a link inside a chip"),
     ("fat-tree:endpoints=16,nics_per_server=8,scale_up_gbps=10", "1MB", "the scale-up network")])
 def test_a_sentence_names_the_limit(cli, fabric, size, words):
     args = [fabric, "--all-to-all-bytes", size, *QUICK]
@@ -125,7 +127,8 @@ def test_a_ranking_that_changes_with_the_model_is_flagged(cli):
         for model in ("flow", "frame"):
             alone = cli.json("traffic", fabric, "--pattern", "all-to-all", "--bytes", "1MB",
                              "--model", model)
-            assert row[f"model_check_{model}_gbps"] == pytest.approx(15e6 * 8 / alone["completion_ns"])
+            gbps = 15e6 * 8 / alone["completion_ns"]
+            assert row[f"model_check_{model}_gbps"] == pytest.approx(gbps)
     assert result["ranking_changes"] == [
         {"figure": "all-to-all", "cause": "network model", "pairs": [fabrics]}]
     assert not cli.json("compare", fabrics[0], "fat-tree:endpoints=16", *QUICK)["ranking_changes"]
