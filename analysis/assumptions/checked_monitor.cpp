@@ -109,14 +109,17 @@ bool CheckedMonitor::audit_findings(const RoundReport& report) {
     return true;
   std::size_t audit_count = 0;
   const Instant deadline = backend_.now() + audit_time_per_round;
-  for (const Finding& finding : monitor_->diagnosis().findings) {
+  const std::vector<Finding> findings = monitor_->diagnosis().findings;
+  const bool is_only_fault = std::ranges::count_if(findings, &Finding::open) == 1;
+  for (const Finding& finding : findings) {
     if (!finding.open || (!finished() && !standings_.contains(finding.id))) continue;
     Standing& standing = standings_[finding.id];
     if (!is_due(standing) || audit_count == audits_per_round) continue;
     std::vector<PlannedProbe> evidence;
     for (const ProbeId id : finding.probes)
       if (const PlannedProbe* probe = probes_.find(id)) evidence.push_back(*probe);
-    standing.audit = audit_paths(fabric_, backend_, options_, finding, evidence, deadline);
+    standing.audit =
+        audit_paths(fabric_, backend_, options_, finding, evidence, is_only_fault, deadline);
     ++standing.attempt_count;
     if (standing.audit == Audit::fails) return false;
     audit_count += standing.audit == Audit::needless ? 0 : 1;

@@ -32,13 +32,14 @@ struct AuditedFlow {
 class Auditor {
  public:
   Auditor(const Fabric& fabric, ProbeBackend& backend, const MonitorOptions& options,
-          const Finding& finding, Instant deadline)
+          const Finding& finding, bool is_only_fault, Instant deadline)
       : topology_(*fabric.topology),
         backend_(backend),
         binder_(fabric, backend),
         timing_{.timeout = options.timeout, .seed = options.seed},
         deadline_(deadline),
         finding_(finding),
+        is_only_fault_(is_only_fault),
         is_delay_(finding.kind == FindingKind::slow_link) {}
 
   Audit audit(const Path& way, double odds) {
@@ -65,15 +66,27 @@ class Auditor {
     if (first == Audit::holds) return judge_ways_round(flows);
     if (first != Audit::fails) return first;
     // The cables of a bundle share one traced path, and need not fare alike.
-    if (crosses_bundle(worst.probe.path))
+    if (diagnosing::crosses_bundle(topology_, worst.probe.path))
       return do_others_fare_well(flows) ? Audit::holds : Audit::open;
-    return compare(twins, longer) == Audit::fails ? Audit::fails : Audit::open;
+    return compare(twins, longer) == Audit::fails && keep_their_paths(twins) ? Audit::fails
+                                                                             : Audit::open;
   }
 
  private:
-  bool crosses_bundle(const Path& path) const {
-    return std::ranges::any_of(
-        path, [&](ArcId arc) { return !topology_.link(link_of(arc)).bundle.empty(); });
+  /// Routes that moved, or a link that went down, since the flows were traced prove nothing.
+  bool keep_their_paths(std::span<const AuditedFlow> flows) {
+    std::vector<PlannedProbe> probes;
+    for (const AuditedFlow& flow : flows)
+      probes.emplace_back(diagnosing::one_way_along(topology_, flow.probe.path)).sport =
+          flow.probe.sport;
+    const std::vector<TracedProbe> traces = binder_.retrace(probes);
+    std::size_t cut_count = 0;
+    for (std::size_t at = 0; at < probes.size(); ++at) {
+      if (traces[at].is_stale) return false;
+      cut_count += traces[at].reached_count + 1 < probes[at].path.size() ? 1 : 0;
+    }
+    // A lossy link also takes some traces.
+    return 4 * cut_count <= probes.size();
   }
 
   bool is_spared(const AuditedFlow& flow, const AuditedFlow& worst) const {
@@ -94,7 +107,8 @@ class Auditor {
     if (harms.empty()) return Audit::open;
     if (is_spared({.harm = median(std::move(harms))}, sorted.front())) return Audit::holds;
     // A second fault may spoil one pair's other paths, but hardly those of the next pair too.
-    return ++unmoved_count_ > 1 ? Audit::fails : Audit::open;
+    return is_only_fault_ && ++unmoved_count_ > 1 && keep_their_paths(sorted) ? Audit::fails
+                                                                              : Audit::open;
   }
 
   bool do_others_fare_well(std::span<const AuditedFlow> sorted) const {
@@ -174,6 +188,7 @@ class Auditor {
   BatchTiming timing_;
   Instant deadline_;
   const Finding& finding_;
+  bool is_only_fault_;
   bool is_delay_;
   std::uint32_t unmoved_count_ = 0;
 };
@@ -187,7 +202,7 @@ bool blames_the_fabric(FindingKind kind) {
 
 Audit audit_paths(const Fabric& fabric, ProbeBackend& backend, const MonitorOptions& options,
                   const Finding& finding, std::span<const PlannedProbe> evidence,
-                  Instant deadline) {
+                  bool is_only_fault, Instant deadline) {
   if (!blames_the_fabric(finding.kind)) return Audit::needless;
   const planning::ProbeSpace space(fabric);
   std::vector<Path> ways;
@@ -203,7 +218,7 @@ Audit audit_paths(const Fabric& fabric, ProbeBackend& backend, const MonitorOpti
           }))
         ways.push_back(*way);
   }
-  Auditor auditor(fabric, backend, options, finding, deadline);
+  Auditor auditor(fabric, backend, options, finding, is_only_fault, deadline);
   for (const Path& way : ways)
     if (const Audit audit = auditor.audit(way, space.odds(way)); audit != Audit::open) return audit;
   // Traces alone show a link that they die on, or that routing has left.

@@ -20,7 +20,9 @@ enum class Audit {
 
 /// Sends flows from many source ports between the ends of the probes that showed a finding. No
 /// round is probed meanwhile, so it leaves open what it cannot settle by the deadline.
+/// Beside other faults, flows that avoid this one need not fare better.
 Audit audit_paths(const Fabric& fabric, ProbeBackend& backend, const MonitorOptions& options,
-                  const Finding& finding, std::span<const PlannedProbe> evidence, Instant deadline);
+                  const Finding& finding, std::span<const PlannedProbe> evidence,
+                  bool is_only_fault, Instant deadline);
 
 }  // namespace fabricscope

@@ -109,6 +109,8 @@ void Diagnoser::begin_round(RoundStamp stamp, std::span<const Observation> stand
     return observation.probe->role != ProbeRole::witness;
   });
   context_.footprints.avoid(incidents_.detoured_links());
+  outage_.set_known(incidents_.settled_links(Symptom::outage));
+  delay_.set_known(incidents_.settled_links(Symptom::delay));
   outage_.begin_round(round_count_, standing);
   loss_.begin_round(round_count_, sent);
   delay_.begin_round(round_count_, sent);
@@ -136,7 +138,7 @@ std::vector<Verdict> Diagnoser::verdicts_on(Symptom symptom, std::span<const Cau
 }
 
 std::vector<Verdict> Diagnoser::loss_verdicts() {
-  std::vector<Verdict> outages = verdicts_on(Symptom::outage, outage_.explanation().causes);
+  std::vector<Verdict> outages = verdicts_on(Symptom::outage, outage_.causes());
   for (Verdict& cut : cut_links(context_, loss_.evidence(), trace_ends_))
     if (std::ranges::none_of(outages, [&](const Verdict& other) {
           return other.is_confirmed &&
@@ -200,12 +202,23 @@ std::vector<Verdict> Diagnoser::delay_verdicts() {
   return verdicts;
 }
 
+std::optional<Tick> Diagnoser::last_passed(const Verdict& outage) const {
+  const Evidence& evidence = loss_.evidence();
+  if (outage.links.empty()) return evidence.now();
+  const SiteId site = context_.sites.of_link(outage.links.front());
+  for (Tick tick = evidence.now() + 1; tick-- > evidence.oldest();)
+    if (evidence.exposure(site, tick).trials >= 1) return tick;
+  return std::nullopt;
+}
+
 std::vector<Verdict> Diagnoser::reach_verdicts() {
   std::vector<Verdict> verdicts = loss_verdicts();
   std::ranges::move(delay_verdicts(), std::back_inserter(verdicts));
   merge_counted(context_, ports_.verdicts(), verdicts);
   fold_into_pause_sources(verdicts);
   queues_.sift(round_count_, verdicts);
+  for (Verdict& verdict : verdicts)
+    if (verdict.symptom == Symptom::outage) verdict.last_passed = last_passed(verdict);
   std::ranges::move(silences_of(*context_.topology, silent_, round_count_),
                     std::back_inserter(verdicts));
   return verdicts;

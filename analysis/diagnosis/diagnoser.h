@@ -50,6 +50,7 @@ class Diagnoser {
   std::vector<Verdict> verdicts_on(Symptom symptom, std::span<const Cause> causes);
   std::vector<Verdict> loss_verdicts();
   std::vector<Verdict> delay_verdicts();
+  std::optional<Tick> last_passed(const Verdict& outage) const;
   std::vector<Verdict> reach_verdicts();
 
   Context context_;

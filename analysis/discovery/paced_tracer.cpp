@@ -17,6 +17,7 @@ constexpr double tolerated_silence = 0.1;
 constexpr int max_attempt_count = 8;
 /// Repeats that mend fewer gaps than this meet switches that never answer.
 constexpr double futile_share = 0.1;
+constexpr double lossy_mended_share = 0.4;
 constexpr std::size_t telling_count = 8;
 
 bool has_gap(const Trace& trace) {
@@ -40,12 +41,16 @@ PacedTracer::PacedTracer(ProbeBackend& backend, std::size_t endpoint_count,
 
 std::vector<Trace> PacedTracer::trace(std::span<const TraceRequest> requests,
                                       std::span<const std::size_t> hop_counts) {
-  std::vector<Trace> traces = trace_once(requests, 0);
+  std::vector<Trace> traces = trace_once(requests, {.is_first = true});
   for (std::size_t at = 0; at < std::min(traces.size(), hop_counts.size()); ++at)
     if (traces[at].status == ProbeStatus::ok && traces[at].hops.size() < hop_counts[at]) {
       traces[at].hops.resize(hop_counts[at]);
       traces[at].is_direct = false;
     }
+  // What a lossy link took comes at once. Only a rate limit needs a pause.
+  for (int attempt = 1; attempt < max_attempt_count && !is_throttled_ && !are_repeats_futile();
+       ++attempt)
+    if (mend_gaps(requests, traces, {}).share() < lossy_mended_share) break;
   for (int attempt = 1; attempt < max_attempt_count; ++attempt)
     if (!repeat_gaps(requests, traces, attempt)) break;
   gaps_.add({static_cast<double>(std::ranges::count_if(traces, has_gap)),
@@ -54,20 +59,20 @@ std::vector<Trace> PacedTracer::trace(std::span<const TraceRequest> requests,
   return traces;
 }
 
-std::vector<Trace> PacedTracer::trace_once(std::span<const TraceRequest> requests, int attempt) {
+std::vector<Trace> PacedTracer::trace_once(std::span<const TraceRequest> requests, Pass pass) {
   std::vector<Trace> traces;
   while (traces.size() < requests.size() && !is_exhausted()) {
-    if (is_throttled_ || attempt > 0) backend_.wait_until(backend_.now() + refill_time);
+    if (is_throttled_ || pass.pause_count > 0) backend_.wait_until(backend_.now() + refill_time);
     // Repeats crowd the routers that fell silent, so they go in smaller batches.
     const std::size_t limit =
-        is_throttled_ ? std::max(min_batch_size_, batch_size_ >> attempt) : batch_size_;
+        is_throttled_ ? std::max(min_batch_size_, batch_size_ >> pass.pause_count) : batch_size_;
     const auto size = std::min<std::size_t>(
         {limit, requests.size() - traces.size(), max_trace_count_ - trace_count_});
     std::vector<Trace> batch = backend_.trace(requests.subspan(traces.size(), size));
     FABRICSCOPE_CHECK(batch.size() == size);
     trace_count_ += size;
     progress_.set(trace_count_);
-    if (attempt == 0) adapt(batch);
+    if (pass.is_first) adapt(batch);
     std::ranges::move(batch, std::back_inserter(traces));
   }
   return traces;
@@ -98,9 +103,12 @@ void PacedTracer::adapt(std::span<const Trace> batch) {
   }
 }
 
-bool PacedTracer::repeat_gaps(std::span<const TraceRequest> requests, std::vector<Trace>& traces,
-                              int attempt) {
-  if (mended_.count >= 64 && mended_.share() < futile_share / 2) return false;
+bool PacedTracer::are_repeats_futile() const {
+  return mended_.count >= 64 && mended_.share() < futile_share / 2;
+}
+
+PacedTracer::HitRate PacedTracer::mend_gaps(std::span<const TraceRequest> requests,
+                                            std::vector<Trace>& traces, Pass pass) {
   std::vector<std::size_t> places;
   std::vector<TraceRequest> again;
   for (std::size_t i = 0; i < traces.size(); ++i) {
@@ -108,14 +116,21 @@ bool PacedTracer::repeat_gaps(std::span<const TraceRequest> requests, std::vecto
     places.push_back(i);
     again.push_back(requests[i]);
   }
-  std::vector<Trace> repeats = trace_once(again, attempt);
+  std::vector<Trace> repeats = trace_once(again, pass);
   HitRate mended;
   for (std::size_t i = 0; i < repeats.size(); ++i) {
     fill_gaps(traces[places[i]], std::move(repeats[i]));
     mended.add({has_gap(traces[places[i]]) ? 0.0 : 1.0, 1});
   }
+  return mended;
+}
+
+bool PacedTracer::repeat_gaps(std::span<const TraceRequest> requests, std::vector<Trace>& traces,
+                              int attempt) {
+  if (are_repeats_futile()) return false;
+  const HitRate mended = mend_gaps(requests, traces, {.pause_count = attempt});
   mended_.add(mended);
-  return mended.share() >= futile_share || (!repeats.empty() && repeats.size() < telling_count);
+  return mended.share() >= futile_share || (mended.count > 0 && mended.count < telling_count);
 }
 
 void PacedTracer::fill_gaps(Trace& trace, Trace repeat) {

@@ -35,9 +35,17 @@ class PacedTracer {
     void add(const HitRate& other);
   };
 
-  std::vector<Trace> trace_once(std::span<const TraceRequest> requests, int attempt);
+  struct Pass {
+    bool is_first = false;
+    /// The repeats so far that began with a pause, this one included.
+    int pause_count = 0;
+  };
+
+  std::vector<Trace> trace_once(std::span<const TraceRequest> requests, Pass pass);
   static HitRate silence_in(std::span<const Trace> batch);
   void adapt(std::span<const Trace> batch);
+  bool are_repeats_futile() const;
+  HitRate mend_gaps(std::span<const TraceRequest> requests, std::vector<Trace>& traces, Pass pass);
   /// Returns whether repeating still mends gaps.
   bool repeat_gaps(std::span<const TraceRequest> requests, std::vector<Trace>& traces, int attempt);
   void fill_gaps(Trace& trace, Trace repeat);

@@ -99,12 +99,12 @@ class Binder::State {
     rank_limit_ = planning::total_rank(epoch().space, plan.probes, options_);
     std::vector<PlannedProbe> probes = plan.probes;
     for (PlannedProbe& probe : probes) epoch().space.label(probe);
-    return settle(probes, plan.probes.empty() ? 0 : plan.probes.back().id + 1, false, paths);
+    return settle(probes, plan.probes.empty() ? 0 : plan.probes.back().id + 1, paths);
   }
 
   Binding replan(std::span<const PlannedProbe> standing, const Outage& outage, ProbeId next_id) {
     start_epoch(outage);
-    return settle(standing, next_id, true, PlannedPaths::kept);
+    return settle(standing, next_id, PlannedPaths::running);
   }
 
   /// Where replies cannot be steered, only the request of a probe with several ways back is known.
@@ -202,8 +202,8 @@ class Binder::State {
       if (!is_left_over[at]) probes[at] = std::move(*bound++);
   }
 
-  Binding settle(std::span<const PlannedProbe> given, ProbeId next_id, bool is_running,
-                 PlannedPaths paths) {
+  Binding settle(std::span<const PlannedProbe> given, ProbeId next_id, PlannedPaths paths) {
+    const bool is_running = paths == PlannedPaths::running;
     const planning::ProbeSpace& space = epoch().space;
     const planning::SearchEffort effort{.settles_for_any_mirror = true, .may_wait = !is_running};
     std::vector<PlannedProbe> tried;
@@ -321,6 +321,10 @@ std::vector<SourcePort> Binder::spare_ports(const Path& path) const {
 
 std::vector<SourcePort> Binder::any_ports(const Path& path, std::size_t limit) const {
   return state_->epoch().ports.any_ports(path, limit);
+}
+
+bool Binder::is_mute(NodeId endpoint) const {
+  return state_->epoch().ports.mute_endpoints().contains(endpoint);
 }
 
 void Binder::label(PlannedProbe& probe) const { state_->label(probe); }

@@ -37,6 +37,9 @@ enum class PlannedPaths {
   kept,
   /// Nobody has seen the plan yet, so a probe may take any path that tells as much, under its id.
   traded,
+  /// They are those of a run under way, whose ports stand unless a trace refutes them. It cannot
+  /// wait for switches that ration their answers.
+  running,
 };
 
 /// Finds, by tracing, the source ports that take planned paths. Endpoints match the topology's
@@ -74,6 +77,9 @@ class Binder {
 
   /// Ports that the source of a path can send from, wherever they lead.
   std::vector<SourcePort> any_ports(const Path& path, std::size_t limit) const;
+
+  /// Whether an endpoint's agent failed to trace, so that a path from it binds nowhere.
+  bool is_mute(NodeId endpoint) const;
 
   /// Gives a new probe the footprint that it has on this fabric and backend.
   void label(PlannedProbe& probe) const;

@@ -64,7 +64,8 @@ PortMap::PortMap(const ProbeSpace& space, ProbeBackend& backend,
       capabilities_(backend.capabilities()),
       endpoints_(std::move(endpoints)),
       indices_(std::move(indices)),
-      reader_(space, infos_by_node(endpoints_, indices_)) {
+      reader_(space, infos_by_node(endpoints_, indices_)),
+      is_heard_(indices_.size()) {
   for (NodeId node = 0; node < indices_.size(); ++node)
     if (const auto& index = indices_[node];
         index && !std::ranges::all_of(endpoints_[*index].interfaces, &Interface::can_steer))
@@ -227,7 +228,12 @@ void PortMap::load_batch(Hunt& hunt, std::uint32_t size, std::vector<Shot>& shot
 }
 
 std::size_t PortMap::advance(std::vector<Hunt>& hunts, SearchEffort effort, std::size_t window) {
-  std::erase_if(hunts, [&](const Hunt& hunt) { return batch_size(hunt, effort) == 0; });
+  std::erase_if(hunts, [&](const Hunt& hunt) {
+    if (batch_size(hunt, effort) > 0) return false;
+    if (hunt.blind_trace_count > 0 && !is_heard_[hunt.pair.src])
+      mute_endpoints_.insert(hunt.pair.src);
+    return true;
+  });
   std::vector<Shot> shots;
   std::vector<Hunt*> owners;
   auto waiting = hunts.begin();
@@ -311,6 +317,9 @@ void PortMap::trace(std::span<const Shot> shots, const Visit& visit) {
     for (std::size_t index = 0; index < traces.size(); ++index) {
       if (traces[index].status == ProbeStatus::source_down)
         mute_endpoints_.insert(batch[index].pair.src);
+      if (!traces[index].hops.empty() || traces[index].is_direct) {
+        is_heard_[batch[index].pair.src] = true;
+      }
       visit(first + index, traces[index]);
     }
   }

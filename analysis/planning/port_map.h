@@ -76,7 +76,7 @@ class PortMap {
   InterfaceRef interface_ref(NodeId node, PlaneId plane) const;
   /// Whether source ports can be found for a path that is one of several.
   bool can_pin(const Path& path) const;
-  /// Endpoints whose agents failed to trace, or that cannot steer.
+  /// Endpoints whose agents failed to trace, whose traces nothing answers, or that cannot steer.
   const std::set<NodeId>& mute_endpoints() const { return mute_endpoints_; }
   std::uint64_t trace_count() const { return trace_count_; }
 
@@ -128,6 +128,8 @@ class PortMap {
   std::vector<EndpointInfo> endpoints_;
   std::vector<std::optional<std::uint32_t>> indices_;
   TraceReader reader_;
+  /// For each node, whether any trace from it was answered.
+  std::vector<bool> is_heard_;
   std::unordered_map<Pair, Record, PairHash> records_;
   std::set<std::pair<Pair, SourcePort>> taken_;
   std::set<NodeId> mute_endpoints_;

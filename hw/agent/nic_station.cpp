@@ -22,6 +22,16 @@ struct OpenNic {
     return route.exists && (route.is_heard || kind == TransportKind::verbs);
   }
 
+  /// As after a move to another leaf's subnet. It must then be opened anew.
+  bool is_readdressed(std::span<const Device> netdevs) const {
+    const auto own = std::ranges::find(netdevs, device.netdev(), &Device::name);
+    const auto is_alike = [&](const GidEntry& entry) {
+      return !entry.address.is_link_local() && entry.address.is_v4() == info.address.is_v4();
+    };
+    return own != netdevs.end() && std::ranges::any_of(own->addresses, is_alike) &&
+           std::ranges::count(own->addresses, info.address, &GidEntry::address) == 0;
+  }
+
   TransportKind kind;
   Device device;
   TransportInfo info;
@@ -38,7 +48,7 @@ class NicStation : public Station {
 
   void open(TransportKind kind, const Device& device, const PeerSpec& /*marking*/,
             rpc::Nic& out) override {
-    close_lost();
+    close_lost(list_network_devices());
     const std::scoped_lock lock(nics_mutex_);
     const std::uint32_t handle = handle_for(kind, device);
     const TransportInfo& info = nics_[handle].info;
@@ -88,12 +98,13 @@ class NicStation : public Station {
   }
 
   void read_counters(const rpc::ReadCounters& order, rpc::Response& response) override {
-    close_lost();
+    close_lost(list_network_devices());
     // Readings must reach the totals in the order in which they were taken.
     const std::scoped_lock lock(counters_mutex_);
     for (const std::uint32_t handle : order.nics()) {
       OpenNic& nic = nic_at(handle);
-      write_counters(machine_.counters(nic.device), nic.counters, *response.add_counters());
+      rpc::NicCounters& reading = *response.add_counters();
+      if (transport_of(nic)) write_counters(machine_.counters(nic.device), nic.counters, reading);
     }
   }
 
@@ -102,10 +113,10 @@ class NicStation : public Station {
 
  private:
   /// Some drivers cannot finish removing a device until its last user has closed it.
-  void close_lost() {
+  void close_lost(std::span<const Device> netdevs = {}) {
     const std::scoped_lock lock(nics_mutex_);
     for (OpenNic& nic : nics_)
-      if (nic.transport && nic.transport->is_lost())
+      if (nic.transport && (nic.transport->is_lost() || nic.is_readdressed(netdevs)))
         loop_.unwatch(*std::exchange(nic.transport, {}));
   }
 

@@ -243,6 +243,10 @@ std::vector<CounterSample> Controller::read_counters() {
   for (const auto& [host, share] : shares) {
     for (int place = 0; place < response->counters_size() && place < std::ssize(share); ++place) {
       const rpc::NicCounters& reading = response->counters(place);
+      if (reading.totals().empty()) {
+        roster.lose(share[place]);
+        continue;
+      }
       CounterSample sample{.endpoint = share[place],
                            .counters = state_->rise_of(share[place], reading)};
       if (reading.has_rate_gbps()) sample.rate_gbps = reading.rate_gbps();

@@ -119,8 +119,8 @@ void Roster::finish_search(std::chrono::milliseconds wait) {
 void Roster::lose(std::size_t nic) {
   if (!std::exchange(nics_[nic].state, std::nullopt)) return;
   next_search_ = {};
-  log_warning(fmt::format("lost {} of {}: it was reset or removed", nics_[nic].device,
-                          fleet_.cluster().hosts[nics_[nic].host].name));
+  log_warning(fmt::format("lost {} of {}: it was reset, removed or given another address",
+                          nics_[nic].device, fleet_.cluster().hosts[nics_[nic].host].name));
 }
 
 void Roster::refresh() {

@@ -72,7 +72,10 @@ auto WorkloadCost::simulate(const Topology& topology, const std::string& faults)
        .timeout = longest_simulation_time,
        .output_limit_bytes = std::size_t{64} << 20,
        .stop = stop_.get_token()});
-  if (result.output.empty()) return {.error = result.errors};
+  if (result.output.empty()) {
+    const std::string_view prefix = "error: ";
+    return {.error = result.errors.substr(result.errors.starts_with(prefix) ? prefix.size() : 0)};
+  }
   const auto completion = JsonValue::parse({"traffic", result.output}).find("completion_ns");
   if (!completion) return {.error = "some of its flows never arrive"};
   return {completion->number(0, INFINITY)};

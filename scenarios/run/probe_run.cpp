@@ -58,9 +58,8 @@ Plan standing_plan(const Scenario& scenario, const Fabric& fabric) {
 }
 
 Plan bound_plan(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
-                const Scenario& scenario, bool keeps_paths) {
-  Binding binding = Binder(fabric, backend, scenario.planning)
-                        .bind_plan(plan, keeps_paths ? PlannedPaths::kept : PlannedPaths::traded);
+                const Scenario& scenario, PlannedPaths paths) {
+  Binding binding = Binder(fabric, backend, scenario.planning).bind_plan(plan, paths);
   if (binding.probes.empty())
     throw RunError(
         "no probe could be bound: no trace followed a planned path. Check that the "
@@ -72,7 +71,7 @@ Plan bound_plan(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
 Diagnosis probe_fabric(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
                        const Scenario& scenario, const RunHooks& hooks) {
   CheckedMonitor monitor(fabric, backend, scenario.monitor, [&](ProbeBackend& checked) {
-    return bound_plan(fabric, plan, checked, scenario, scenario.plan_file.has_value());
+    return bound_plan(fabric, plan, checked, scenario, first_paths(scenario));
   });
   hooks.before_rounds();
   while (!monitor.finished()) hooks.after_round(monitor.run_round());

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "analysis/assumptions/checked_monitor.h"
+#include "analysis/planning/binder.h"
 #include "model/io/csv.h"
 #include "model/io/recording.h"
 #include "model/probing/coverage.h"
@@ -15,10 +16,13 @@ namespace fabricscope {
 /// a fabric in which nothing can be probed.
 Plan standing_plan(const Scenario& scenario, const Fabric& fabric);
 
-/// The plan with its source ports. Unless it keeps its paths, a probe may take any that tells as
-/// much. Throws RunError where no probe can be bound.
+inline PlannedPaths first_paths(const Scenario& scenario) {
+  return scenario.plan_file ? PlannedPaths::kept : PlannedPaths::traded;
+}
+
+/// The plan with its source ports. Throws RunError where no probe can be bound.
 Plan bound_plan(const Fabric& fabric, const Plan& plan, ProbeBackend& backend,
-                const Scenario& scenario, bool keeps_paths);
+                const Scenario& scenario, PlannedPaths paths);
 
 struct RunHooks {
   /// Called once the plan is bound, just before the first round.

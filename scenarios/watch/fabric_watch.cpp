@@ -177,12 +177,12 @@ Plan FabricWatch::plan_for(const Fabric& fabric) const {
 
 /// Changes nothing where it throws.
 void FabricWatch::start(const Fabric& fabric) {
-  const bool keeps_paths = scenario_.plan_file || monitoring_.monitor;
+  const PlannedPaths paths = monitoring_.monitor ? PlannedPaths::running : first_paths(scenario_);
   Monitoring next{std::make_unique<EndpointView>(backend_, backend_.endpoints(), scout_.tap())};
   next.monitor = std::make_unique<CheckedMonitor>(
       fabric, *next.view, scenario_.monitor,
-      [this, fabric, keeps_paths, plan = plan_for(fabric)](ProbeBackend& checked) {
-        return bound_plan(fabric, plan, checked, scenario_, keeps_paths);
+      [this, fabric, paths, plan = plan_for(fabric)](ProbeBackend& checked) {
+        return bound_plan(fabric, plan, checked, scenario_, paths);
       });
   const std::vector<Finding> findings = reported();
   StoredRounds stored = carry_over(recent_.stored(), fabric.topology, findings);

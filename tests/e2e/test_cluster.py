@@ -243,9 +243,8 @@ def test_the_doctor_fails_a_missing_device_and_says_what_to_do(cli):
     assert "nosuch0" in output and "to mend" in output
 
 
-def test_promtool_accepts_the_alert_rules(root):
+def test_alerts_carry_the_cable_and_a_severity_in_proportion(root):
     promtool = root / "build/unpacked/prometheus/usr/bin/promtool"
     if not promtool.exists():
         pytest.skip("run: tools/unpack-package build/unpacked prometheus")
-    subprocess.run([promtool, "check", "rules", root / "packaging/prometheus-alerts.yml"],
-                   check=True)
+    subprocess.run([promtool, "test", "rules", root / "tests/e2e/alert_cases.yml"], check=True)

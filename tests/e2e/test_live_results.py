@@ -30,7 +30,7 @@ def cluster(cli):
         with contextlib.closing(sqlite3.connect(cli.folder / "out/history.sqlite")) as history:
             history.execute("INSERT INTO fabric VALUES(?)", [json.dumps(fabric)])
             history.commit()
-        yield
+        yield agents
     finally:
         agents.stop()
 

@@ -103,3 +103,15 @@ def test_cables_that_traces_cannot_tell_apart_are_named_together(cli):
     findings = run(cli, fabric=fabric, tracing={"addressing": "per_switch"},
                    faults=[{"kind": "link_loss", "link": names[1], "loss_rate": 0.1}])["findings"]
     assert [finding["links"] for finding in findings] == [names]
+
+
+def test_a_lossy_link_and_a_later_outage_do_not_add_up_to_their_switch(cli):
+    faults = [{"kind": "link_loss", "link": "leaf2--spine1", "direction_from": "spine1",
+               "loss_rate": 0.25, "from_round": 8, "offset_ms": 361, "until_round": 11},
+              {"kind": "link_down", "link": "leaf2--spine0", "from_round": 14, "offset_ms": 410,
+               "reconvergence_ms": 100_000}]
+    for seed in range(20):
+        findings = run(cli, fabric="spine-leaf:leaves=3,spines=2,nics_per_leaf=2", seed=seed,
+                       packets_per_probe=16, faults=faults)["findings"]
+        assert [(f["kind"], f["links"]) for f in findings] == [
+            ("loss", ["leaf2--spine1"]), ("down", ["leaf2--spine0"])]

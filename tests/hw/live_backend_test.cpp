@@ -321,6 +321,18 @@ TEST(Controller, AStopSignalEndsItsWaitsAndLeavesTheBatchWhole) {
   EXPECT_LT(rig.now() - start, window_delay(timing));
 }
 
+TEST(Controller, GivesUpABatchUnderWayOnceItHeedsAStopSignal) {
+  Rig rig({});
+  const StopSignal stop;
+  rig.heed_stop();
+  const std::jthread user([] {
+    std::this_thread::sleep_for(100ms);
+    std::raise(SIGTERM);
+  });
+  const Probe probe{{0}, {1}, 0xc001, 0xc002, 20};
+  EXPECT_THROW(rig.run({&probe, 1}, {.timeout = patience, .spread = longest_spread}), Stopped);
+}
+
 TEST(Controller, SeveralShareTheSameAgentsAtOnce) {
   const auto roce = stamping_mlx5();
   for (const LocalCluster::Options& options : {LocalCluster::Options(), on_fake(roce)}) {

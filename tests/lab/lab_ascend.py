@@ -6,7 +6,7 @@ import json
 import pytest
 
 from machines import BUILD, Machine
-from mixed_site import HOSTS, MixedSite, leaf_of
+from mixed_site import HOSTS, MixedSite
 from watching import Watch, discover
 
 STAND_INS = BUILD / "tests/bin/ascend"
@@ -23,8 +23,8 @@ def write_driver(site, host):
         for nic, npu in enumerate(NPU_IDS)))
     for nic, npu in enumerate(NPU_IDS):
         (folder / f"lldp{npu}").write_text(
-            f"Chassis ID TLV\n\tMAC: 02:00:00:00:00:0{leaf_of(host, nic)}\n"
-            f"Port ID TLV\n\tIfname: p{host}\nSystem Name TLV\n\tleaf{leaf_of(host, nic)}\n")
+            f"Chassis ID TLV\n\tMAC: 02:00:00:00:00:0{site.leaf_of[host, nic]}\n"
+            f"Port ID TLV\n\tIfname: p{host}\nSystem Name TLV\n\tleaf{site.leaf_of[host, nic]}\n")
 
 
 def write_cluster_file(site):

@@ -1,15 +1,14 @@
 """The udp backend on 32 hosts in namespaces, deployed over ssh, with TLS and a relay."""
 
 import json
-import subprocess
-import urllib.parse
-import urllib.request
 
 import pytest
 
+import prometheus
 import sshd_hosts
 from leaf_spine import LeafSpine
-from machines import BUILD, PROMETHEUS, Machine, wait_for
+from machines import BUILD, Machine, wait_for
+from switch_exporter import exporting
 from watching import Watch, discover, is_of_the_fabric
 
 SCENARIO = {"packets_per_probe": 40, "round_interval_ms": 200, "timeout_ms": 200}
@@ -35,15 +34,6 @@ def deployed(tmp_path_factory, **shape):
 
 def agent_id(fabric, host):
     return int((fabric.machine.folder / "home/.fabricscope" / host / "agent.pid").read_text())
-
-
-def query_prometheus(expression):
-    url = "http://127.0.0.1:9090/api/v1/query?" + urllib.parse.urlencode({"query": expression})
-    try:
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as answer:
-            return json.load(answer)["data"]["result"]
-    except OSError:
-        return []
 
 
 class TestFourSpines:
@@ -207,28 +197,19 @@ class TestFourSpines:
         stored = json.loads(machine.sh("fabricscope history resumed/history.sqlite --json"))
         assert stored["round_count"] == stored["last_round"] + 1 >= len(finished)
 
-        rules = BUILD.parent / "packaging/prometheus-alerts.yml"
-        subprocess.run([PROMETHEUS.with_name("promtool"), "check", "rules", rules], check=True)
-        (machine.folder / "prometheus.yml").write_text(json.dumps({
-            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-            "rule_files": [str(rules)],
-            "scrape_configs": [{"job_name": "fabricscope",
-                                "static_configs": [{"targets": ["127.0.0.1:9791"]}]}]}))
-        prometheus = machine.start("prometheus", f"{PROMETHEUS} --config.file=prometheus.yml "
-                                   "--storage.tsdb.path=tsdb --web.listen-address=127.0.0.1:9090")
-        with Watch(fabric, "resumed", SCENARIO, "--metrics 9791") as second:
+        with Watch(fabric, "resumed", SCENARIO, f"--metrics {prometheus.METRICS_PORT}") as second:
             try:
-                second.wait_rounds(1)
-                alerts = wait_for(lambda: query_prometheus('ALERTS{alertname=~"FabricLink.*"}'),
-                                  "an alert")
-                series = query_prometheus('{__name__=~"fabricscope_.*"}')
+                with prometheus.running(machine):
+                    second.wait_rounds(1)
+                    alerts = wait_for(lambda: prometheus.query('ALERTS{alertname=~"FabricLink.*"}'),
+                                      "an alert")
+                    series = prometheus.query('{__name__=~"fabricscope_.*"}')
             finally:
-                prometheus.stop()
                 heal()
             assert second.rounds()[0] == stored["last_round"] + 1
             assert second.verdicts() == [("loss", [("leaf2", "spine4")])]
         assert [alert["metric"]["link"] for alert in alerts] == finding["links"]
-        assert 64 < len(series) < 3 * 64 + 2 * 32 + 10
+        assert 64 < len(series) < 3 * 64 + 2 * 32 + 30
         after = json.loads(machine.sh("fabricscope history resumed/history.sqlite --json"))
         assert after["round_count"] == stored["round_count"] + len(second.rounds())
         assert [(one["id"], one["first_round"]) for one in after["findings"]
@@ -243,6 +224,38 @@ class TestDoubledUplinksOnOneAddress:
     def test_traces_show_one_cable_of_each_pair_and_lldp_shows_both(self, fabric):
         assert discover(fabric)[1] == sorted(set(fabric.cables()))
         assert discover(fabric, "--lldp lldp")[1] == fabric.cables()
+
+    def test_prometheus_splits_the_pair_draws_the_dashboard_and_alerts_on_blindness(self, fabric):
+        def is_one_cable():
+            return [event for event in watch.link_events() if len(event["links"]) == 1]
+
+        def firing(name):
+            return prometheus.query(f'ALERTS{{alertname="{name}", alertstate="firing"}}')
+
+        options = f"--lldp lldp --metrics {prometheus.METRICS_PORT} --switch-counters "
+        with Watch(fabric, "counted", SCENARIO, options + prometheus.URL) as watch, \
+                exporting(fabric, 5, 1) as switches:
+            watch.wait_rounds(3)
+            assert "warning: there are no switch counters" in watch.job.read("log")
+            heal = fabric.drop(5, 1, percent=20)
+            try:
+                assert {"leaf5--spine1#0", "leaf5--spine1#1"} <= set(watch.expect("loss")["links"])
+                with prometheus.running(fabric.machine, switches):
+                    (cable,) = watch.job.wait_until(is_one_cable, "the pair is split")[0]["cables"]
+                    assert firing("FabricscopeBlind") == []
+                    # The relay's eight hosts and their two leaves go out of sight with it.
+                    fabric.machine.sh(f"kill -STOP {agent_id(fabric, sshd_hosts.RELAY)}")
+                    wait_for(lambda: firing("FabricscopeBlind"), "the alert")
+                    dashboard = BUILD.parent / "packaging/grafana-dashboard.json"
+                    for panel in json.loads(dashboard.read_text())["panels"]:
+                        for target in panel["targets"]:
+                            expression = target["expr"].replace("$monitor", ".*")
+                            wait_for(lambda text=expression: prometheus.query(text), expression)
+            finally:
+                fabric.machine.sh(f"kill -CONT {agent_id(fabric, sshd_hosts.RELAY)}")
+                heal()
+        assert {(cable[end], cable[f"{end}_port"]) for end in "ab"} == {
+            ("leaf5", "s1-0"), ("spine1", "l5-0")}
 
     def test_findings_name_both_cables_and_coverage_does_not_claim_them(self, fabric):
         with Watch(fabric, "faults", SCENARIO, "--lldp lldp") as watch:

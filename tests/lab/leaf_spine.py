@@ -124,15 +124,15 @@ class LeafSpine:
         lines += [f"{route} table {table}", f"rule add pref 9 iif lo from {address} table {table}"]
         return batch("", lines) + f"rdma link add rxe{leaf}-{host} type rxe netdev {name}\n"
 
-    def routes(self, without=None):
-        """The routes that converge when the cables between one (leaf, spine) have failed."""
+    def routes(self, *without):
+        """The routes that converge when the cables between each (leaf, spine) have failed."""
         script = ""
         for leaf in self.leaves:
             lines = []
             for target in set(self.leaves) - {leaf}:
                 hops = [f"nexthop via {self.spine_address(leaf, spine, cable)} "
                         f"dev s{spine}-{cable} onlink" for spine, cable in self.uplinks
-                        if without not in ((leaf, spine), (target, spine))]
+                        if (leaf, spine) not in without and (target, spine) not in without]
                 lines.append(f"route replace 10.{target}.0.0/16 {' '.join(hops)}")
             script += batch(f"leaf{leaf}", lines)
         for spine in self.spines:
@@ -140,7 +140,7 @@ class LeafSpine:
                 f"route replace 10.{leaf}.0.0/16 " + " ".join(
                     f"nexthop via {self.leaf_address(leaf, spine, cable)} dev l{leaf}-{cable} "
                     "onlink" for cable in range(self.cable_count))
-                for leaf in self.leaves if without != (leaf, spine)])
+                for leaf in self.leaves if (leaf, spine) not in without])
         return script
 
     @contextmanager
@@ -173,7 +173,8 @@ class LeafSpine:
         """Loses packets from the spine to the leaf on their first cable, until healed."""
         self.machine.sh(f"""ip netns exec spine{spine} nft 'add table ip fault
             add chain ip fault out {{ type filter hook postrouting priority 0; }}
-            add rule ip fault out oifname "l{leaf}-0" numgen random mod 100 < {percent} drop'""")
+            add rule ip fault out oifname "l{leaf}-0" numgen random mod 100 < {percent} counter drop
+            '""")
         return lambda: self.machine.sh(f"ip netns exec spine{spine} nft delete table ip fault")
 
     def impair(self, leaf, spine, netem):

@@ -6,6 +6,7 @@
 
 #include "analysis/diagnosis/wording.h"
 #include "model/basics/log.h"
+#include "model/basics/text.h"
 #include "scenarios/discover/discover_fabric.h"
 
 namespace fabricscope {
@@ -196,16 +197,20 @@ void Soak::run(std::uint32_t round_count) {
     if (round_ > 0 && random_.chance(0.002)) {
       const Fabric fabric = watch_->fabric();
       watch_.emplace(fabric, fabric_, soak_scenario(random_.next()), &history_);
+      log_debug(fmt::format("round {}: RESTART", round_));
       ++tally_.event_counts["monitor restarted"];
     }
     const WatchedRound round = watch_->run_round();
+    log_debug(
+        fmt::format("round {}: TIME {}", round_, format_duration(round.end - round.report.start)));
     watch_->store(round);
     for (const WiringChange& change : round.changes)
       log_debug(fmt::format("round {}: {}", round_, change.summary));
     tally_.finding_count += round.report.opened.size();
     for (const auto* findings : {&round.report.opened, &round.report.revised})
       for (const Finding& finding : *findings) {
-        log_debug(fmt::format("round {}: {}", round_, headline(finding)));
+        log_debug(fmt::format("round {}: {}", round_,
+                              headline(finding) + " / " + join(finding.evidence, " / ")));
         judge(finding);
       }
     judge_faults();

@@ -69,6 +69,8 @@ class Detector {
     for (const Observation& observation : observations) observe(observation);
     if (hit_count + evidence_.hits().size() > 0 && !observations.empty()) explanation_.reset();
   }
+  /// Before a round. As LinkHints::known.
+  void set_known(std::vector<LinkId> links) { known_ = std::move(links); }
   /// As Evidence::discard.
   void discard(const std::function<bool(const Hit&)>& is_void) {
     if (evidence_.discard(is_void)) explanation_.reset();
@@ -86,7 +88,8 @@ class Detector {
   bool is_loaded() const { return context_.is_loaded; }
   const Tuning& tuning() const { return context_.tuning; }
   Footprints& footprints() const { return context_.footprints; }
-  Explanation explain_by(const FaultModel& model, const LinkHints& hints = {}) const {
+  Explanation explain_by(const FaultModel& model, LinkHints hints = {}) const {
+    hints.known = known_;
     return explain(sites(), evidence_, model, tuning().search, hints);
   }
   void record_clean(std::span<const Crossing> crossed, std::uint32_t trials) {
@@ -103,6 +106,7 @@ class Detector {
  private:
   Context& context_;
   Evidence evidence_;
+  std::vector<LinkId> known_;
   std::optional<Explanation> explanation_;
 };
 

@@ -90,7 +90,8 @@ void Incidents::follow_outages(Incident& incident, Verdict& verdict) const {
   LinkState state = LinkState::up;
   if (is_full_outage(verdict)) {
     state = verdict.no_route_count >= verdict.failures ? LinkState::detoured : LinkState::dead;
-    const bool was_up = incident.state == LinkState::up || incident.supported + 1 < now_;
+    const bool was_up = incident.state == LinkState::up ||
+                        (incident.supported + 1 < now_ && verdict.last_passed > incident.supported);
     // Packets die on a link that routing had left only if routing took it back in between.
     const bool came_back = incident.state == LinkState::detoured && state == LinkState::dead &&
                            !verdict.probes.empty();
@@ -266,6 +267,18 @@ std::vector<LinkId> Incidents::dead_links() const {
       for (const ArcId arc : topology_.arcs_from(*incident.verdict.node))
         links.push_back(link_of(arc));
   }
+  sort_unique(links);
+  return links;
+}
+
+std::vector<LinkId> Incidents::settled_links(Symptom symptom) const {
+  std::vector<LinkId> links;
+  for (const Incident& incident : recent_)
+    if (const Verdict& verdict = incident.verdict;
+        verdict.symptom == symptom && verdict.links.size() == 1 && incident.supported == now_ &&
+        (incident.opened < now_ || verdict.is_counted) && verdict.kind != FindingKind::congestion &&
+        verdict.kind != FindingKind::pfc)
+      links.push_back(verdict.links[0]);
   sort_unique(links);
   return links;
 }

@@ -37,6 +37,8 @@ class Incidents {
   std::vector<LinkId> detoured_links() const;
   /// The links that lose everything, or that routing has left, as of this round.
   std::vector<LinkId> dead_links() const;
+  /// The links that have alone been named for this symptom for some rounds, and still are.
+  std::vector<LinkId> settled_links(Symptom symptom) const;
   /// The endpoints whose agents have been silent for this many rounds, ascending.
   std::vector<NodeId> silent_endpoints(std::uint32_t round_count) const;
   /// Takes over the ids and the starts of what an earlier process reported.

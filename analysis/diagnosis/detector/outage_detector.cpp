@@ -1,5 +1,6 @@
 #include "analysis/diagnosis/detector/outage_detector.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "analysis/diagnosis/detector/passages.h"
@@ -8,6 +9,23 @@ namespace fabricscope::diagnosing {
 
 void OutageDetector::prepare(std::span<const Observation> /*standing*/) {
   dead_before_ = std::exchange(dead_, {});
+}
+
+std::vector<Cause> OutageDetector::causes() {
+  std::vector<Cause> causes = explanation().causes;
+  const std::vector<Hit>& hits = evidence().hits();
+  const auto is_unrouted = [&](std::uint32_t hit) { return hits[hit].has_no_route; };
+  const auto is_detoured = [&](const Cause& cause) {
+    return 2 * std::ranges::count_if(cause.hits, is_unrouted) >= std::ssize(cause.hits);
+  };
+  std::vector<bool> dies_elsewhere(hits.size());
+  for (const Cause& cause : causes)
+    if (cause.existence > 0.5 && !is_detoured(cause))
+      for (const std::uint32_t hit : cause.hits) dies_elsewhere[hit] = !is_unrouted(hit);
+  for (Cause& cause : causes)
+    if (is_detoured(cause))
+      std::erase_if(cause.hits, [&](std::uint32_t hit) { return dies_elsewhere[hit]; });
+  return causes;
 }
 
 Hit OutageDetector::hit_of(const PlannedProbe& probe, const Path& path) {

@@ -12,6 +12,10 @@ class OutageDetector final : public Detector {
  public:
   explicit OutageDetector(Context& context) : Detector(context, 1) {}
 
+  /// Those of the explanation. A flow that dies at one place does not also count as dying on a link
+  /// that routing has left, which would mean that routing had taken it back.
+  std::vector<Cause> causes();
+
  private:
   void prepare(std::span<const Observation> standing) override;
   void observe(const Observation& observation) override;

@@ -31,6 +31,8 @@ struct Verdict {
   /// Of its first and its last hit.
   Tick first = 0;
   Tick last = 0;
+  /// Of an outage: the last in which packets may have got across.
+  std::optional<Tick> last_passed;
   /// False for a fault that has ended.
   bool is_current = true;
   /// Too much was seen for a hiccup. Otherwise it may still be the best guess at the end of a run.

@@ -216,7 +216,8 @@ Batch FollowUps::send(std::vector<Wish> wishes, const StageLimits& limits) {
     if (!has_ports(probe)) {
       spent_.insert(key_of(probe));
       // Some routable paths have no source port, so this counts only where routes have moved.
-      if (is_outage && limits.has_lost_paths && wishes[at].port_index == 0)
+      if (is_outage && limits.has_lost_paths && wishes[at].port_index == 0 &&
+          !binder.is_mute(probe.src) && !binder.is_mute(probe.dst))
         unrouted.push_back(probe);
       continue;
     }
@@ -226,6 +227,11 @@ Batch FollowUps::send(std::vector<Wish> wishes, const StageLimits& limits) {
                                                 : binder.any_ports(probe.path, index + 1);
       if (index >= ports.size()) continue;
       probe.sport = ports[index];
+    } else if (probe.footprint == Footprint::pinned &&
+               crosses_bundle(*prober_.fabric().topology, probe.path)) {
+      // One port would always take the same cable, and might never meet the bad one.
+      if (const std::vector<SourcePort> ports = binder.spare_ports(probe.path); !ports.empty())
+        probe.sport = ports[random_.below(ports.size())];
     }
     identify(probe);
     if (wishes[at].packet_count == 0) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -61,6 +62,11 @@ class Prober {
 
 inline bool has_ports(const PlannedProbe& probe) {
   return probe.sport && (probe.reply_path.empty() || probe.reply_sport);
+}
+
+inline bool crosses_bundle(const Topology& topology, const Path& path) {
+  return std::ranges::any_of(
+      path, [&](ArcId arc) { return !topology.link(link_of(arc)).bundle.empty(); });
 }
 
 /// An unbound follow-up.

@@ -19,11 +19,6 @@ constexpr int cut_trace_retry_count = 2;
 /// While paths are lost, what traces showed is trusted for this many rounds.
 constexpr std::uint32_t route_memory_rounds = 8;
 
-bool crosses_bundle(const Topology& topology, const Path& path) {
-  return std::ranges::any_of(
-      path, [&](ArcId arc) { return !topology.link(link_of(arc)).bundle.empty(); });
-}
-
 void turn(std::optional<SourcePort>& port, const std::vector<SourcePort>& ports, std::size_t step) {
   if (port && !ports.empty()) port = ports[step % ports.size()];
 }
@@ -232,6 +227,9 @@ void StandingProbes::rebind(const std::vector<Outcome>& outcomes, Batch& batch) 
     if (has_ports(probes[at])) {
       prober_.enlist(probes[at]);
       slot = {std::move(probes[at]), slot.packets, slot.credit};
+    } else if (prober_.binder().is_mute(slot.probe.src) ||
+               prober_.binder().is_mute(slot.probe.dst)) {
+      slot.state = PathState::portless;
     } else if (slot.state != PathState::portless) {
       report_lost(slot);
     }

@@ -48,7 +48,7 @@ class StandingProbes {
     holds,
     /// Routing has left the path, for all source ports.
     lost,
-    /// Its source ports are gone with a restarted agent, and no new one takes the path.
+    /// Its source ports are gone with a restarted agent, or its agent cannot look for others.
     portless,
   };
   struct Slot {

@@ -34,11 +34,13 @@ struct Explanation {
   std::vector<Suspect> suspects;
 };
 
-/// What other data says of links. Both lists ascend.
+/// What other data says of links. The lists ascend.
 struct LinkHints {
   std::vector<LinkId> cleared;
   /// Taken to be at fault, even where other faults account for all that crosses them.
   std::vector<LinkId> convicted;
+  /// They were at fault before this evidence, and would still be so if their node failed too.
+  std::vector<LinkId> known;
 };
 
 /// Finds a sparse set of faults that makes the evidence likely: greedily, then by trying each

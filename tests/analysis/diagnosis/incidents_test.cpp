@@ -87,7 +87,17 @@ TEST_F(IncidentsTest, ASecondOutageMakesAFlap) {
   EXPECT_EQ(incidents.dead_links(), std::vector<LinkId>{1});
   round();
   EXPECT_TRUE(incidents.dead_links().empty());
-  EXPECT_EQ(round({dead(1)}).revised.at(0).kind, FindingKind::flap);
+  EXPECT_TRUE(round({dead(1)}).revised.empty()) << "nothing got across in between";
+  round();
+  Verdict again = dead(1);
+  again.last_passed = tick - 1;
+  EXPECT_EQ(round({again}).revised.at(0).kind, FindingKind::flap);
+}
+
+TEST_F(IncidentsTest, ALinkThatComesBackLossyIsNoLongerDown) {
+  for (int count = 0; count < 100; ++count) round({dead(1)});
+  for (int count = 0; count < 5; ++count) round({lossy({1})});
+  EXPECT_EQ(incidents.findings().at(0).kind, FindingKind::loss);
 }
 
 TEST_F(IncidentsTest, TheConfidenceCoversTheCause) {
