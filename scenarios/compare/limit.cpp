@@ -66,7 +66,7 @@ std::string limit_words(const Fabric& fabric, const Study& study, const Resource
   if (metrics::is_scale_up(link)) return "the scale-up network";
   if (!is_notable) return "the endpoints' own ports";
   if (const std::string port = resources.port_name(resource); !port.empty())
-    return port + (resources.is_inner(resource) ? ", a link inside a chip" : ", a shared port");
+    return port + ", a shared port";
   if (largest == capacity)
     return fmt::format("the capacity of the {}, whose mean load is {:.2f} times an endpoint's own",
                        links, capacity);

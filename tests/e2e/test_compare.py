@@ -102,7 +102,7 @@ def test_rows_that_share_a_switch_carry_traffic_as_they_do_apart(cli, routing):
     ("spine-leaf:leaves=4,spines=4,nics_per_leaf=4", "1MB", "uneven load of hashed flows"),
     # A message takes 64 / 15 hops on average, and a node has two ports.
     ("torus:dims=16", "1MB", "'cable' links, whose mean load is 4.27 times"),
-    ("sg2262-clos:chips=8,d2d_gbps=100", "1MB", "a link inside a chip"),
+    ("sg2262-clos:chips=8,d2d_gbps=100", "1MB", "a link inside a node"),
     ("fat-tree:endpoints=16,nics_per_server=8,scale_up_gbps=10", "1MB", "the scale-up network")])
 def test_a_sentence_names_the_limit(cli, fabric, size, words):
     args = [fabric, "--all-to-all-bytes", size, *QUICK]
