@@ -1,4 +1,4 @@
-"""SG2262's dies, independent links and L2 choices: times against arithmetic, and probes without traces."""
+"""SG2262's dies, independent links and L2 choices: times, and probes without traces."""
 
 import pytest
 from test_traffic import BARE, about, pattern
@@ -25,16 +25,18 @@ def test_dmap_beats_cmap_only_where_the_link_between_dies_is_the_limit(cli, mode
 
 def test_the_link_between_dies_is_named_or_said_to_be_left_out(cli):
     limited = pattern(cli, CLOS + ",d2d_gbps=400", "pair", "4MB")
-    assert ":die" in limited["bottleneck"] and not any("ample" in text for text in limited["warnings"])
-    assert any("ample" in text and "1600" in text for text in pattern(cli, CLOS, "pair", "4MB")["warnings"])
+    assert ":die" in limited["bottleneck"]
+    assert not any("ample" in text for text in limited["warnings"])
+    warnings = pattern(cli, CLOS, "pair", "4MB")["warnings"]
+    assert any("ample" in text and "1600" in text for text in warnings)
     assert pattern(cli, CLOS + ",mapping=dmap", "pair", "4MB")["warnings"] == []
 
 
 @MODELS
 @pytest.mark.parametrize("mapping, crossing_count", [("cmap", 2), ("dmap", 0)])
 def test_the_latency_between_dies_is_paid_at_both_ends(cli, model, mapping, crossing_count):
-    plain, late = (time_us(cli, f"{CLOS},mapping={mapping},d2d_latency_ns={ns}", "pair", "--model", model)
-                   for ns in (0, 500))
+    plain, late = (time_us(cli, f"{CLOS},mapping={mapping},d2d_latency_ns={ns}", "pair",
+                           "--model", model) for ns in (0, 500))
     assert late - plain == pytest.approx(crossing_count * 0.5, abs=0.01)
 
 
@@ -57,7 +59,8 @@ def run_with_loss(cli, fabric, link):
     scenario = cli.write("scenario.json", {"fabric": fabric, "faults": [
         {"kind": "link_loss", "link": link, "loss_rate": 0.05, "from_round": 8}]})
     result = cli.json("run", scenario, "-o", "out")
-    alone = cli.json("diagnose", "--plan", "out/plan.json", "--measurements", "out/measurements.csv")
+    alone = cli.json("diagnose", "--plan", "out/plan.json",
+                     "--measurements", "out/measurements.csv")
     return result, [found["links"] for found in alone["findings"]]
 
 
@@ -71,16 +74,28 @@ def test_only_a_sender_that_picks_its_link_pins_a_probe(cli, fabric, link):
     assert link in group and len(group) > 1
 
 
+@pytest.mark.parametrize("kind, place", [("link_down", {"link": "chip5--rail2#1"}),
+                                         ("switch_down", {"node": "rail1"})])
+def test_hashed_probes_blame_nothing_beside_what_static_tables_keep(cli, kind, place):
+    scenario = cli.write("scenario.json", {
+        "fabric": "sg2262-clos:chips=8,itlv=flow", "rounds": 16,
+        "faults": [{"kind": kind, **place, "from_round": 8}]})
+    score = cli.json("run", scenario)["score"]
+    assert (score["precision"], score["recall"]) == (1, 1)
+
+
 def test_the_chip_sheet_has_the_links_that_lead_to_no_port(cli):
     sheet = cli.json("topo", "cle", "sg2262-clos:chips=2,d2d_gbps=900,aggregation=off", "chip0")
     assert (sheet["d2d_gbps"], sheet["pcie_lane_count"]) == (900, 16)
-    assert [group["ports"] for group in sheet["aggregation_groups"]] == [[port] for port in range(8)]
+    groups = sheet["aggregation_groups"]
+    assert [group["ports"] for group in groups] == [[port] for port in range(8)]
 
 
 @pytest.mark.parametrize("spec, cause", [
     ("sg2262-clos:chips=4,aggregation=off,itlv=frame", "drop itlv"),
     ("sg2262-clos:chips=4,l2_links=2", "l2_links"),
     ("sg2262-clos:chips=4,d2d_gbps=0", "d2d_gbps"),
-    ("sg2262-lowcost-clos-clos:clusters=2,chips_per_cluster=4,l2_links=5", "4 ports + 5 for L2 = 9")])
+    ("sg2262-lowcost-clos-clos:clusters=2,chips_per_cluster=4,l2_links=5",
+     "4 ports + 5 for L2 = 9")])
 def test_what_the_chip_cannot_have_is_refused(cli, spec, cause):
     assert cause in cli.error("topo", "show", spec)

@@ -16,6 +16,9 @@ namespace {
 /// A hashed probe is this many flows, from ports that change with every batch.
 constexpr std::uint32_t hashed_flow_count = 16;
 constexpr std::size_t hashed_port_count = 256;
+/// Where nothing can be traced, tables may keep a dead link for good, and the luck of few flows or
+/// ports would look like further faults. Each packet then has a port of its own, from this many.
+constexpr std::size_t untraced_port_count = 4096;
 
 /// Counts, the minimum and the mean are exact. Of the quantiles, P50 and P90 are those of the
 /// flows' medians, and P99 is the highest.
@@ -89,11 +92,13 @@ void Prober::add_trains(const PlannedProbe& probe, std::uint32_t packet_count,
     train.has_contrast = !train.one_way && packet_count >= least_contrast_count_;
     return trains.push_back(train);
   }
-  const std::vector<SourcePort> ports = binder_->any_ports(probe.path, hashed_port_count);
-  const std::vector<SourcePort> reply_ports =
-      binder_->any_ports(probe.reply_path, hashed_port_count);
-  const std::uint64_t first = mix(timing_.seed, probe.id) % hashed_port_count;
-  const std::uint32_t flow_count = std::min(packet_count, hashed_flow_count);
+  const bool can_trace = backend_.capabilities().can_trace;
+  const std::size_t port_count = can_trace ? hashed_port_count : untraced_port_count;
+  const std::vector<SourcePort> ports = binder_->any_ports(probe.path, port_count);
+  const std::vector<SourcePort> reply_ports = binder_->any_ports(probe.reply_path, port_count);
+  const std::uint64_t first = mix(timing_.seed, probe.id) % port_count;
+  const std::uint32_t flow_count =
+      can_trace ? std::min(packet_count, hashed_flow_count) : packet_count;
   for (std::uint32_t flow = 0; flow < flow_count; ++flow) {
     if (!ports.empty()) train.sport = ports[(first + flow) % ports.size()];
     if (!reply_ports.empty()) train.reply_sport = reply_ports[(first + flow) % reply_ports.size()];
