@@ -6,17 +6,19 @@ import tempfile
 
 from measure import measure
 
-FAILURES = {1: "leaf0--spine0#0", 2: "leaf7--spine3#1", 3: "leaf20--spine15#0", 4: "leaf31--spine8#0"}
+FAILURES = {1: "leaf0--spine0#0", 2: "leaf7--spine3#1", 3: "leaf20--spine15#0",
+            4: "leaf31--spine8#0"}
 CASES = [("flow", "roce", "64MB"), ("frame", "roce", "4MB"), ("frame", "roce", "16MB"),
          ("frame", "roce-pfc", "16MB")]
 
 
-def time_ns(fabric, pattern, size, *more):
-    run = measure("traffic", fabric, "--pattern", pattern, "--bytes", size, *map(str, more), "--json")
-    return json.loads(run.stdout)["completion_ns"]
+def time_ns(fabric: str, pattern: str, size: str, *more: str | int) -> float:
+    run = measure("traffic", fabric, "--pattern", pattern, "--bytes", size, *map(str, more),
+                  "--json")
+    return float(json.loads(run.stdout)["completion_ns"])
 
 
-def slowdown(routing, case, seed):
+def slowdown(routing: str, case: tuple[str, str, str], seed: int) -> float:
     model, transport, size = case
     args = (f"fat-tree:endpoints=1024,routing={routing}", "permutation", size, "--model", model,
             "--transport", transport, "--seed", seed)
@@ -27,7 +29,8 @@ def slowdown(routing, case, seed):
 
 
 def main() -> None:
-    print("| Model | Transport | Message | `spray` | `weighted` | `adaptive` |\n" + "|---" * 6 + "|")
+    print("| Model | Transport | Message | `spray` | `weighted` | `adaptive` |")
+    print("|---" * 6 + "|")
     for case in CASES:
         cells = []
         for routing in ("spray", "weighted", "adaptive"):
@@ -36,7 +39,8 @@ def main() -> None:
         print(f"| {' | '.join([*case, *cells])} |", flush=True)
     print("\n| `d2d_gbps` | CMAP | DMAP |\n|---|---|---|")
     for rate in (448, 896, 1792, 3584):
-        times = (time_ns(f"sg2262-clos:chips=64,d2d_gbps={rate},mapping={mapping}", "all-reduce", "1GiB")
+        times = (time_ns(f"sg2262-clos:chips=64,d2d_gbps={rate},mapping={mapping}",
+                         "all-reduce", "1GiB")
                  for mapping in ("cmap", "dmap"))
         print(f"| {rate} | {' | '.join(f'{time / 1e6:.2f} ms' for time in times)} |")
 

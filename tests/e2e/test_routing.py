@@ -1,4 +1,4 @@
-"""`routing=weighted` and `adaptive`: times against arithmetic, and probes that blame the right link."""
+"""`routing=weighted` and `adaptive`: times against arithmetic, and whom probes blame."""
 
 import pytest
 from test_traffic import BARE, about, pattern, write_flows
@@ -20,7 +20,8 @@ def test_one_failed_uplink_costs_a_fat_tree_little(cli, routing, model):
     args = (f"fat-tree:endpoints=1024,routing={routing}", "permutation", "2MB", "--model", model)
     faults = cli.write("faults.json", [{"kind": "link_down", "link": "leaf0--spine0#0"}])
     failed = pattern(cli, *args, "--faults", faults)
-    assert failed["bound_ns"] <= failed["completion_ns"] <= 1.1 * pattern(cli, *args)["completion_ns"]
+    healthy_ns = pattern(cli, *args)["completion_ns"]
+    assert failed["bound_ns"] <= failed["completion_ns"] <= 1.1 * healthy_ns
 
 
 @BALANCES
@@ -33,7 +34,8 @@ def test_a_slow_link_further_on_costs_only_its_lost_rate(cli, routing, model):
 
 @MODELS
 def test_weights_follow_a_link_that_slows_midway(cli, model):
-    fault = {"kind": "link_degrade", "link": "leaf1--spine0", "rate_fraction": 0.5, "start_ns": 40_000}
+    fault = {"kind": "link_degrade", "link": "leaf1--spine0", "rate_fraction": 0.5,
+             "start_ns": 40_000}
     assert pair_us(cli, "weighted", model, fault) == about(40 + 40 * 4 / 3.5, 0.02)
 
 
@@ -73,10 +75,13 @@ def test_frames_dodge_other_flows_and_flows_say_that_they_do_not(cli):
 def test_probes_are_sprayed_and_blame_no_healthy_link(cli, routing, fault):
     link = "leaf0--spine0#0"
     scenario = cli.write("scenario.json", {
-        "fabric": f"spine-leaf:leaves=4,spines=2,parallel_links=2,nics_per_leaf=4,routing={routing}",
+        "fabric": f"spine-leaf:leaves=4,spines=2,parallel_links=2,nics_per_leaf=4,"
+                  f"routing={routing}",
         "switch_counters": True, "faults": [{**fault, "link": link, "from_round": 8}]})
-    assert [found["links"] for found in cli.json("run", scenario, "-o", "out")["findings"]] == [[link]]
-    assert any(probe.get("footprint") == "sprayed" for probe in cli.read_json("out/plan.json")["probes"])
+    findings = cli.json("run", scenario, "-o", "out")["findings"]
+    assert [found["links"] for found in findings] == [[link]]
+    probes = cli.read_json("out/plan.json")["probes"]
+    assert any(probe.get("footprint") == "sprayed" for probe in probes)
 
 
 def test_an_export_keeps_the_routing_and_sg2262_refuses_it(cli):
