@@ -64,10 +64,11 @@ def test_a_sprayed_fault_is_named_as_its_group_and_sized_per_crossing(cli, fault
     assert named(counted) == [(kind, [UPLINKS[1]] if is_split else UPLINKS)]
 
 
-@pytest.mark.parametrize("fabric, link", [(SPRAYED, UPLINKS[1]),
-                                          ("sg2262-clos:chips=8", "chip3--rail2#1")])
-def test_traces_name_a_dead_link_among_sprayed_ones_without_counters(cli, fabric, link):
-    run(cli, {"kind": "link_down", "link": link}, fabric=fabric, out="out")
+@pytest.mark.parametrize("reconvergence_ms", [500, 60_000])
+def test_traces_name_a_dead_link_among_sprayed_ones_without_counters(cli, reconvergence_ms):
+    link = UPLINKS[1]
+    run(cli, {"kind": "link_down", "link": link, "reconvergence_ms": reconvergence_ms},
+        fabric=SPRAYED, out="out")
     result = cli.json("diagnose", "--plan", "out/plan.json", "--measurements",
                       "out/measurements.csv")
     assert named(result) == [("down", [link])] and result["findings"][0]["open"]
