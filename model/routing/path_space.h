@@ -102,8 +102,8 @@ struct Fabric {
   std::uint32_t place_count() const { return paths->place_count(*topology); }
   /// With the slots that sprayed packets are dealt to.
   Fabric dealt(const ArcShares& shares = {}) const {
-    auto slots = paths->weighted(shares);
-    return {topology, slots ? std::move(slots) : paths};
+    const auto slots = paths->weighted(shares);
+    return {topology, slots ? slots : paths};
   }
 };
 
