@@ -80,11 +80,22 @@ groups:
         annotations:
           summary: "{{ $labels.node }} is in the cluster file, and cannot be probed"
       - alert: FabricscopeUnknownWiring
-        expr: fabricscope_unknown_wiring > 0
+        expr: fabricscope_note{kind="unknown_wiring"}
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "Traces show links that could not be placed, and that are not watched"
+      - alert: FabricscopeClusterFileRefused
+        expr: fabricscope_note{kind="cluster_file"}
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The changed cluster file cannot be used, so its new hosts are not watched"
+      - alert: FabricscopeSeesLess
+        expr: fabricscope_note{kind=~"incomplete|short_traces|strayed"}
+        labels: {severity: info}
+        annotations:
+          summary: "Links may be missing, or are named in groups: see the note {{ $labels.kind }}"
       - alert: FabricscopeAgentDown
         expr: fabricscope_agent_up == 0
         for: 5m

@@ -137,7 +137,7 @@ std::vector<Verdict> Diagnoser::verdicts_on(Symptom symptom, std::span<const Cau
   return verdicts;
 }
 
-std::vector<Verdict> Diagnoser::loss_verdicts() {
+std::vector<Verdict> Diagnoser::loss_verdicts(std::span<const Verdict> counted) {
   std::vector<Verdict> outages = verdicts_on(Symptom::outage, outage_.causes());
   for (Verdict& cut : cut_links(context_, loss_.evidence(), trace_ends_))
     if (std::ranges::none_of(outages, [&](const Verdict& other) {
@@ -145,7 +145,10 @@ std::vector<Verdict> Diagnoser::loss_verdicts() {
                  (share_place(other, cut) || touches(*context_.topology, other, cut));
         }))
       outages.push_back(std::move(cut));
-  edges_.add_round(round_count_, outages);
+  std::vector<Verdict> all_outages = outages;
+  std::ranges::copy_if(counted, std::back_inserter(all_outages),
+                       [](const Verdict& port) { return port.symptom == Symptom::outage; });
+  edges_.add_round(round_count_, all_outages);
   loss_.discard([&](const Hit& hit) { return edges_.voids(hit); });
   std::vector<Cause> losses = loss_.explanation().causes;
   std::erase_if(losses,
@@ -212,9 +215,11 @@ std::optional<Tick> Diagnoser::last_passed(const Verdict& outage) const {
 }
 
 std::vector<Verdict> Diagnoser::reach_verdicts() {
-  std::vector<Verdict> verdicts = loss_verdicts();
+  std::vector<Verdict> counted =
+      ports_.verdicts([&](LinkId link) { return outage_.has_carried(link); });
+  std::vector<Verdict> verdicts = loss_verdicts(counted);
   std::ranges::move(delay_verdicts(), std::back_inserter(verdicts));
-  merge_counted(context_, ports_.verdicts(), verdicts);
+  merge_counted(context_, std::move(counted), verdicts);
   fold_into_pause_sources(verdicts);
   queues_.sift(round_count_, verdicts);
   for (Verdict& verdict : verdicts)

@@ -48,7 +48,7 @@ class Diagnoser {
  private:
   void take_stock(std::span<const Observation> observations);
   std::vector<Verdict> verdicts_on(Symptom symptom, std::span<const Cause> causes);
-  std::vector<Verdict> loss_verdicts();
+  std::vector<Verdict> loss_verdicts(std::span<const Verdict> counted);
   std::vector<Verdict> delay_verdicts();
   std::optional<Tick> last_passed(const Verdict& outage) const;
   std::vector<Verdict> reach_verdicts();

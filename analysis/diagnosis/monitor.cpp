@@ -142,8 +142,7 @@ class Monitor::Rounds {
     diagnosing::IncidentChanges changes = diagnoser_.end_round(record.counters);
     if (!options_.focus && !finished())
       standing_.plan_around(
-          {diagnoser_.incidents().detoured_links(),
-           diagnoser_.incidents().silent_endpoints(diagnoser_.tuning().incidents.absence_rounds)});
+          {diagnoser_.incidents().detoured_links(), diagnoser_.incidents().absent_endpoints()});
     other_work_ = prober_.backend().now() - spread_end;
     return {std::move(record), std::move(changes.opened), std::move(changes.revised),
             std::move(changes.cleared), start};

@@ -140,6 +140,7 @@ class NicChecker {
 
   NicCheck judge(const Trial& trial) const {
     NicCheck check{endpoints_[trial.nic].server, endpoints_[trial.nic].name};
+    check.lacks_peers = trial.peers.size() < 2 && !trial.is_clean();
     const auto say = [&](const char* verdict, std::string detail) {
       check.verdict = verdict;
       check.detail = std::move(detail);

@@ -19,6 +19,8 @@ struct NicCheck {
   std::string detail;
   /// Of the peer that it fared best with.
   std::optional<double> loss_rate;
+  /// Too few other hosts answered for a failure to be surely its own.
+  bool lacks_peers = false;
 
   bool is_healthy() const { return verdict == "healthy"; }
 };

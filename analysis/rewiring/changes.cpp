@@ -70,7 +70,7 @@ std::vector<WiringChange> wiring_changes(const Topology& before, const Topology&
   for (const Link& link : after.data().links) {
     const auto earlier = before.find_link(link.name);
     if (!earlier) {
-      tell("added", link, " is new");
+      tell("added", link, is_unseen(link) ? " is in the cabling plan, and not up" : " is new");
     } else if (const Link& old = before.link(*earlier); is_unseen(old) && !is_unseen(link)) {
       tell("added", link, " has come up, as the cabling plan has it");
     } else if (old.a_address != link.a_address || old.b_address != link.b_address) {

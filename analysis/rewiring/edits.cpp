@@ -30,6 +30,16 @@ void readdress(const Topology& known, NodeId id, const EndpointInfo& endpoint, T
   }
 }
 
+std::map<std::string, NodeId> nodes_by_planned_name(const Topology& topology) {
+  std::map<std::string, NodeId> nodes;
+  for (NodeId id = 0; id < topology.node_count(); ++id) {
+    const Node& node = topology.node(id);
+    const auto planned = node.attributes.find("expected_name");
+    nodes[planned == node.attributes.end() ? node.name : planned->second] = id;
+  }
+  return nodes;
+}
+
 }  // namespace
 
 Topology finish_edit(TopologyData data, std::span<const LinkId> links,
@@ -82,16 +92,30 @@ std::optional<Topology> with_endpoints(const Topology& known,
   return finish_edit(std::move(data), {}, std::vector(gone.begin(), gone.end()));
 }
 
+std::vector<CablingDifference> missing_by_name(const Topology& known, const Topology& expected) {
+  const std::map<std::string, NodeId> nodes = nodes_by_planned_name(known);
+  std::map<std::pair<NodeId, NodeId>, std::int64_t> spare_counts;
+  // A bundle may stand for any number of cables.
+  for (const Link& link : known.data().links)
+    spare_counts[std::minmax(link.a, link.b)] += link.bundle.empty() ? 1 : expected.link_count();
+  std::vector<CablingDifference> missing;
+  for (const bool is_named : {true, false})
+    for (const Link& link : expected.data().links) {
+      const auto a = nodes.find(expected.node(link.a).name);
+      const auto b = nodes.find(expected.node(link.b).name);
+      if (known.find_link(link.name).has_value() == is_named && a != nodes.end() &&
+          b != nodes.end() && --spare_counts[std::minmax(a->second, b->second)] < 0)
+        missing.push_back(
+            {DifferenceKind::missing, {{.name = link.name, .a = a->first, .b = b->first}}});
+    }
+  return missing;
+}
+
 Topology with_missing_links(const Topology& found, const Topology& expected,
                             std::span<const CablingDifference> differences) {
   TopologyData data = found.data();
-  std::map<std::string, NodeId> by_planned_name;
+  std::map<std::string, NodeId> by_planned_name = nodes_by_planned_name(found);
   std::set<PlaneId> planes;
-  for (NodeId id = 0; id < found.node_count(); ++id) {
-    const Node& node = found.node(id);
-    const auto planned = node.attributes.find("expected_name");
-    by_planned_name[planned == node.attributes.end() ? node.name : planned->second] = id;
-  }
   for (const Link& link : data.links) planes.insert(link.plane);
   const auto node_for = [&](const std::string& name) -> std::optional<NodeId> {
     if (const auto known = by_planned_name.find(name); known != by_planned_name.end()) {

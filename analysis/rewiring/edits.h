@@ -18,6 +18,9 @@ Topology finish_edit(TopologyData data, std::span<const LinkId> links,
 std::optional<Topology> with_endpoints(const Topology& known,
                                        std::span<const EndpointInfo> endpoints);
 
+/// The planned cables that a wiring lacks between nodes which have the plan's names.
+std::vector<CablingDifference> missing_by_name(const Topology& known, const Topology& expected);
+
 /// Adds the cables that a cabling plan has and discovery missed, as unseen links, with any switch
 /// that only they lead to. Cables within a tier are left out: routes seldom use those.
 Topology with_missing_links(const Topology& found, const Topology& expected,

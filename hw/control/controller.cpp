@@ -67,9 +67,10 @@ Duration window_delay(const BatchTiming& timing) {
 }
 
 struct Controller::State {
-  State(Cluster cluster, std::span<const EndpointInfo> remembered, std::shared_ptr<Dialer> dialer)
+  State(Cluster cluster, std::span<const EndpointInfo> remembered, std::shared_ptr<Dialer> dialer,
+        bool heeds_stop)
       : fleet(std::move(cluster), std::move(dialer)),
-        roster(fleet, remembered),
+        roster(fleet, remembered, heeds_stop),
         reply_controls(settings().first_port, settings().port_count) {}
 
   const ProbeSettings& settings() const { return fleet.cluster().probe; }
@@ -166,8 +167,9 @@ struct Controller::State {
 };
 
 Controller::Controller(Cluster cluster, std::span<const EndpointInfo> remembered,
-                       std::shared_ptr<Dialer> dialer)
-    : state_(std::make_unique<State>(std::move(cluster), remembered, std::move(dialer))) {
+                       std::shared_ptr<Dialer> dialer, bool heeds_stop)
+    : state_(
+          std::make_unique<State>(std::move(cluster), remembered, std::move(dialer), heeds_stop)) {
   std::vector<std::string> unsteered;
   for (const RosterNic& nic : state_->roster.nics()) {
     require_fit(state_->endpoint_name(nic), nic, state_->settings());

@@ -28,7 +28,7 @@ class Controller : public ProbeBackend {
   /// an earlier run, are listed all the same and join when their agents do. Throws RunError where
   /// no agent offers a NIC. Without a dialer it uses gRPC.
   explicit Controller(Cluster cluster, std::span<const EndpointInfo> remembered = {},
-                      std::shared_ptr<Dialer> dialer = nullptr);
+                      std::shared_ptr<Dialer> dialer = nullptr, bool heeds_stop = false);
   ~Controller() override;
 
   Capabilities capabilities() const override;

@@ -32,14 +32,14 @@ bool is_deselected(const ClusterHost& host, const rpc::Response& response,
 
 }  // namespace
 
-Roster::Roster(const Fleet& fleet, std::span<const EndpointInfo> remembered)
-    : fleet_(fleet), hosts_(fleet.cluster().hosts.size()) {
+Roster::Roster(const Fleet& fleet, std::span<const EndpointInfo> remembered, bool heeds_stop)
+    : fleet_(fleet), hosts_(fleet.cluster().hosts.size()), heeds_stop_(heeds_stop) {
   const std::vector<ClusterHost>& hosts = fleet.cluster().hosts;
   std::map<std::string_view, std::size_t> host_named;
   for (std::size_t host = 0; host < hosts.size(); ++host) host_named[hosts[host].name] = host;
   std::vector<std::size_t> all(hosts.size());
   std::iota(all.begin(), all.end(), 0);
-  const auto responses = fleet.describe(all);
+  const auto responses = await([&] { return fleet.describe(all); });
   for (const EndpointInfo& endpoint : remembered)
     if (const auto host = host_named.find(endpoint.server);
         host != host_named.end() &&
@@ -143,11 +143,10 @@ void Roster::refresh() {
   finish_search(is_first_try ? search_wait : search_wait / 5);
 }
 
-std::vector<rpc::Response> Roster::ask_fleet(std::vector<HostRequest> requests,
-                                             std::chrono::milliseconds work) const {
-  if (!heeds_stop_) return fleet_.ask(std::move(requests), work);
-  auto answers =
-      std::async(std::launch::async, [&] { return fleet_.ask(std::move(requests), work); });
+std::vector<rpc::Response> Roster::await(
+    const std::function<std::vector<rpc::Response>()>& call) const {
+  if (!heeds_stop_) return call();
+  auto answers = std::async(std::launch::async, call);
   while (!wait_for_stop({}))
     if (answers.wait_for(stop_poll_time) == std::future_status::ready) return answers.get();
   fleet_.cancel();
@@ -161,7 +160,8 @@ std::vector<rpc::Response> Roster::ask(std::vector<HostRequest> requests,
     request.request.set_incarnation(incarnation(request.host));
     asked.push_back(request.host);
   }
-  std::vector<rpc::Response> responses = ask_fleet(std::move(requests), work);
+  std::vector<rpc::Response> responses =
+      await([&] { return fleet_.ask(std::move(requests), work); });
   for (std::size_t i = 0; i < responses.size(); ++i) {
     if (responses[i].error().empty() || !std::exchange(hosts_[asked[i]].is_up, false)) continue;
     next_search_ = {};

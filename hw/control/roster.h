@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <future>
 #include <optional>
 #include <span>
@@ -24,7 +25,7 @@ class Roster {
  public:
   /// Throws RunError where no agent offers a NIC. `remembered` endpoints are listed even if their
   /// agents are silent now.
-  Roster(const Fleet& fleet, std::span<const EndpointInfo> remembered);
+  Roster(const Fleet& fleet, std::span<const EndpointInfo> remembered, bool heeds_stop);
   ~Roster();
   Roster(const Roster&) = delete;
   Roster& operator=(const Roster&) = delete;
@@ -59,14 +60,13 @@ class Roster {
   void enrol(std::size_t host, const rpc::Response& response);
   void add_nic(std::size_t host, const std::string& device, const std::string& address);
   void update(std::size_t host, const rpc::Description& description);
-  std::vector<rpc::Response> ask_fleet(std::vector<HostRequest> requests,
-                                       std::chrono::milliseconds work) const;
+  std::vector<rpc::Response> await(const std::function<std::vector<rpc::Response>()>& call) const;
   void finish_search(std::chrono::milliseconds wait);
 
   const Fleet& fleet_;
   std::vector<HostState> hosts_;
   std::vector<RosterNic> nics_;
-  bool heeds_stop_ = false;
+  bool heeds_stop_;
   std::vector<std::size_t> sought_;
   std::chrono::steady_clock::time_point next_search_;
   std::chrono::steady_clock::time_point next_lack_search_;

@@ -10,6 +10,9 @@
 namespace fabricscope {
 namespace {
 
+/// The fault may be a host's, which is mended without touching the file.
+constexpr std::chrono::minutes reload_pause{1};
+
 std::string stamp_of(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
@@ -50,16 +53,20 @@ void ClusterLink::connect(const std::shared_ptr<const Topology>& known) {
 
 bool ClusterLink::reload(bool is_asked) {
   const std::string stamp = stamp_of(file_);
-  if (std::exchange(stamp_, stamp) == stamp && !is_asked) return false;
+  if (std::exchange(stamp_, stamp) == stamp && !is_asked &&
+      (reload_failure_.empty() || now() < next_try_))
+    return false;
   try {
     hw::Cluster cluster = hw::load_cluster(file_, backend_);
     // Other packets would take other times than the baselines have.
     if (std::exchange(cluster.probe, first_.probe) != first_.probe)
       log_warning(file_ + ": changes of `backend` and `probe` take effect with the next start");
-    controller_ = std::make_unique<hw::Controller>(std::move(cluster), endpoints_of(topology_));
+    controller_ = std::make_unique<hw::Controller>(std::move(cluster), endpoints_of(topology_),
+                                                   nullptr, true);
   } catch (const std::runtime_error& error) {
-    reload_failure_ = std::string("the cluster stays as it was: ") + error.what();
-    log_warning(reload_failure_);
+    const std::string failure = std::string("the cluster stays as it was: ") + error.what();
+    if (std::exchange(reload_failure_, failure) != failure) log_warning(failure);
+    next_try_ = now() + reload_pause;
     return false;
   }
   reload_failure_.clear();

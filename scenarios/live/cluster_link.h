@@ -48,6 +48,7 @@ class ClusterLink final : public ProbeBackend {
   std::string stamp_;
   hw::Cluster first_;
   std::string reload_failure_;
+  Instant next_try_{};
   std::unique_ptr<hw::Controller> controller_;
   std::unique_ptr<hw::SwitchCounters> switches_;
   std::shared_ptr<const Topology> topology_;

@@ -10,6 +10,7 @@
 #include "hw/control/controller.h"
 #include "hw/metrics/http_client.h"
 #include "hw/metrics/url.h"
+#include "model/basics/log.h"
 #include "model/basics/text.h"
 #include "model/io/diagnosis_file.h"
 #include "model/io/topology_file.h"
@@ -22,6 +23,8 @@ constexpr std::chrono::seconds monitor_timeout{1};
 constexpr std::chrono::minutes longest_finding_age{5};
 /// Where the wiring names too few neighbours, hosts next in the list stand in.
 constexpr std::size_t least_peer_host_count = 4;
+/// Where those are switched off too, this many more are asked.
+constexpr std::size_t far_host_count = 32;
 
 struct KnownFabric {
   std::shared_ptr<const Topology> topology;
@@ -87,13 +90,15 @@ void narrow(hw::Cluster& cluster, const std::set<std::string>& names) {
 
 /// The checked hosts with their peers.
 std::set<std::string> hosts_to_ask(const hw::Cluster& cluster, const std::set<std::string>& checked,
-                                   const Topology* topology) {
+                                   const Topology* topology, bool is_wide) {
   std::set<std::string> names = topology == nullptr ? checked : nearest_hosts(*topology, checked);
   names.insert(checked.begin(), checked.end());
   const std::vector<hw::ClusterHost>& hosts = cluster.hosts;
   const std::size_t first =
       std::ranges::find(hosts, *checked.begin(), &hw::ClusterHost::name) - hosts.begin();
-  for (std::size_t step = 1; step < hosts.size() && names.size() <= least_peer_host_count; ++step)
+  const std::size_t stride = is_wide ? hosts.size() / far_host_count + 1 : 1;
+  for (std::size_t step = stride;
+       step < hosts.size() && (is_wide || names.size() <= least_peer_host_count); step += stride)
     if (const hw::ClusterHost& host = hosts[(first + step) % hosts.size()]; host.devices)
       names.insert(host.name);
   return names;
@@ -114,30 +119,36 @@ std::set<std::string> hosts_named(const hw::Cluster& cluster,
   return {words.begin(), words.end()};
 }
 
-}  // namespace
-
-HostChecks check_hosts(hw::Cluster cluster, const std::vector<std::string>& hosts) {
-  const std::set<std::string> checked = hosts_named(cluster, hosts);
-  HostChecks result;
-  const KnownFabric known = known_fabric(cluster.fabric, result.warnings);
-  narrow(cluster, hosts_to_ask(cluster, checked, known.topology.get()));
-  std::optional<hw::Controller> controller;
-  try {
-    controller.emplace(cluster);
-  } catch (const RunError& error) {
-    for (const std::string& host : checked)
-      result.nics.push_back({host, "", "unprobed", error.what()});
-    return result;
-  }
-  const auto seed = static_cast<std::uint64_t>(controller->now().time_since_epoch().count());
-  result.nics = check_nics(*controller, checked, known.topology.get(), known.findings, seed);
-  const std::vector<std::string> lacks = controller->lacks();
+/// Throws RunError where no agent answers.
+std::vector<NicCheck> check_among(hw::Cluster cluster, const std::set<std::string>& checked,
+                                  const KnownFabric& known, bool is_wide) {
+  narrow(cluster, hosts_to_ask(cluster, checked, known.topology.get(), is_wide));
+  hw::Controller controller(cluster);
+  const auto seed = static_cast<std::uint64_t>(controller.now().time_since_epoch().count());
+  std::vector<NicCheck> nics =
+      check_nics(controller, checked, known.topology.get(), known.findings, seed);
+  const std::vector<std::string> lacks = controller.lacks();
   for (std::size_t host = 0; host < lacks.size(); ++host)
     if (const std::string& name = cluster.hosts[host].name;
         checked.contains(name) && !lacks[host].empty())
-      result.nics.push_back({name, "", "unprobed", lacks[host]});
-  std::ranges::sort(result.nics, {},
-                    [](const NicCheck& nic) { return std::tie(nic.host, nic.endpoint); });
+      nics.push_back({name, "", "unprobed", lacks[host]});
+  std::ranges::sort(nics, {}, [](const NicCheck& nic) { return std::tie(nic.host, nic.endpoint); });
+  return nics;
+}
+
+}  // namespace
+
+HostChecks check_hosts(const hw::Cluster& cluster, const std::vector<std::string>& hosts) {
+  const std::set<std::string> checked = hosts_named(cluster, hosts);
+  HostChecks result;
+  const KnownFabric known = known_fabric(cluster.fabric, result.warnings);
+  try {
+    result.nics = check_among(cluster, checked, known, false);
+    if (std::ranges::none_of(result.nics, &NicCheck::lacks_peers)) return result;
+  } catch (const RunError& error) {
+    log_debug(error.what());
+  }
+  result.nics = check_among(cluster, checked, known, true);
   return result;
 }
 

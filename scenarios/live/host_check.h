@@ -15,7 +15,8 @@ struct HostChecks {
 };
 
 /// Tests every NIC of these hosts, asking only their agents and a few neighbours'. The wiring comes
-/// from `cluster.fabric`. Throws InputError for a host that the cluster lacks.
-HostChecks check_hosts(hw::Cluster cluster, const std::vector<std::string>& hosts);
+/// from `cluster.fabric`. Throws InputError for a host that the cluster lacks, and RunError where
+/// no agent at all answers.
+HostChecks check_hosts(const hw::Cluster& cluster, const std::vector<std::string>& hosts);
 
 }  // namespace fabricscope

@@ -141,8 +141,9 @@ std::vector<hw::Metric> monitoring_metrics(const MonitoringState& state) {
   add("fabricscope_links", "Links of the known wiring", diagnosis.links.size());
   add("fabricscope_unwatched_links", "Links on which a fault could go unseen",
       diagnosis.unwatched.size());
-  add("fabricscope_unknown_wiring", "Whether traces show links that could not be placed",
-      std::ranges::count(diagnosis.notes, "unknown_wiring", &Note::kind));
+  Series notes;
+  for (const Note& note : diagnosis.notes) notes[{{"kind", note.kind}}] = 1;
+  add_metric("fabricscope_note", "The diagnosis has a note of this kind", notes, metrics);
   add("fabricscope_open_findings", "Findings that have not cleared", state.findings.size());
   if (state.switch_port_count)
     add("fabricscope_switch_ports_read", "Switch ports whose counters are read",

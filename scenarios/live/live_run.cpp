@@ -9,6 +9,7 @@
 #include "model/basics/log.h"
 #include "model/basics/text.h"
 #include "model/io/diagnosis_file.h"
+#include "scenarios/discover/discover_fabric.h"
 #include "scenarios/live/cluster_link.h"
 #include "scenarios/live/live_metrics.h"
 #include "scenarios/live/status_site.h"
@@ -140,8 +141,9 @@ class LiveRun {
     const DiscoveredFabric found = survey_fabric(link_, {.seed = scenario_.monitor.seed}, records_);
     for (const CablingDifference& difference : found.differences) log_warning(describe(difference));
     if (!found.complete) doubts_ = found.warnings;
-    return records_.expected && !scenario_.plan_file ? with_planned_links(found, *records_.expected)
-                                                     : found.fabric;
+    return records_.expected && !scenario_.plan_file
+               ? with_planned_links(found.fabric, found.differences, *records_.expected)
+               : found.fabric;
   }
 
   std::string run_text() const {
@@ -150,9 +152,12 @@ class LiveRun {
 
   bool is_blind() const {
     if (scenario_.monitor.focus) return !diagnosis_.links.at(*scenario_.monitor.focus).loss_rate;
-    return !scenario_.plan_file &&
-           (!unprobed_nodes(diagnosis_).empty() ||
-            std::ranges::count(diagnosis_.notes, "not_crossed", &Note::kind) > 0);
+    const auto has_note = [&](const char* kind) {
+      return std::ranges::count(diagnosis_.notes, kind, &Note::kind) > 0;
+    };
+    return has_note("unknown_wiring") ||
+           (!scenario_.plan_file &&
+            (has_note("not_crossed") || !unprobed_nodes(diagnosis_).empty()));
   }
 
   void announce(const WatchedRound& round) const {
@@ -177,10 +182,10 @@ class LiveRun {
     diagnosis_ = watch.diagnosis();
     change_count_ += round.changes.size();
     std::ranges::move(link_.notes(), std::back_inserter(diagnosis_.notes));
-    // Once the wiring has changed, what does not fit it has a note of its own.
-    if (!doubts_.empty() && change_count_ == 0)
+    if (!doubts_.empty())
       diagnosis_.notes.push_back(
-          {"incomplete", "the discovered wiring may be incomplete: " + join(doubts_, "; ")});
+          {"incomplete",
+           "the wiring that was first discovered may be incomplete: " + join(doubts_, "; ")});
     if (site_) publish(round, watch);
     ++round_count_;
     log_debug(fmt::format("round {} is done", round.report.record.round));
@@ -194,7 +199,7 @@ class LiveRun {
     const Duration interval = scenario_.monitor.round_interval;
     const hw::SwitchCounters* switches = link_.switch_counters();
     site_->publish(
-        {watch.recent_rounds(), diagnosis_,
+        {watch.recent_rounds(), diagnosis_, watch.incidents(),
          monitoring_metrics(
              {*fabric_.topology, diagnosis_, watch.incidents(), baselines_, link_.cluster().hosts,
               link_.controller().agents_up(), number, round.end, round.end - round.report.start,

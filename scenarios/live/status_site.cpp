@@ -8,12 +8,11 @@ namespace fabricscope {
 namespace {
 
 /// Figures that waver, and what load hides for a round, are no news.
-std::uint64_t edition_of(const Diagnosis& diagnosis) {
+std::uint64_t edition_of(const StatusSite::Status& status) {
   std::string text;
-  for (const Finding& finding : diagnosis.findings)
-    if (finding.open)
-      text += std::string(name_of(finding.kind)) + finding.node + join(finding.links, ",") + ";";
-  for (const Note& note : diagnosis.notes)
+  for (const Finding& finding : status.incidents)
+    text += std::string(name_of(finding.kind)) + finding.node + join(finding.links, ",") + ";";
+  for (const Note& note : status.diagnosis.notes)
     for (const char* kind : {"not_crossed", "unplaced", "not_offered", "rewired", "cluster_file"})
       if (note.kind == kind) text += note.text;
   return std::hash<std::string>()(text);
@@ -29,7 +28,7 @@ LiveState StatusSite::Published::state() const {
 StatusSite::StatusSite(const std::string& listen) : server_(listen, pages()) {}
 
 void StatusSite::publish(Status status) {
-  const std::uint64_t edition = edition_of(status.diagnosis);
+  const std::uint64_t edition = edition_of(status);
   auto published = std::make_shared<const Published>(
       Published{std::move(status), edition, std::chrono::steady_clock::now()});
   const std::scoped_lock lock(mutex_);
@@ -52,6 +51,15 @@ std::string StatusSite::report(const Published& published) {
   return report_;
 }
 
+std::string StatusSite::wiring(const Published& published) {
+  const std::scoped_lock lock(wiring_mutex_);
+  if (const auto& topology = published.status.rounds.topology; wiring_topology_ != topology) {
+    wiring_ = topology_json(*topology);
+    wiring_topology_ = topology;
+  }
+  return wiring_;
+}
+
 std::vector<hw::HttpPage> StatusSite::pages() {
   const auto page = [this](const char* path, const char* type, const auto& content) {
     return hw::HttpPage{path, type, [this, content]() -> std::optional<std::string> {
@@ -68,13 +76,14 @@ std::vector<hw::HttpPage> StatusSite::pages() {
        }},
       page("/", "text/html; charset=utf-8", [this](const Published& now) { return report(now); }),
       page("/state.json", json, [](const Published& now) { return live_state_json(now.state()); }),
-      page("/fabric.json", json,
-           [](const Published& now) { return topology_json(*now.status.rounds.topology); }),
+      page("/fabric.json", json, [this](const Published& now) { return wiring(now); }),
       page("/findings.json", json, [](const Published& now) {
-        Diagnosis brief = now.status.diagnosis;
-        brief.links = {};
-        brief.paths = {};
-        return diagnosis_json(brief);
+        const Diagnosis& whole = now.status.diagnosis;
+        return diagnosis_json({.findings = now.status.incidents,
+                               .packet_count = whole.packet_count,
+                               .round_count = whole.round_count,
+                               .unwatched = whole.unwatched,
+                               .notes = whole.notes});
       })};
 }
 

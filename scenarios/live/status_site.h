@@ -16,6 +16,8 @@ class StatusSite {
   struct Status {
     RecentRounds rounds;
     Diagnosis diagnosis;
+    /// The open ones. The diagnosis also lists suspects.
+    std::vector<Finding> incidents;
     std::vector<hw::Metric> metrics;
     std::string run_json;
     Duration round_interval{};
@@ -37,6 +39,7 @@ class StatusSite {
 
   std::shared_ptr<const Published> latest();
   std::string report(const Published& published);
+  std::string wiring(const Published& published);
   std::vector<hw::HttpPage> pages();
 
   std::mutex mutex_;
@@ -45,6 +48,10 @@ class StatusSite {
   std::mutex report_mutex_;
   std::optional<std::uint32_t> report_round_;
   std::string report_;
+  /// Every `check` asks for the wiring.
+  std::mutex wiring_mutex_;
+  std::shared_ptr<const Topology> wiring_topology_;
+  std::string wiring_;
   hw::HttpServer server_;
 };
 

@@ -29,8 +29,8 @@ double first_digit_of(double value) {
 std::optional<std::string> faults_of(const Finding& finding) {
   const bool is_node = finding.links.empty();
   const double loss_rate = finding.loss_rate.value_or(0);
-  const bool is_out =
-      finding.kind == FindingKind::down || finding.kind == FindingKind::flap || loss_rate > 0.9;
+  const bool is_out = finding.kind == FindingKind::down || finding.kind == FindingKind::flap ||
+                      (loss_rate > 0.9 && finding.kind != FindingKind::endpoint);
   const bool is_delay = finding.kind == FindingKind::slow_link && finding.extra_delay_ns > 0;
   if (!is_out && !is_delay && loss_rate == 0) return std::nullopt;
   return "[" + json_object([&](JsonWriter& json) {
@@ -77,7 +77,7 @@ auto WorkloadCost::simulate(const Topology& topology, const std::string& faults)
     return {.error = result.errors.substr(result.errors.starts_with(prefix) ? prefix.size() : 0)};
   }
   const auto completion = JsonValue::parse({"traffic", result.output}).find("completion_ns");
-  if (!completion) return {.error = "some of its flows never arrive"};
+  if (!completion) return {.error = "some of its flows never arrive", .does_stall = true};
   return {completion->number(0, INFINITY)};
 }
 
@@ -85,7 +85,11 @@ auto WorkloadCost::outcome_of(const std::string& faults, bool waits) -> const Ou
   const auto take = [&] {
     if (running_.valid() &&
         (waits || running_.wait_for(std::chrono::seconds(0)) == std::future_status::ready))
-      outcomes_[running_faults_] = running_.get();
+      try {
+        outcomes_[running_faults_] = running_.get();
+      } catch (const std::exception& error) {
+        outcomes_[running_faults_] = {.error = error.what()};
+      }
   };
   take();
   if (!outcomes_.contains(faults) && !running_.valid()) {
@@ -118,7 +122,9 @@ void WorkloadCost::amend(Finding& finding, const std::shared_ptr<const Topology>
     finding.stakes->slowdown =
         std::round(*faulty->completion_ns / healthy->completion_ns.value_or(1) * 1e3) / 1e3;
   else
-    finding.evidence.push_back("with it the simulated workload does not end: " + faulty->error);
+    finding.evidence.push_back(faulty != healthy && faulty->does_stall
+                                   ? "with it the simulated workload never ends"
+                                   : "the workload could not be simulated: " + faulty->error);
 }
 
 }  // namespace fabricscope

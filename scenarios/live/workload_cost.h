@@ -25,9 +25,9 @@ class WorkloadCost {
 
  private:
   struct Outcome {
-    /// Absent where the workload does not end.
     std::optional<double> completion_ns;
     std::string error;
+    bool does_stall = false;
   };
 
   Outcome simulate(const Topology& topology, const std::string& faults) const;

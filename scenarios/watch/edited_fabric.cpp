@@ -24,11 +24,12 @@ Fabric edited_fabric(const Topology& topology) {
   return make_fabric(Topology(std::move(plain)));
 }
 
-Fabric with_planned_links(const DiscoveredFabric& found, const Topology& expected) {
-  if (std::ranges::count(found.differences, DifferenceKind::missing, &CablingDifference::kind) == 0)
-    return found.fabric;
-  const Fabric whole = edited_fabric(
-      rewiring::with_missing_links(*found.fabric.topology, expected, found.differences));
+Fabric with_planned_links(const Fabric& found, std::span<const CablingDifference> differences,
+                          const Topology& expected) {
+  if (std::ranges::count(differences, DifferenceKind::missing, &CablingDifference::kind) == 0)
+    return found;
+  const Fabric whole =
+      edited_fabric(rewiring::with_missing_links(*found.topology, expected, differences));
   const Topology& topology = *whole.topology;
   const std::vector<bool> is_crossed =
       planning::ProbeSpace(whole).crossed_links(make_plan(whole).plan.probes);

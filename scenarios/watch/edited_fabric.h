@@ -1,6 +1,7 @@
 #pragma once
 
-#include "scenarios/discover/discover_fabric.h"
+#include "analysis/discovery/matching/differences.h"
+#include "model/routing/path_space.h"
 
 namespace fabricscope {
 
@@ -9,6 +10,7 @@ Fabric edited_fabric(const Topology& topology);
 
 /// A discovered fabric with the cables that it lacks of its cabling plan, so that they are found to
 /// be down and are watched for. Those that no probe could cross are left out.
-Fabric with_planned_links(const DiscoveredFabric& found, const Topology& expected);
+Fabric with_planned_links(const Fabric& found, std::span<const CablingDifference> differences,
+                          const Topology& expected);
 
 }  // namespace fabricscope

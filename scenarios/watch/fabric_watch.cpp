@@ -82,7 +82,12 @@ FabricWatch::FabricWatch(Fabric fabric, ProbeBackend& backend, Scenario scenario
       packet_count_ += diagnosing::packet_cost(*recent_.probes.find(row.probe), row.result.sent);
   round_count_ = static_cast<std::uint32_t>(recent_.rounds.size());
   const bool are_scarce = backend.capabilities().traces_are_scarce;
-  if (!may_rewire() || !adopt(survey({}, are_scarce ? 0 : SIZE_MAX))) start(fabric_);
+  std::shared_ptr<const Topology> topology = survey({}, are_scarce ? 0 : SIZE_MAX);
+  if (const auto& expected = scenario_.fabric.topology; expected && may_rewire())
+    if (const auto missing = rewiring::missing_by_name(*topology, *expected); !missing.empty())
+      scout_.learn(topology =
+                       with_planned_links(edited_fabric(*topology), missing, *expected).topology);
+  if (!adopt(topology)) start(fabric_);
 }
 
 bool FabricWatch::may_rewire() const {
@@ -245,6 +250,12 @@ void FabricWatch::report_incidents(Diagnosis& diagnosis, RoundReport& report) {
 
 void FabricWatch::add_notes(const WatchedRound& round, Diagnosis& diagnosis) {
   if (auto note = scout_.note()) diagnosis.notes.push_back(std::move(*note));
+  Note strangers{"unplaced"};
+  for (const EndpointInfo& endpoint : backend_.endpoints())
+    if (!fabric_.topology->find_node(endpoint.name)) strangers.nodes.push_back(endpoint.name);
+  strangers.text =
+      count_of(strangers.nodes.size(), "endpoint") + " came too late for this run's wiring";
+  if (!strangers.nodes.empty()) diagnosis.notes.push_back(std::move(strangers));
   changes_.insert(changes_.end(), round.changes.begin(), round.changes.end());
   while (changes_.size() > noted_change_count) changes_.pop_front();
   for (const WiringChange& change : changes_)

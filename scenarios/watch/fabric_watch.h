@@ -34,7 +34,8 @@ struct RecentRounds {
 /// plan or a single link never: these note what does not fit.
 class FabricWatch {
  public:
-  /// A history must be of this fabric, or new. The watch resumes from it, and keeps it. Throws as
+  /// A history must be of this fabric, or new. The watch resumes from it, and keeps it. A fabric in
+  /// the scenario is the cabling plan. Throws as
   /// `standing_plan` and `bound_plan` do.
   FabricWatch(Fabric fabric, ProbeBackend& backend, Scenario scenario, History* history);
 

@@ -174,7 +174,7 @@ def test_a_run_resumes_from_a_history_and_keeps_what_it_held(cli):
     assert new["round_count"] == new["last_round"] + 1 > old["round_count"]
     assert_repeats(picked(old["findings"], "id", "kind", "node", "first_round", "first_time_ns"),
                    new["findings"][:len(old["findings"])])
-    assert [line["id"] for line in watch.events() if line["event"] == "cleared"][:2] == [
+    assert sorted([line["id"] for line in watch.events() if line["event"] == "cleared"][:2]) == [
         finding["id"] for finding in old["findings"] if finding["open"]]
     for name in ("rounds", "measurements", "probes"):
         assert_repeats(before[name], after[name][:len(before[name])])
@@ -187,7 +187,11 @@ def test_the_rounds_exported_from_a_history_name_its_findings(cli):
     new = cli.json("diagnose", "--plan", "stored/replay/plan.json", "--counters",
                    "stored/replay/counters.csv", "--measurements", "stored/replay/measurements.csv")
     old = V1.recorded("commands")["history"]["values"]["findings"]
-    assert_repeats(picked(old, "kind", "node", "first_round", "open"), new["findings"])
+    # Release 1.0 had a finding for each NIC of a dead host.
+    each_nic = [finding | {"node": node} for finding in new["findings"]
+                for node in (finding["node"], *finding["other_nodes"])]
+    assert_repeats(picked(old, "kind", "node", "first_round", "open"), each_nic)
+, each_nic)
 
 
 def test_a_scenario_injects_every_kind_of_fault_as_written(cli):

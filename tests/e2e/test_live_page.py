@@ -85,6 +85,9 @@ def test_check_names_the_host_whose_agent_is_gone(cli, cluster):  # noqa: F811
     cluster.processes[1].terminate()
     cluster.processes[1].wait(30)
     assert cli.json(*check, "host1", code=1)["failed_hosts"] == ["host1"]
+    cluster.processes[0].terminate()
+    cluster.processes[0].wait(30)
+    assert "no agent" in cli.run(*check, "host1", code=3).stderr
 
 
 @pytest.mark.parametrize("options, cause", [

@@ -181,7 +181,8 @@ Verdict PortWatch::verdict_at(const Port& port, Symptom symptom, FindingKind kin
   return verdict;
 }
 
-void PortWatch::add_state_verdicts(const Port& port, std::vector<Verdict>& verdicts) const {
+void PortWatch::add_state_verdicts(const Port& port, bool is_down,
+                                   std::vector<Verdict>& verdicts) const {
   std::uint64_t down_count = 0;
   Tick first = now_;
   Tick last = now_;
@@ -192,7 +193,7 @@ void PortWatch::add_state_verdicts(const Port& port, std::vector<Verdict>& verdi
     first = std::min(first, last = tick);
     down_count += count;
   }
-  if (port.rate_gbps == 0) {
+  if (is_down) {
     verdicts.push_back(verdict_at(port, Symptom::outage, FindingKind::down,
                                   std::min(first, port.rate_since), now_, "reports its port down"));
   } else if (down_count >= 2 &&
@@ -290,10 +291,13 @@ void PortWatch::merge_dead_nodes(std::vector<Verdict>& verdicts) const {
   }
 }
 
-std::vector<Verdict> PortWatch::verdicts() const {
+std::vector<Verdict> PortWatch::verdicts(const std::function<bool(LinkId)>& has_carried) const {
   std::vector<Verdict> verdicts;
   for (const auto& [key, port] : ports_) {
-    add_state_verdicts(port, verdicts);
+    const bool is_down =
+        port.rate_gbps == 0 &&
+        (port.rate_since + 1 >= now_ || port.links.size() != 1 || !has_carried(port.links[0]));
+    add_state_verdicts(port, is_down, verdicts);
     add_loss_verdicts(port, verdicts);
   }
   add_pause_verdicts(verdicts);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -23,7 +24,9 @@ class PortWatch {
   /// Once for each tick, from 0. `background` is the loss rate of a healthy link.
   void add_round(Tick now, double seconds, double background,
                  std::span<const CounterRecord> records);
-  std::vector<Verdict> verdicts() const;
+  /// What a port said some rounds ago may be stale, so it is not down if its link `has_carried`
+  /// this round's probes.
+  std::vector<Verdict> verdicts(const std::function<bool(LinkId)>& has_carried) const;
   /// Whether a port at a link reports a rate, and it is the right one.
   bool reports_full_rate(LinkId link) const;
   /// Those that one reports slow, ascending.
@@ -69,7 +72,7 @@ class PortWatch {
   bool is_open(const Spell& spell) const;
   Verdict verdict_at(const Port& port, Symptom symptom, FindingKind kind, Tick first, Tick last,
                      const std::string& deed) const;
-  void add_state_verdicts(const Port& port, std::vector<Verdict>& verdicts) const;
+  void add_state_verdicts(const Port& port, bool is_down, std::vector<Verdict>& verdicts) const;
   void merge_dead_nodes(std::vector<Verdict>& verdicts) const;
   Verdict verdict_on(const Port& port, const Spell& spell, Symptom symptom, FindingKind kind,
                      std::string_view event) const;

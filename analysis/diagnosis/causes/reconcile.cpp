@@ -205,17 +205,23 @@ void LossSieve::sift(Tick now, std::vector<Verdict>& verdicts) {
       count += verdict.node ? static_cast<double>(search.bad_link_count) : 1;
   const bool is_crowded = count >= std::max(search.least_crowd_count,
                                             search.crowd_share * context_.topology->link_count());
-  std::map<Place, std::uint32_t> ages;
+  std::map<Place, Age> ages;
   for (Verdict& verdict : verdicts) {
     if (verdict.symptom != Symptom::loss) continue;
     Place place{verdict.node, verdict.links};
     std::ranges::sort(place.second);
     const auto known = ages_.find(place);
-    const std::uint32_t age = ages[place] = known == ages_.end() ? 1 : known->second + 1;
-    if (age == 1 && (verdict.is_patchy || verdict.node)) verdict.is_confirmed = false;
+    const bool is_known = known != ages_.end();
+    const Age age = ages[place] = {is_known ? known->second.named_count + 1 : 1,
+                                   !verdict.is_current ? 0
+                                   : is_known          ? known->second.current_count + 1
+                                                       : 1};
+    if (age.current_count == 1 && (is_known || verdict.is_patchy || verdict.node))
+      verdict.is_confirmed = false;
     if (!is_crowded) continue;
     verdict.certainty *= verdict.node ? search.crowd_node_certainty : search.crowd_certainty;
-    if (age >= (verdict.node ? search.crowd_node_rounds : search.crowd_rounds)) continue;
+    if (age.named_count >= (verdict.node ? search.crowd_node_rounds : search.crowd_rounds))
+      continue;
     verdict.is_confirmed = false;
     // A run that is too short for more still lists its suspects.
     if (now >= search.crowd_rounds || verdict.node) verdict.is_plausible = false;

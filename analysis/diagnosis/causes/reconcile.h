@@ -31,8 +31,9 @@ std::vector<Verdict> cut_links(const Context& context, const Evidence& losses,
                                std::span<const ArcId> trace_ends);
 
 /// A verdict's confidence takes the other faults as known. Among very many lossy links they are
-/// not, so a place must then be named in several rounds in a row. A burst or a node always needs
-/// two: an outage that began late in a round passes for either until the next one shows it.
+/// not, so a place must then be named in several rounds in a row. A burst, a node and a fault that
+/// returns always need two: what began late in a round passes for these until the next one shows
+/// it.
 class LossSieve {
  public:
   explicit LossSieve(const Context& context) : context_(context) {}
@@ -42,10 +43,14 @@ class LossSieve {
 
  private:
   using Place = std::pair<std::optional<NodeId>, std::vector<LinkId>>;
+  /// The rounds in a row in which a place has been named, and named as faulty still.
+  struct Age {
+    std::uint32_t named_count = 0;
+    std::uint32_t current_count = 0;
+  };
 
   const Context& context_;
-  /// The rounds in a row in which each place has been named.
-  std::map<Place, std::uint32_t> ages_;
+  std::map<Place, Age> ages_;
 };
 
 /// Tells a few queues, which are findings, from the many of a job at work, which are a note.

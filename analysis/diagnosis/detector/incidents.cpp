@@ -283,15 +283,22 @@ std::vector<LinkId> Incidents::settled_links(Symptom symptom) const {
   return links;
 }
 
-std::vector<NodeId> Incidents::silent_endpoints(std::uint32_t round_count) const {
+std::vector<NodeId> Incidents::absent_endpoints() const {
   std::vector<NodeId> endpoints;
   for (const Incident& incident : recent_)
     if (incident.verdict.symptom == Symptom::silence && incident.supported == now_ &&
-        now_ + 1 - incident.opened >= round_count) {
+        now_ + 1 - incident.opened >= tuning_.absence_rounds) {
       endpoints.push_back(incident.verdict.node.value_or(0));
       std::ranges::copy(incident.verdict.other_nodes, std::back_inserter(endpoints));
     }
-  std::ranges::sort(endpoints);
+  for (const Incident& incident : recent_) {
+    if (incident.supported != now_ || incident.finding.kind != FindingKind::down) continue;
+    for (const LinkId link : incident.verdict.links)
+      for (const NodeId end : {topology_.link(link).a, topology_.link(link).b})
+        if (topology_.is_endpoint(end) && topology_.arcs_from(end).size() == 1)
+          endpoints.push_back(end);
+  }
+  sort_unique(endpoints);
   return endpoints;
 }
 

@@ -39,8 +39,9 @@ class Incidents {
   std::vector<LinkId> dead_links() const;
   /// The links that have alone been named for this symptom for some rounds, and still are.
   std::vector<LinkId> settled_links(Symptom symptom) const;
-  /// The endpoints whose agents have been silent for this many rounds, ascending.
-  std::vector<NodeId> silent_endpoints(std::uint32_t round_count) const;
+  /// Ascending: the endpoints whose agents have been silent for some rounds, or whose only link is
+  /// dead.
+  std::vector<NodeId> absent_endpoints() const;
   /// Takes over the ids and the starts of what an earlier process reported.
   void adopt(std::span<const Finding> reported);
   /// Lower ids are those of incidents, and higher ones those of suspects.

@@ -28,6 +28,15 @@ std::vector<Cause> OutageDetector::causes() {
   return causes;
 }
 
+bool OutageDetector::has_carried(LinkId link) const {
+  const SiteId site = sites().of_link(link);
+  return sites().cables(sites().link(site)).size() == 1 &&
+         evidence().exposure(site, evidence().now()).trains > 0 &&
+         std::ranges::none_of(evidence().hits(), [&](const Hit& hit) {
+           return std::ranges::count(hit.crossings, site, &Crossing::site) > 0;
+         });
+}
+
 Hit OutageDetector::hit_of(const PlannedProbe& probe, const Path& path) {
   dead_.insert(probe.id);
   return {.path = path,

@@ -15,6 +15,8 @@ class OutageDetector final : public Detector {
   /// Those of the explanation. A flow that dies at one place does not also count as dying on a link
   /// that routing has left, which would mean that routing had taken it back.
   std::vector<Cause> causes();
+  /// Whether flows surely crossed this one cable in this round, and none of them died.
+  bool has_carried(LinkId link) const;
 
  private:
   void prepare(std::span<const Observation> standing) override;

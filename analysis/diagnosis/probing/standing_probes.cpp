@@ -189,7 +189,8 @@ void StandingProbes::check_routes(std::vector<Outcome>& outcomes) {
     }
     outcomes[at].needs_ports = slot.state == PathState::portless || !has_ports(slot.probe);
   }
-  const bool has_moved = retrace_rounds_ > 0 && retrace(choose(false), outcomes);
+  const bool has_moved = retrace_rounds_ > 0 && retrace(choose(have_routes_moved_), outcomes);
+  have_routes_moved_ = has_moved;
   if (has_moved) {
     retrace(choose(true), outcomes);
     for (Slot& slot : slots_)
@@ -212,7 +213,8 @@ void StandingProbes::rebind(const std::vector<Outcome>& outcomes, Batch& batch) 
     if (!outcomes[at].needs_ports) continue;
     if (slot.is_substitute) {
       slot.state = PathState::portless;
-    } else if (slot.state == PathState::lost && round_count_ % route_memory_rounds != 0) {
+    } else if (slot.state == PathState::lost && !have_routes_moved_ &&
+               round_count_ % route_memory_rounds != 0) {
       // A search in vain costs the most traces, and the old ports will show the path's return.
       report_lost(slot);
     } else {

@@ -87,6 +87,8 @@ class StandingProbes {
   std::vector<Slot> slots_;
   std::uint32_t retrace_rounds_;
   std::uint32_t round_count_ = 0;
+  /// As of the last traces. They may have moved on while probes were bound anew.
+  bool have_routes_moved_ = false;
   Outage outage_;
   std::size_t portless_count_ = 0;
 };

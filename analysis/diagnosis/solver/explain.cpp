@@ -70,10 +70,10 @@ class Explainer {
       // Bad cables make more bad cables plausible, and no bad switch.
       log_prior += log_expected_after(node_count_ + std::min<std::size_t>(convincing_count_, 1)) -
                    log_expected();
-      for (const LinkId link : hints_.known)
-        if (const Link& ends = sites_.topology().link(link);
-            ends.a == sites_.node(site) || ends.b == sites_.node(site))
-          log_prior += sites_.log_share(sites_.of_link(link));
+    } else if (std::ranges::binary_search(hints_.known, sites_.link(site)) &&
+               !assumed_links_.contains(sites_.link(site)) &&
+               !std::ranges::binary_search(hints_.convicted, sites_.link(site))) {
+      log_prior += std::log(sites_.topology().link_count());
     } else if (std::ranges::binary_search(hints_.cleared, sites_.link(site))) {
       log_prior += priors_.log_cleared_link;
     } else if (std::ranges::binary_search(hints_.convicted, sites_.link(site)) &&

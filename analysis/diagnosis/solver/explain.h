@@ -39,7 +39,7 @@ struct LinkHints {
   std::vector<LinkId> cleared;
   /// Taken to be at fault, even where other faults account for all that crosses them.
   std::vector<LinkId> convicted;
-  /// They were at fault before this evidence, and would still be so if their node failed too.
+  /// They were at fault before this evidence, so nothing new need be supposed of them.
   std::vector<LinkId> known;
 };
 

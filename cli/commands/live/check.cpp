@@ -53,7 +53,7 @@ std::string host_checks_text(const HostChecks& checks,
 ExitCode run_check(const CheckArguments& arguments) {
   hw::Cluster cluster = arguments.source.load();
   cluster.fabric = arguments.fabric.value_or(cluster.fabric);
-  const HostChecks checks = check_hosts(std::move(cluster), arguments.hosts);
+  const HostChecks checks = check_hosts(cluster, arguments.hosts);
   for (const std::string& warning : checks.warnings) log_warning(warning);
   std::vector<std::string> failed_hosts;
   for (const NicCheck& nic : checks.nics)

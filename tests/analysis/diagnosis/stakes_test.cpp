@@ -19,8 +19,9 @@ Stakes stakes_of(const std::string& spines, std::vector<Finding> findings) {
 
 TEST(Stakes, AnUplinkHasItsLeafsHostsAndLeavesTheOtherUplinks) {
   const Stakes stakes = stakes_of("4", {{.links = {"leaf1--spine0"}}});
-  EXPECT_THAT(stakes.hosts, ElementsAre("nic2", "nic3"));
-  EXPECT_EQ(std::tuple(stakes.narrowest_node, stakes.capacity_left), std::tuple("leaf1", 0.75));
+  EXPECT_THAT(stakes.hosts, ElementsAre("server2", "server3"));
+  EXPECT_EQ(std::tuple(stakes.narrowest_node, stakes.capacity_left),
+            std::tuple(std::string("leaf1"), 0.75));
   EXPECT_THAT(stakes.cut_off, IsEmpty());
 }
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/history/database.h"
+#include "scenarios/discover/discover_fabric.h"
 #include "scenarios/watch/edited_fabric.h"
 #include "tests/support/files.h"
 #include "tests/support/soak.h"
@@ -78,7 +79,8 @@ TEST_F(FabricWatchTest, APlannedLinkThatIsDownFromTheStartIsFoundAndThenWatched)
   const auto expected = survey_fabric(fabric, {}, {}).fabric.topology;
   ChangingFabric::Cable& cable = fabric.uplinks[1];
   cable.is_up = cable.is_routed = false;
-  start(with_planned_links(survey_fabric(fabric, {}, {expected}), *expected));
+  const DiscoveredFabric found = survey_fabric(fabric, {}, {expected});
+  start(with_planned_links(found.fabric, found.differences, *expected));
   const std::string link = "switch-10.0.1.1--switch-10.7.1.1";
   EXPECT_THAT(rounds(100), ElementsAre("opened down " + link));
   EXPECT_LE(watch.value().incidents().at(0).confidence, 0.9);
@@ -86,6 +88,32 @@ TEST_F(FabricWatchTest, APlannedLinkThatIsDownFromTheStartIsFoundAndThenWatched)
   cable.loss_rate = 0.2;
   EXPECT_THAT(rounds(10), ElementsAre(link + " has come up, as the cabling plan has it",
                                       "revised loss " + link));
+}
+
+TEST_F(FabricWatchTest, AResumedRunTakesUpThePlannedLinksThatItsHistoryLacks) {
+  const Fabric planned = survey_fabric(fabric, {}, {}).fabric;
+  fabric.uplinks[1].is_up = fabric.uplinks[1].is_routed = false;
+  start(survey_fabric(fabric, {}, {planned.topology}).fabric);
+  EXPECT_THAT(rounds(2), IsEmpty());
+  const Fabric stored = watch.value().fabric();
+  watch.emplace(stored, fabric, Scenario{.fabric = planned, .monitor = {.forever = true}},
+                &history);
+  const std::string link = "switch-10.0.1.1--switch-10.7.1.1";
+  EXPECT_THAT(rounds(3),
+              ElementsAre(link + " is in the cabling plan, and not up", "opened down " + link));
+}
+
+TEST_F(FabricWatchTest, ARunThatEndsByItselfNotesWhatComesTooLate) {
+  watch.emplace(survey_fabric(fabric, {}, {}).fabric, fabric, Scenario{.monitor = {.rounds = 5}},
+                &history);
+  fabric.hosts.back().is_listed = true;
+  move_nic(6, 3);
+  rounds(5);
+  const auto has_note = [](const char* kind) {
+    return testing::Contains(testing::Field(&Note::kind, kind));
+  };
+  EXPECT_THAT(watch.value().diagnosis().notes,
+              AllOf(has_note("unplaced"), has_note("unknown_wiring")));
 }
 
 TEST_F(FabricWatchTest, ANicThatIsUnpluggedAtTheStartIsNotedAndPlacedLater) {
