@@ -235,7 +235,11 @@ IncidentChanges Diagnoser::end_round(std::span<const CounterRecord> counters) {
   loss_.end_round();
   ports_.add_round(round_count_, round_seconds_, loss_.background().value_or(0), counters);
   verdicts_ = reach_verdicts();
-  return incidents_.update(round_count_++, stamp_, verdicts_);
+  IncidentChanges changes = incidents_.update(round_count_++, stamp_, verdicts_);
+  for (const Finding& finding : changes.cleared)
+    if (finding.kind == FindingKind::loss && finding.links.size() == 1)
+      loss_.forget_ended(context_.topology->link_named(finding.links[0]));
+  return changes;
 }
 
 void Diagnoser::replay_round(const Plan& plan, std::span<const Measurement> measurements,

@@ -143,6 +143,10 @@ class Monitor::Rounds {
     if (!options_.focus && !finished())
       standing_.plan_around(
           {diagnoser_.incidents().detoured_links(), diagnoser_.incidents().absent_endpoints()});
+    // A link that routing had left seems to be back, perhaps with other source ports.
+    if (!std::ranges::includes(diagnoser_.incidents().dead_links(),
+                               diagnoser_.incidents().detoured_links()))
+      standing_.look_again();
     other_work_ = prober_.backend().now() - spread_end;
     return {std::move(record), std::move(changes.opened), std::move(changes.revised),
             std::move(changes.cleared), start};

@@ -98,6 +98,9 @@ struct Tuning {
     std::uint32_t telling_loss = 10;
     /// An outage that spares more flows than this is a blackhole.
     double spared_share = 0.1;
+    /// A fault that shows only across another, this many times as bad, is this likely at best.
+    double shadowing_ratio = 3;
+    double shadowed_existence = 0.45;
     /// A blackhole takes a steady share of some sprayed probes, as their node would.
     double beside_hole_certainty = 0.8;
   } loss;

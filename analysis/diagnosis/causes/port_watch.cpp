@@ -282,6 +282,14 @@ void PortWatch::merge_dead_nodes(std::vector<Verdict>& verdicts) const {
         topology_.is_endpoint(node) ? FindingKind::endpoint : FindingKind::switch_fault, now_, now_,
         "ports report its links down, to " + count_of(neighbours.size(), "neighbour"));
     whole.node = node;
+    // Two cables that went at different times are two faults.
+    if (neighbours.size() == 2) {
+      std::vector<Tick> starts;
+      for (const Verdict& part : verdicts)
+        if (part.kind == FindingKind::down && touches(topology_, whole, part))
+          starts.push_back(part.first);
+      if (!starts.empty() && std::ranges::max(starts) > std::ranges::min(starts) + 1) continue;
+    }
     const std::size_t count = std::erase_if(verdicts, [&](const Verdict& part) {
       const bool is_part = part.kind == FindingKind::down && touches(topology_, whole, part);
       if (is_part) whole.first = std::min(whole.first, part.first);

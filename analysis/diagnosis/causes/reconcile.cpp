@@ -207,7 +207,9 @@ void LossSieve::sift(Tick now, std::vector<Verdict>& verdicts) {
                                             search.crowd_share * context_.topology->link_count());
   std::map<Place, Age> ages;
   for (Verdict& verdict : verdicts) {
-    if (verdict.symptom != Symptom::loss) continue;
+    if (verdict.symptom != Symptom::loss &&
+        !(verdict.symptom == Symptom::outage && verdict.is_patchy))
+      continue;
     Place place{verdict.node, verdict.links};
     std::ranges::sort(place.second);
     const auto known = ages_.find(place);
@@ -218,7 +220,7 @@ void LossSieve::sift(Tick now, std::vector<Verdict>& verdicts) {
                                                        : 1};
     if (age.current_count == 1 && (is_known || verdict.is_patchy || verdict.node))
       verdict.is_confirmed = false;
-    if (!is_crowded) continue;
+    if (!is_crowded || verdict.symptom != Symptom::loss) continue;
     verdict.certainty *= verdict.node ? search.crowd_node_certainty : search.crowd_certainty;
     if (age.named_count >= (verdict.node ? search.crowd_node_rounds : search.crowd_rounds))
       continue;

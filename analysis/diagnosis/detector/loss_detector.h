@@ -13,6 +13,9 @@ class LossDetector final : public Detector {
 
   /// Keeps this round's background as the next one's first guess.
   void end_round();
+  /// Drops the losses of a fault on this link that has been reported and has ended. What the window
+  /// has left of them would in the end join those of another fault.
+  void forget_ended(LinkId link);
   /// The mean loss rate of a healthy link direction, as of the last round that ended.
   std::optional<double> background() const { return background_; }
 

@@ -189,8 +189,9 @@ void StandingProbes::check_routes(std::vector<Outcome>& outcomes) {
     }
     outcomes[at].needs_ports = slot.state == PathState::portless || !has_ports(slot.probe);
   }
-  const bool has_moved = retrace_rounds_ > 0 && retrace(choose(have_routes_moved_), outcomes);
-  have_routes_moved_ = has_moved;
+  const bool has_moved = retrace_rounds_ > 0 && retrace(choose(looks_again_), outcomes);
+  seeks_lost_paths_ = std::exchange(looks_again_, has_moved) || has_moved ||
+                      round_count_ % route_memory_rounds == 0;
   if (has_moved) {
     retrace(choose(true), outcomes);
     for (Slot& slot : slots_)
@@ -213,8 +214,7 @@ void StandingProbes::rebind(const std::vector<Outcome>& outcomes, Batch& batch) 
     if (!outcomes[at].needs_ports) continue;
     if (slot.is_substitute) {
       slot.state = PathState::portless;
-    } else if (slot.state == PathState::lost && !have_routes_moved_ &&
-               round_count_ % route_memory_rounds != 0) {
+    } else if (slot.state == PathState::lost && !seeks_lost_paths_) {
       // A search in vain costs the most traces, and the old ports will show the path's return.
       report_lost(slot);
     } else {
@@ -318,6 +318,11 @@ Batch StandingProbes::run_round() {
   if (had_lost_paths || std::ranges::any_of(outcomes, &Outcome::needs_ports)) choose_watched();
   ++round_count_;
   return batch;
+}
+
+void StandingProbes::look_again() {
+  prober_.forget_routes();
+  looks_again_ = true;
 }
 
 void StandingProbes::plan_around(const Outage& outage) {

@@ -28,6 +28,8 @@ class StandingProbes {
   void renumber(ProbeId first_id);
   /// The first call enters the whole plan in the prober's record.
   Batch run_round();
+  /// Has the next round trace all probes, and search for the lost paths.
+  void look_again();
   /// Adds probes for what the plan no longer sees during an outage, in place of earlier ones.
   void plan_around(const Outage& outage);
 
@@ -87,8 +89,9 @@ class StandingProbes {
   std::vector<Slot> slots_;
   std::uint32_t retrace_rounds_;
   std::uint32_t round_count_ = 0;
-  /// As of the last traces. They may have moved on while probes were bound anew.
-  bool have_routes_moved_ = false;
+  /// Also after routes moved, since they may have moved on while probes were bound anew.
+  bool looks_again_ = false;
+  bool seeks_lost_paths_ = false;
   Outage outage_;
   std::size_t portless_count_ = 0;
 };
