@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/graph/topology.h"
+#include "model/routing/path_space.h"
 #include "sim/world/share.h"
 
 namespace fabricscope {
@@ -26,10 +26,11 @@ struct ResourceLoad {
 };
 
 /// What traffic competes for: each link direction under its ArcId, then each direction of each
-/// physical port that several links hold. A link deals its traffic evenly to its ports.
+/// physical port that several links hold, then the links inside nodes, which count as such ports
+/// too. A link deals its traffic evenly to its ports.
 class FabricResources {
  public:
-  explicit FabricResources(const Topology& topology);
+  explicit FabricResources(const Fabric& fabric);
 
   std::uint32_t count() const { return static_cast<std::uint32_t>(capacities_.size()); }
   /// When healthy, in bytes per nanosecond.
@@ -43,10 +44,13 @@ class FabricResources {
   ArcId arc_of(ResourceId resource) const {
     return resource < arc_count_ ? resource : ports_[resource - arc_count_].arc;
   }
-  /// `NODE:PORT` for a port, and empty for an arc.
+  /// `NODE:PORT` for a port, an inner link's name, and empty for an arc.
   std::string port_name(ResourceId resource) const {
     return resource < arc_count_ ? "" : ports_[resource - arc_count_].name;
   }
+
+  /// Whether it is a link inside a node, and so no part of any cable.
+  bool is_inner(ResourceId resource) const { return resource >= first_inner_; }
 
   struct Busiest {
     ResourceId resource = 0;
@@ -65,6 +69,7 @@ class FabricResources {
   void add_shared_ports(const Topology& topology, NodeId node);
 
   std::uint32_t arc_count_;
+  ResourceId first_inner_ = 0;
   std::vector<double> capacities_;
   std::vector<Port> ports_;
   std::vector<std::vector<Share>> port_shares_;

@@ -58,10 +58,10 @@ auto Soak::idle_cable(std::vector<Cable>& cables) -> Cable* {
 /// A cable rests for a while afterwards, since a second outage would rightly be a flap.
 void Soak::break_cable(Cable& cable, FindingKind kind, Instant end, bool is_due,
                        const std::function<void()>& then) {
-  const auto trouble =
-      troubles_.emplace_back(new Trouble{ends_of(cable), kind, fabric_.now(), end, is_due});
-  const bool is_out = kind == FindingKind::down && cable.lower_address.ends_with(".1") &&
-                      !cable.lower_address.starts_with("10.250.");
+  troubles_.push_back({ends_of(cable), kind, fabric_.now(), end, is_due});
+  const bool is_out =
+      kind == FindingKind::down &&
+      std::ranges::any_of(fabric_.uplinks, [&](const Cable& uplink) { return &uplink == &cable; });
   busy_.insert(&cable);
   is_uplink_out_ |= is_out;
   if (kind == FindingKind::loss) cable.loss_rate = random_.log_uniform(0.02, 0.3);
@@ -72,8 +72,9 @@ void Soak::break_cable(Cable& cable, FindingKind kind, Instant end, bool is_due,
     fabric_.at(after(0, 0.9), [&cable] { cable.is_routed = false; });
   }
   fabric_.at(end, [this, &cable, is_out, then] {
-    cable = {cable.lower, cable.upper, cable.lower_address, cable.upper_address, true, true,
-             0,           {},          cable.down_count};
+    cable.is_up = cable.is_routed = true;
+    cable.loss_rate = 0;
+    cable.delay = {};
     is_uplink_out_ &= !is_out;
     if (then) then();
     fabric_.at(after(40, 40), [this, &cable] { busy_.erase(&cable); });
@@ -133,7 +134,7 @@ void Soak::play(const std::string& event) {
                                             : FindingKind::down,
                 after(13, 40), true);
   }
-  log_debug(fmt::format("round {}: DID {} {} {}", round_, event, cable->lower_address,
+  log_debug(fmt::format("round {}: {} at {} and {}", round_, event, cable->lower_address,
                         cable->upper_address));
   ++tally_.event_counts[event];
 }
@@ -146,12 +147,12 @@ void Soak::blame(const std::string& text) {
 void Soak::judge(const Finding& finding) {
   if (finding.kind == FindingKind::agent_down) return;
   const Topology& topology = *watch_->fabric().topology;
-  const auto is_named = [&](const std::shared_ptr<Trouble>& trouble) {
-    const bool is_its_kind = finding.kind == trouble->kind || (finding.kind == FindingKind::loss &&
-                                                               trouble->kind == FindingKind::down);
-    return is_its_kind && trouble->end + patience_of_soak >= finding.last_time &&
+  const auto is_named = [&](const Trouble& trouble) {
+    const bool is_its_kind = finding.kind == trouble.kind || (finding.kind == FindingKind::loss &&
+                                                              trouble.kind == FindingKind::down);
+    return is_its_kind && trouble.end + patience_of_soak >= finding.last_time &&
            std::ranges::any_of(finding.links, [&](const std::string& name) {
-             return ends_of(topology.link(topology.link_named(name))) == trouble->ends;
+             return ends_of(topology.link(topology.link_named(name))) == trouble.ends;
            });
   };
   if (std::ranges::none_of(troubles_, is_named))
@@ -161,11 +162,11 @@ void Soak::judge(const Finding& finding) {
 
 void Soak::judge_faults() {
   const Topology& topology = *watch_->fabric().topology;
-  for (const auto& trouble : troubles_) {
-    if (fabric_.now() < trouble->start + patience_of_soak || !std::exchange(trouble->is_due, false))
+  for (Trouble& trouble : troubles_) {
+    if (fabric_.now() < trouble.start + patience_of_soak || !std::exchange(trouble.is_due, false))
       continue;
     const auto is_it = [&](const std::string& name) {
-      return ends_of(topology.link(topology.link_named(name))) == trouble->ends;
+      return ends_of(topology.link(topology.link_named(name))) == trouble.ends;
     };
     const bool is_named = std::ranges::any_of(watch_->incidents(), [&](const Finding& finding) {
       return std::ranges::any_of(finding.links, is_it);
@@ -173,10 +174,10 @@ void Soak::judge_faults() {
     ++tally_.fault_count;
     tally_.named_count += is_named ? 1 : 0;
     if (!is_named && std::ranges::none_of(watch_->diagnosis().unwatched, is_it))
-      blame(fmt::format("missed {} at {} and {}", name_of(trouble->kind), *trouble->ends.begin(),
-                        *trouble->ends.rbegin()));
+      blame(fmt::format("missed {} at {} and {}", name_of(trouble.kind), *trouble.ends.begin(),
+                        *trouble.ends.rbegin()));
   }
-  while (!troubles_.empty() && troubles_.front()->end + 5min < fabric_.now()) troubles_.pop_front();
+  while (!troubles_.empty() && troubles_.front().end + 5min < fabric_.now()) troubles_.pop_front();
 }
 
 void Soak::judge_wiring() {
@@ -197,12 +198,10 @@ void Soak::run(std::uint32_t round_count) {
     if (round_ > 0 && random_.chance(0.002)) {
       const Fabric fabric = watch_->fabric();
       watch_.emplace(fabric, fabric_, soak_scenario(random_.next()), &history_);
-      log_debug(fmt::format("round {}: RESTART", round_));
+      log_debug(fmt::format("round {}: monitor restarted", round_));
       ++tally_.event_counts["monitor restarted"];
     }
     const WatchedRound round = watch_->run_round();
-    log_debug(
-        fmt::format("round {}: TIME {}", round_, format_duration(round.end - round.report.start)));
     watch_->store(round);
     for (const WiringChange& change : round.changes)
       log_debug(fmt::format("round {}: {}", round_, change.summary));

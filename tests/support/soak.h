@@ -37,7 +37,7 @@ class Soak {
     std::set<Address> ends;
     FindingKind kind = FindingKind::down;
     Instant start{};
-    Instant end = Instant::max();
+    Instant end{};
     /// It is a fault that must be named, and no mere part of a move or a reboot.
     bool is_due = false;
   };
@@ -58,7 +58,7 @@ class Soak {
   ChangingFabric fabric_;
   History history_;
   std::optional<FabricWatch> watch_;
-  std::deque<std::shared_ptr<Trouble>> troubles_;
+  std::deque<Trouble> troubles_;
   std::set<const Cable*> busy_;
   /// Two leaves share two spines at least, so one uplink may be out.
   bool is_uplink_out_ = false;

@@ -24,38 +24,67 @@ class RandomSpecs {
              (random_.chance(0.2) ? ",spines=0"
                                   : ",spines=" + number(1, 3) + ",parallel_links=" + number(1, 2));
     if (random_.chance(0.3)) return "fat-tree:k=" + one_of({"2", "4", "4,taper=2"}) + servers;
-    return "fat-tree:endpoints=" + number(9, 30) + ",radix=" + number(4, 8) +
-           one_of({"", ",taper=2"}) + servers;
+    return "fat-tree:endpoints=" + std::to_string(rails * between(9 / rails, 30 / rails)) +
+           ",rails=" + std::to_string(rails) + ",radix=" + number(4, 8) + one_of({"", ",taper=2"}) +
+           servers;
+  }
+
+  /// Fabrics whose switches are larger than the radix, or share a physical one. They lack the key
+  /// `switches`.
+  std::string misfit() {
+    const std::string radix = ",radix=" + number(4, 9);
+    const std::string uplinks =
+        one_of({"0", number(1, 5) + ",parallel_links=" + number(1, 3), "2,uplink_gbps=800"});
+    return one_of(
+        {"spine-leaf:leaves=" + number(1, 6) + ",nics_per_leaf=" + number(2, 7) +
+             ",spines=" + uplinks + radix,
+         "spine-leaf:leaves=2,rails=2,scale_up_gbps=900,planes=2,nics_per_leaf=" + number(3, 11) +
+             ",spines=" + uplinks + radix,
+         "fat-tree:k=6,radix=" + number(4, 5),
+         "hammingmesh:board=" + number(1, 3) + "x" + number(1, 2) + ",grid=" + number(1, 4) + "x" +
+             number(1, 2) + ",planes=" + number(1, 2) + one_of({"", radix})});
   }
 
   std::string grid() {
+    const std::uint64_t fewest = random_.chance(0.3) ? 2 : 1;
+    const std::string servers = fewest == 2 ? ",nics_per_server=2,scale_up_gbps=1800" : "";
     if (random_.chance(0.5))
-      return "hammingmesh:board=" + number(1, 3) + "x" + number(1, 2) + ",grid=" + number(1, 4) +
-             "x" + number(1, 2) + ",planes=" + number(1, 2) + one_of({"", ",radix=4", ",radix=6"});
-    std::string dims = number(1, 5);
+      return "hammingmesh:board=" + number(fewest, 3) + "x" + number(1, 2) +
+             ",grid=" + number(1, 4) + "x" + number(1, 2) + ",planes=" + number(1, 2) +
+             one_of({"", ",radix=4", ",radix=6"}) + servers;
+    std::string dims = number(fewest, 5);
     for (std::uint64_t more = between(0, 2); more > 0; --more) dims += "x" + number(1, 3);
-    return "torus:dims=" + dims + one_of({"", ",wrap=false"}) + one_of({"", ",routing=spray"});
+    return "torus:dims=" + dims + one_of({"", ",wrap=false"}) + one_of({"", ",routing=spray"}) +
+           servers;
   }
 
-  std::string sg2262() {
+  /// With switches, many of them above the radix.
+  std::string switched_sg2262() {
     const std::string clusters = ":clusters=" + number(1, 3) + ",";
     const std::string direct =
-        one_of({"l1=ring,chips_per_cluster=" + number(3, 9),
+        one_of({"l1=ring,chips_per_cluster=" + number(3, 9) + one_of({"", ",l2_links=3"}),
                 "l1=mesh,l1_dims=" + number(3, 4) + "x" + number(1, 2),
                 "l1=torus,l1_dims=3x" + number(1, 3), "l1=cube,chips_per_cluster=" + number(3, 8),
                 "chips_per_cluster=" + number(3, 8), "chips_per_cluster=3,l1_links=6"});
-    const std::string switched = "chips_per_cluster=" + number(3, 6) + ",l1_links=" + number(1, 7);
+    const std::string switched =
+        "chips_per_cluster=" + number(3, 6) + ",l1_links=" + one_of({number(1, 7), "3,l2_links=2"});
     const std::string relays = ",l2_chips=" + number(1, 3);
     return one_of({"sg2262-clos:chips=" + number(2, 9) + one_of({"", ",mapping=dmap"}),
-                   "sg2262-cube:chips=" + number(2, 8) + one_of({"", ",links_per_dim=1x3x2"}),
-                   "sg2262-all2all-clos" + clusters + direct,
-                   "sg2262-clos-clos" + clusters + switched,
+                   "sg2262-all2all-clos" + clusters + direct + one_of({"", relays}),
+                   "sg2262-clos-clos" + clusters + switched + one_of({"", relays}),
                    "sg2262-lowcost-all2all-clos" + clusters + direct + relays,
                    "sg2262-lowcost-clos-clos" + clusters + switched + relays}) +
-           one_of({"", ",itlv=flow", ",itlv=8", ",itlv=12"});
+           ",radix=" + one_of({"8", "12"});
   }
 
-  std::string any() { return one_of({clos(), grid(), sg2262()}); }
+  std::string sg2262() {
+    const std::string cube =
+        "sg2262-cube:chips=" + number(2, 8) + one_of({"", ",links_per_dim=1x3x2"});
+    return (random_.chance(0.15) ? cube : switched_sg2262() + one_of({"", ",switches=physical"})) +
+           one_of({"", ",itlv=flow", ",itlv=8", ",itlv=12", ",aggregation=off"});
+  }
+
+  std::string any() { return one_of({clos(), grid(), sg2262(), misfit() + ",switches=physical"}); }
 
   /// Up to three links, and sometimes all the links of one node.
   std::vector<LinkId> failures(const Topology& topology) {
