@@ -191,7 +191,6 @@ def test_the_rounds_exported_from_a_history_name_its_findings(cli):
     each_nic = [finding | {"node": node} for finding in new["findings"]
                 for node in (finding["node"], *finding["other_nodes"])]
     assert_repeats(picked(old, "kind", "node", "first_round", "open"), each_nic)
-, each_nic)
 
 
 def test_a_scenario_injects_every_kind_of_fault_as_written(cli):

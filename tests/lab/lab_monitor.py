@@ -70,7 +70,8 @@ class Operator:
         self.within_limit(lambda: text in self.watch.job.read("log"), text)
 
     def series(self, name):
-        return re.findall(rf"^fabricscope_{name}{{(.*)}} ", prometheus.get(f"{MONITOR}/metrics"), re.M)
+        metrics = prometheus.get(f"{MONITOR}/metrics")
+        return re.findall(rf"^fabricscope_{name}{{(.*)}} ", metrics, re.M)
 
     def check_blames(self):
         blames = {(event["kind"], *event["links"]) for event in self.watch.link_events()}
@@ -222,4 +223,5 @@ def test_one_monitor_follows_all_that_happens_and_blames_no_healthy_cable(site):
         rounds = {int(row["round"]) for row in csv.DictReader(table)}
     assert len(rounds) == min(200, watch.rounds()[-1] + 1)
     history = json.loads(site.machine.sh("fabricscope history watch/history.sqlite --json"))
-    assert [one["node"] for one in history["changes"] if one["kind"] == "moved"] == 2 * ["h2/fabric0"]
+    moved = [one["node"] for one in history["changes"] if one["kind"] == "moved"]
+    assert moved == 2 * ["h2/fabric0"]

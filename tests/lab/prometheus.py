@@ -35,8 +35,9 @@ def running(machine, *scrape_configs):
         "scrape_configs": [{"job_name": "fabricscope",
                             "static_configs": [{"targets": [f"127.0.0.1:{METRICS_PORT}"]}]},
                            *scrape_configs]}))
-    job = machine.start("prometheus", f"{PROMETHEUS} --config.file=prometheus.yml "
-                                      "--storage.tsdb.path=tsdb --web.listen-address=127.0.0.1:9090")
+    job = machine.start("prometheus",
+                        f"{PROMETHEUS} --config.file=prometheus.yml "
+                        "--storage.tsdb.path=tsdb --web.listen-address=127.0.0.1:9090")
     try:
         yield
     finally:
