@@ -1,6 +1,6 @@
 // 100,000 rounds of random recabling, reboots, rehashing and faults against one monitor. It prints
 // the heap and the history's size as they develop, and every mistake. SOAK_SEED, SOAK_ROUNDS and
-// SOAK_HOSTS change the run.
+// SOAK_HOSTS change the run, and SOAK_VERBOSE=1 logs it.
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 #include <malloc.h>
