@@ -232,7 +232,7 @@ Page live_page(StoredRounds stored, Diagnosis diagnosis, const std::string& run_
   }
   // What is open comes first, and the latest of it.
   std::ranges::reverse(results.diagnosis.findings);
-  std::ranges::stable_partition(results.diagnosis.findings, &Finding::open);
+  std::ranges::stable_sort(results.diagnosis.findings, std::greater{}, &Finding::open);
   resolve_diagnosis(results);
   Page page = page_of(results);
   page.is_live = true;

@@ -3,7 +3,7 @@ import {duration, whole} from "report/common/format.js";
 
 const pollMs = 1000;
 /** With no news, the figures are renewed after this long without a click or a key. */
-const idleMs = 60_000;
+const idleMs = 60e3;
 const lateRoundCount = 5;
 const leastLateNs = 10e9;
 
@@ -34,8 +34,10 @@ export function liveStatus(shown) {
     );
   };
   const poll = async () => {
+    const patience = new AbortController();
+    setTimeout(() => patience.abort(), 5 * pollMs);
     try {
-      const answer = await fetch("state.json", {signal: AbortSignal.timeout(5 * pollMs)});
+      const answer = await fetch("state.json", {signal: patience.signal});
       /** @type {LiveData} */
       const state = await answer.json();
       const isIdle = Date.now() - touched > idleMs && state.round !== shown.round;
