@@ -58,13 +58,7 @@ struct Assembly::Plane {
 };
 
 Assembly::Assembly(std::span<const EndpointInfo> endpoints) : endpoint_count_(endpoints.size()) {
-  for (const EndpointInfo& endpoint : endpoints) {
-    Node node{.name = endpoint.name, .server = endpoint.server, .device = endpoint.device};
-    for (const Interface& interface : endpoint.interfaces)
-      if (!interface.address.empty() && std::ranges::count(node.addresses, interface.address) == 0)
-        node.addresses.push_back(interface.address);
-    data_.nodes.push_back(std::move(node));
-  }
+  for (const EndpointInfo& endpoint : endpoints) data_.nodes.push_back(node_of(endpoint));
 }
 
 std::size_t Assembly::add_plane(const Survey& survey, const NodePartition& nodes) {

@@ -6,6 +6,14 @@
 
 namespace fabricscope::discovery {
 
+Node node_of(const EndpointInfo& endpoint) {
+  Node node{.name = endpoint.name, .server = endpoint.server, .device = endpoint.device};
+  for (const Interface& interface : endpoint.interfaces)
+    if (!interface.address.empty() && std::ranges::count(node.addresses, interface.address) == 0)
+      node.addresses.push_back(interface.address);
+  return node;
+}
+
 void turn_round(Link& link) {
   std::swap(link.a, link.b);
   std::swap(link.a_port, link.b_port);

@@ -10,6 +10,8 @@ namespace fabricscope::discovery {
 /// Marks a link as part of a bundle until with_link_names names it.
 inline constexpr const char* unnamed_bundle = "?";
 
+Node node_of(const EndpointInfo& endpoint);
+
 /// Exchanges a link's ends.
 void turn_round(Link& link);
 

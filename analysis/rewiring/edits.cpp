@@ -11,16 +11,8 @@
 namespace fabricscope::rewiring {
 namespace {
 
-std::vector<Address> addresses_of(const EndpointInfo& endpoint) {
-  std::vector<Address> addresses;
-  for (const Interface& interface : endpoint.interfaces)
-    if (!interface.address.empty() && std::ranges::count(addresses, interface.address) == 0)
-      addresses.push_back(interface.address);
-  return addresses;
-}
-
 void readdress(const Topology& known, NodeId id, const EndpointInfo& endpoint, TopologyData& data) {
-  data.nodes[id].addresses = addresses_of(endpoint);
+  data.nodes[id].addresses = discovery::node_of(endpoint).addresses;
   for (const ArcId arc : known.arcs_from(id)) {
     Link& link = data.links[link_of(arc)];
     Address& own = link.a == id ? link.a_address : link.b_address;
@@ -72,7 +64,7 @@ std::optional<Topology> with_endpoints(const Topology& known,
                                        std::span<const EndpointInfo> endpoints) {
   const auto is_known = [&](const EndpointInfo& endpoint) {
     const auto node = known.find_node(endpoint.name);
-    return node && known.node(*node).addresses == addresses_of(endpoint);
+    return node && known.node(*node).addresses == discovery::node_of(endpoint).addresses;
   };
   if (endpoints.size() == known.endpoints().size() && std::ranges::all_of(endpoints, is_known))
     return std::nullopt;
@@ -83,10 +75,7 @@ std::optional<Topology> with_endpoints(const Topology& known,
       gone.erase(*node);
       if (!is_known(endpoint)) readdress(known, *node, endpoint, data);
     } else {
-      data.nodes.push_back({.name = endpoint.name,
-                            .server = endpoint.server,
-                            .device = endpoint.device,
-                            .addresses = addresses_of(endpoint)});
+      data.nodes.push_back(discovery::node_of(endpoint));
     }
   }
   return finish_edit(std::move(data), {}, std::vector(gone.begin(), gone.end()));

@@ -17,6 +17,7 @@
 #include "scenarios/run/probe_run.h"
 #include "scenarios/run/run_file.h"
 #include "scenarios/watch/edited_fabric.h"
+#include "scenarios/watch/fabric_watch.h"
 #include "topologies/routing/make_fabric.h"
 
 namespace fabricscope {

@@ -21,7 +21,7 @@ std::uint64_t edition_of(const StatusSite::Status& status) {
 }  // namespace
 
 LiveState StatusSite::Published::state() const {
-  return {status.rounds.rounds.back()->round, edition, std::chrono::steady_clock::now() - time,
+  return {status.rounds.next_round() - 1, edition, std::chrono::steady_clock::now() - time,
           status.round_interval};
 }
 
@@ -53,7 +53,7 @@ std::string StatusSite::report(const Published& published) {
 
 std::string StatusSite::wiring(const Published& published) {
   const std::scoped_lock lock(wiring_mutex_);
-  if (const auto& topology = published.status.rounds.topology; wiring_topology_ != topology) {
+  if (const auto& topology = published.status.rounds.topology(); wiring_topology_ != topology) {
     wiring_ = topology_json(*topology);
     wiring_topology_ = topology;
   }

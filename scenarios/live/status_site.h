@@ -5,7 +5,7 @@
 #include "analysis/report/live_report.h"
 #include "hw/metrics/http_server.h"
 #include "hw/metrics/metrics.h"
-#include "scenarios/watch/fabric_watch.h"
+#include "scenarios/watch/recent_rounds.h"
 
 namespace fabricscope {
 

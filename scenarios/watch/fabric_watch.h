@@ -1,13 +1,15 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <memory>
 
 #include "analysis/assumptions/checked_monitor.h"
 #include "analysis/history/history.h"
 #include "analysis/rewiring/scout.h"
 #include "scenarios/run/scenario.h"
+#include "scenarios/watch/recent_rounds.h"
+#include "scenarios/watch/reported_incidents.h"
+#include "scenarios/watch/round_pace.h"
 
 namespace fabricscope {
 
@@ -19,15 +21,6 @@ struct WatchedRound {
   Instant end{};
 };
 
-/// The latest rounds, in a form that is cheap to hand to another thread.
-struct RecentRounds {
-  std::shared_ptr<const Topology> topology;
-  std::deque<std::shared_ptr<const RoundRecord>> rounds;
-  RecentProbes probes;
-
-  StoredRounds stored() const;
-};
-
 /// Monitors a fabric whose wiring may change. Where traces or the backend's endpoints no longer
 /// fit, an endless run discovers that part anew, completes its plan, and goes on with the same
 /// incidents. A run that ends by itself does so only before its first round, and one with a saved
@@ -35,16 +28,17 @@ struct RecentRounds {
 class FabricWatch {
  public:
   /// A history must be of this fabric, or new. The watch resumes from it, and keeps it. A fabric in
-  /// the scenario is the cabling plan. Throws as
-  /// `standing_plan` and `bound_plan` do.
+  /// the scenario is the cabling plan. Throws as `standing_plan` and `bound_plan` do.
   FabricWatch(Fabric fabric, ProbeBackend& backend, Scenario scenario, History* history);
 
   /// To call when the backend lists other endpoints than before, or lists them in another order.
   void reconnect() { monitoring_.view->refresh(); }
   /// These links are forgotten whenever they are found to be down.
   void retire(std::vector<std::string> links) { retired_ = std::move(links); }
-  /// `amend` may add to each open finding. A new slowdown counts as a revision.
-  void on_finding(std::function<void(Finding&)> amend) { amend_ = std::move(amend); }
+  /// As ReportedIncidents::set_amendment.
+  void on_finding(std::function<void(Finding&)> amend) {
+    reported_.set_amendment(std::move(amend));
+  }
 
   bool finished() const { return monitoring_.monitor->finished(); }
   WatchedRound run_round();
@@ -56,9 +50,9 @@ class FabricWatch {
   /// As of the last whole round, less the findings on what has left the fabric.
   const Diagnosis& diagnosis() const { return diagnosis_; }
   /// The open ones, by id. The diagnosis also lists suspects.
-  std::vector<Finding> incidents() const;
+  std::vector<Finding> incidents() const { return reported_.open(); }
   const RecentRounds& recent_rounds() const { return recent_; }
-  std::uint64_t overrun_count() const { return overrun_count_; }
+  std::uint64_t overrun_count() const { return pace_.overrun_count(); }
 
  private:
   struct Monitoring {
@@ -66,6 +60,7 @@ class FabricWatch {
     std::unique_ptr<CheckedMonitor> monitor;
   };
 
+  void count(const RoundRecord& record);
   bool may_rewire() const;
   std::size_t patrol_count();
   std::set<NodeId> suspects_of(const RoundReport& report) const;
@@ -74,8 +69,6 @@ class FabricWatch {
   bool adopt(const std::shared_ptr<const Topology>& topology);
   Plan plan_for(const Fabric& fabric) const;
   void start(const Fabric& fabric);
-  std::vector<Finding> reported() const;
-  void report_incidents(Diagnosis& diagnosis, RoundReport& report);
   void add_notes(const WatchedRound& round, Diagnosis& diagnosis);
 
   Fabric fabric_;
@@ -85,23 +78,17 @@ class FabricWatch {
   rewiring::Scout scout_;
   Monitoring monitoring_;
   RecentRounds recent_;
+  ReportedIncidents reported_;
+  RoundPace pace_;
   Diagnosis diagnosis_;
-  std::function<void(Finding&)> amend_;
   std::vector<std::string> retired_;
 
-  /// As they were last reported.
-  std::map<std::uint32_t, Finding> open_;
-  std::deque<Finding> cleared_;
   /// Those that no round has reported yet, and the latest that one has.
   std::vector<WiringChange> pending_changes_;
   std::deque<WiringChange> changes_;
-  std::uint32_t next_round_ = 0;
   double patrol_credit_ = 0;
   std::uint64_t packet_count_ = 0;
   std::uint32_t round_count_ = 0;
-  std::uint64_t overrun_count_ = 0;
-  /// How long each of the latest rounds took.
-  std::deque<Duration> lengths_;
 };
 
 }  // namespace fabricscope
