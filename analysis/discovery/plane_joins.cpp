@@ -95,7 +95,8 @@ void join_planes(PacedTracer& tracer, TopologyData& data, std::vector<TracedPath
     for (NodeId& node : path.nodes) node = owners[node];
   std::vector<NodeId> order(owners.size());
   std::iota(order.begin(), order.end(), 0U);
-  const auto first_copy = std::stable_partition(order.begin(), order.end(), [&](NodeId id) { return owners[id] == id; });
+  const auto first_copy = std::stable_partition(order.begin(), order.end(),
+                                                [&](NodeId id) { return owners[id] == id; });
   reorder_nodes(order, data, paths);
   data.nodes.resize(static_cast<std::size_t>(first_copy - order.begin()));
 }

@@ -31,31 +31,35 @@ FaultModel loss_model(double background, const Tuning& tuning) {
   return model;
 }
 
-/// A cause that has lost packets only on trains across a worse fault may just make up for a misfit of
-/// that one's rate or time. It stays in doubt until follow-ups have tried it alone.
+/// A cause that has lost packets only on trains across a worse fault may just make up for a misfit
+/// of that one's rate or time. It stays in doubt until follow-ups have tried it alone.
 void doubt_shadowed(const Evidence& evidence, const Tuning& tuning, Explanation& explanation) {
   std::multimap<SiteId, Fit> sure;
   for (const Cause& cause : explanation.causes)
-    if (cause.existence > tuning.incidents.opening_existence) sure.emplace(cause.fit.site, cause.fit);
+    if (cause.existence > tuning.incidents.opening_existence)
+      sure.emplace(cause.fit.site, cause.fit);
   for (Cause& cause : explanation.causes) {
     const auto is_shadowed = [&](std::uint32_t index) {
       const Hit& hit = evidence.hits()[index];
       return std::ranges::any_of(hit.crossings, [&](const Crossing& crossing) {
         const auto [first, end] = sure.equal_range(crossing.site);
         return crossing.is_certain() && std::any_of(first, end, [&](const auto& entry) {
-          const Fit& other = entry.second;
-          return other.level.steady > tuning.loss.shadowing_ratio * cause.fit.level.steady &&
-                 other.first <= hit.tick + 1 && hit.tick <= other.last + 1;
-        });
+                 const Fit& other = entry.second;
+                 return other.level.steady > tuning.loss.shadowing_ratio * cause.fit.level.steady &&
+                        other.first <= hit.tick + 1 && hit.tick <= other.last + 1;
+               });
       });
     };
-    if (cause.existence <= tuning.loss.shadowed_existence || !std::ranges::all_of(cause.hits, is_shadowed))
+    if (cause.existence <= tuning.loss.shadowed_existence ||
+        !std::ranges::all_of(cause.hits, is_shadowed))
       continue;
     const double scale = tuning.loss.shadowed_existence / cause.existence;
     cause.existence *= scale;
     for (Suspect& rival : cause.rivals) {
-      const auto suspect = std::ranges::lower_bound(explanation.suspects, rival.site, {}, &Suspect::site);
-      if (suspect != explanation.suspects.end() && suspect->site == rival.site && suspect->probability == rival.probability)
+      const auto suspect =
+          std::ranges::lower_bound(explanation.suspects, rival.site, {}, &Suspect::site);
+      if (suspect != explanation.suspects.end() && suspect->site == rival.site &&
+          suspect->probability == rival.probability)
         suspect->probability *= scale;
       rival.probability *= scale;
     }
