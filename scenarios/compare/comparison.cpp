@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "analysis/planning/planner.h"
 #include "model/basics/log.h"
@@ -130,6 +131,18 @@ void add_row_warnings(Comparison& comparison) {
     comparison.warnings.push_back(fmt::format("on {}: {}", join(fabrics, " and "), warning));
 }
 
+void add_price_warnings(const std::vector<Fabric>& fabrics, const PriceList& prices,
+                        Comparison& comparison) {
+  if (prices.is_money_assumed) return;
+  std::set<std::string> roles;
+  for (const Fabric& fabric : fabrics)
+    for (const auto& [kind, count] : count_hardware(*fabric.topology).cables)
+      roles.insert(kind.first);
+  const std::vector<std::string_view> names(roles.begin(), roles.end());
+  for (std::string& warning : idle_price_warnings(prices.money, names))
+    comparison.warnings.push_back(std::move(warning));
+}
+
 void add_ranking_changes(Comparison& comparison) {
   std::vector<JsonValue> rows;
   rows.reserve(comparison.rows.size());
@@ -180,6 +193,7 @@ Comparison compare_fabrics(const Study& study, unsigned job_count, bool makes_fa
         {JsonValue::parse({"row", answer.substr(0, end)}), answer.substr(end + 1)});
   }
   add_row_warnings(comparison);
+  add_price_warnings(fabrics, study.prices, comparison);
   add_ranking_changes(comparison);
   return comparison;
 }

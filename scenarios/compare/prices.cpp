@@ -1,6 +1,9 @@
 #include "scenarios/compare/prices.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <set>
 
 #include "model/basics/text.h"
 
@@ -111,6 +114,25 @@ PriceList read_price_list(const JsonValue& json) {
   prices.is_power_assumed = !states_power(json);
   if (!prices.is_power_assumed) prices.watts = read_tariff(json, "power_watts");
   return prices;
+}
+
+std::vector<std::string> idle_price_warnings(const Tariff& tariff,
+                                             std::span<const std::string_view> roles) {
+  const Tariff assumed = assumed_prices().money;
+  std::vector<std::string> warnings;
+  std::set<std::string> used_types{tariff.cable_type};
+  for (const auto& [role, type] : tariff.cable_type_by_role) {
+    used_types.insert(type);
+    // A copy of the built-in list keeps its roles, whatever is compared.
+    if (std::ranges::count(roles, role) == 0 && !assumed.cable_type_by_role.contains(role))
+      warnings.push_back(fmt::format("the prices name the role {}, which no link has; {}",
+                                     quote(role), suggest(role, roles)));
+  }
+  for (const auto& [type, entries] : tariff.cables_by_type)
+    if (!used_types.contains(type))
+      warnings.push_back(fmt::format(
+          "no cable is priced as {}; name it in cable_type or cable_type_by_role", quote(type)));
+  return warnings;
 }
 
 }  // namespace fabricscope

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/io/json_reader.h"
@@ -41,5 +43,10 @@ PriceList assumed_prices();
 
 /// Throws InputError.
 PriceList read_price_list(const JsonValue& json);
+
+/// A warning for each entry that prices nothing, as after a slip in a role's name. `roles` are
+/// those of the links that are priced.
+std::vector<std::string> idle_price_warnings(const Tariff& tariff,
+                                             std::span<const std::string_view> roles);
 
 }  // namespace fabricscope
