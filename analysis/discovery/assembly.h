@@ -17,7 +17,9 @@ class Assembly {
   std::size_t add_plane(const Survey& survey, const NodePartition& nodes);
 
   /// After the last plane, and only where destinations answer traces.
-  void join_planes(PacedTracer& tracer) { discovery::join_planes(tracer, data_, paths_); }
+  std::size_t join_planes(PacedTracer& tracer) {
+    return discovery::join_planes(tracer, data_, paths_);
+  }
 
   /// Names and orders the switches, and finds layers and domains. Sets `topology` and `paths`.
   Discovery finish() &&;

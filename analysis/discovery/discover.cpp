@@ -26,6 +26,7 @@ struct DiscoveryDoubts {
   std::uint64_t guess_count = 0;
   std::uint64_t dropped_count = 0;
   std::uint64_t loop_count = 0;
+  std::uint64_t unjoined_count = 0;
 };
 
 std::map<PlaneId, std::vector<discovery::SurveyedInterface>> interfaces_by_plane(
@@ -81,6 +82,10 @@ void add_warnings(const DiscoveryDoubts& doubts, const discovery::PacedTracer& t
         fmt::format("guessed which addresses belong together on {}: traces cannot show that for "
                     "a switch with two neighbours",
                     count_of(doubts.guess_count, "switch", "switches")));
+  doubt(doubts.unjoined_count > 0,
+        fmt::format("{} may be listed twice, once in each plane: traces show only that the "
+                    "switches below serve both planes",
+                    count_of(doubts.unjoined_count, "switch", "switches")));
   doubt(doubts.loop_count > 0,
         fmt::format("ignored {} with an address twice, from a routing loop or an anycast gateway",
                     count_of(doubts.loop_count, "trace")));
@@ -122,7 +127,7 @@ Discovery discover(ProbeBackend& backend, const DiscoveryOptions& options) {
     doubts.unproven_count += explored.unproven_count;
     doubts.loop_count += survey.loop_count();
   }
-  if (capabilities.destination_answers) assembly.join_planes(tracer);
+  if (capabilities.destination_answers) doubts.unjoined_count = assembly.join_planes(tracer);
   Discovery result = std::move(assembly).finish();
   if (result.topology.link_count() == 0)
     throw RunError(tracer.trace_count() == 0

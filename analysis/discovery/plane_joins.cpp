@@ -82,11 +82,22 @@ class PlaneJoins {
   std::set<NodeId> joined_;
 };
 
+std::size_t count_unjoined_neighbours(const TopologyData& data, std::span<const NodeId> owners) {
+  std::set<NodeId> neighbours;
+  for (const Link& link : data.links)
+    for (const auto& [near, far] : {std::pair(link.a, link.b), std::pair(link.b, link.a)})
+      if (owners[near] != near && owners[far] == far &&
+          data.nodes[far].kind == NodeKind::switch_node)
+        neighbours.insert(far);
+  return neighbours.size();
+}
+
 }  // namespace
 
-void join_planes(PacedTracer& tracer, TopologyData& data, std::vector<TracedPath>& paths) {
-  if (data.links.empty()) return;
+std::size_t join_planes(PacedTracer& tracer, TopologyData& data, std::vector<TracedPath>& paths) {
+  if (data.links.empty()) return 0;
   const std::vector<NodeId> owners = PlaneJoins(data).find(tracer);
+  const std::size_t unjoined_count = count_unjoined_neighbours(data, owners);
   for (Link& link : data.links) {
     link.a = owners[link.a];
     link.b = owners[link.b];
@@ -99,6 +110,7 @@ void join_planes(PacedTracer& tracer, TopologyData& data, std::vector<TracedPath
                                                 [&](NodeId id) { return owners[id] == id; });
   reorder_nodes(order, data, paths);
   data.nodes.resize(static_cast<std::size_t>(first_copy - order.begin()));
+  return unjoined_count;
 }
 
 }  // namespace fabricscope::discovery

@@ -12,6 +12,7 @@ namespace fabricscope::discovery {
 /// enters the last switch at an address of the first plane, and leaves it by a link of the second.
 ///
 /// Endpoints must come first in `data`, in the backend's order, and answer traces themselves.
-void join_planes(PacedTracer& tracer, TopologyData& data, std::vector<TracedPath>& paths);
+/// Returns how many switches beyond the joined ones no trace can join, and so may be there twice.
+std::size_t join_planes(PacedTracer& tracer, TopologyData& data, std::vector<TracedPath>& paths);
 
 }  // namespace fabricscope::discovery

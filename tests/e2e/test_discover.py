@@ -80,6 +80,11 @@ def test_a_rail_that_serves_both_dies_is_found_once(cli):
     cli.run("discover", spec, "--expect", spec, "--fail-on-difference")
 
 
+def test_spines_that_may_serve_both_dies_are_not_called_complete(cli):
+    summary = discover(cli, "sg2262-clos:chips=8,mapping=dmap,radix=8,switches=physical")[0]
+    assert not summary["complete"] and any("listed twice" in text for text in summary["warnings"])
+
+
 @pytest.mark.parametrize("spec", ["spine-leaf:leaves=8,spines=2,nics_per_leaf=4,rails=4",
                                   "fat-tree:k=6", "hammingmesh:board=3x2,grid=3x4",
                                   "torus:dims=3x5x4"])
