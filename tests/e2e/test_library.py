@@ -198,3 +198,9 @@ def test_the_estimate_of_a_large_all_to_all_equals_its_simulation(cli, fabric, o
                       "--seed-count", 1, *options)
     assert row["all_to_all_method"] == "busiest-link"
     assert row["all_to_all_ns"] == approx(result["completion_ns"], rel=0.02)
+
+
+@pytest.mark.parametrize("keys", ["", ",nics_per_server=4,scale_up_gbps=3600"])
+def test_collectives_on_a_torus_of_servers_are_said_to_be_understated(cli, keys):
+    warnings = run(cli, "torus:dims=4x4" + keys, "all-reduce", "1M", library="ideal")["warnings"]
+    assert any("both the scale-up network and" in text for text in warnings) == bool(keys)

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "model/basics/error.h"
+#include "sim/flow/routes/planes.h"
 #include "sim/traffic/library/nccl_tuning.h"
 #include "sim/traffic/patterns/collectives.h"
 #include "sim/traffic/patterns/step_estimator.h"
@@ -54,6 +55,16 @@ std::vector<Flow> joined(std::vector<std::vector<Flow>> parts) {
   return flows;
 }
 
+constexpr std::string_view direct_servers_warning =
+    "no algorithm here uses both the scale-up network and all ports of a torus or a mesh, so "
+    "collectives across servers take longer than a library made for this fabric would";
+
+bool joins_servers_directly(const Topology& topology) {
+  const auto forwards = [&](NodeId endpoint) { return topology.forwards(endpoint); };
+  return std::ranges::any_of(topology.endpoints(), forwards) &&
+         std::ranges::any_of(topology.data().links, sharing::is_scale_up);
+}
+
 }  // namespace
 
 bool hashes_flows(const Fabric& fabric) { return !fabric.topology->data().routing.spray; }
@@ -92,6 +103,7 @@ std::shared_ptr<const Exchange> OperationScheduler::exchange(Operation operation
       warnings_.emplace(switch_reduction_warning);
     schedule = in_channels(operation, groups);
   } else if (is_collective(operation.pattern) && operation.algorithm == Algorithm::automatic) {
+    if (joins_servers_directly(topology())) warnings_.emplace(direct_servers_warning);
     schedule = fastest_collective(operation, groups, like_count);
   } else {
     schedule = in_steps(operation, groups);
