@@ -83,14 +83,14 @@ ExitCode run_traffic(const TrafficArguments& arguments) {
 
   const std::uint64_t first = request.size_bytes.value_or(1);
   const auto sizes = swept_sizes(first, arguments.max_bytes.value_or(first), arguments.step_factor);
-  const std::optional<std::string> oversized = oversized_switch_warning(topology);
+  const std::optional<std::string> of_switches = switch_warning(topology);
   std::vector<SweepRow> sweep;
   for (std::size_t i = 0;; ++i) {
     if (request.size_bytes) request.size_bytes = sizes[i];
     const TrafficProgram program = build_program(request, scheduler);
     TrafficResult result = simulate_traffic(fabric, program, options);
     if (i + 1 == sizes.size()) try_seeds(fabric, program, options, arguments.seed_count, result);
-    if (oversized) result.warnings.push_back(*oversized);
+    if (of_switches) result.warnings.push_back(*of_switches);
     const TrafficReport report{topology, program, result, request.pattern.has_value()};
     sweep.push_back(sweep_row(sizes[i], report));
     if (i + 1 == sizes.size() || !result.completion)

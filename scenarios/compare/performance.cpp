@@ -34,17 +34,19 @@ MaybeNumber ratio_of(MaybeNumber above, MaybeNumber below) {
   return above && below > 0.0 ? MaybeNumber(*above / below.value_or(1)) : std::nullopt;
 }
 
-/// Random links, but never a node's last link in a plane.
+/// Random links outside the scale-up network, but never a node's last link in a plane.
 std::vector<LinkId> links_to_fail(const Topology& topology, double fraction, std::uint64_t seed) {
   std::map<std::pair<NodeId, PlaneId>, std::uint32_t> degrees;
   std::vector<LinkId> links;
-  for (const Link& link : topology.data().links) {
+  for (LinkId id = 0; id < topology.link_count(); ++id) {
+    const Link& link = topology.link(id);
+    if (sharing::is_scale_up(link)) continue;
     ++degrees[{link.a, link.plane}];
     ++degrees[{link.b, link.plane}];
-    links.push_back(static_cast<LinkId>(links.size()));
+    links.push_back(id);
   }
   Random(seed).shuffle(links);
-  const double wanted = std::max(1.0, std::round(fraction * topology.link_count()));
+  const double wanted = std::max(1.0, std::round(fraction * static_cast<double>(links.size())));
   std::vector<LinkId> failed;
   for (const LinkId id : links) {
     const Link& link = topology.link(id);
@@ -143,7 +145,7 @@ class PerformanceWriter {
 
   void write_remarks() {
     json_.field("limit", limits_.empty() ? std::nullopt : std::optional(join(limits_, "; ")));
-    if (auto warning = oversized_switch_warning(topology_); warning && !limits_.empty())
+    if (auto warning = switch_warning(topology_); warning && !limits_.empty())
       warnings_.insert(*std::move(warning));
     for (const std::string& warning : workload_warnings_)
       if (!scheduler_.warnings().contains(warning)) warnings_.insert(warning);

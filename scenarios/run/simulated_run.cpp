@@ -125,7 +125,7 @@ JobHistory run_rounds(const Scenario& scenario, const Plan& plan, const Script& 
   const Progress progress("ending the jobs' last iterations");
   JobHistory history{jobs.value().finish(last_lasting_start(script.faults)), end};
   std::ranges::move(world.network().caveats(), std::back_inserter(run.warnings));
-  if (auto warning = oversized_switch_warning(*scenario.fabric.topology))
+  if (auto warning = switch_warning(*scenario.fabric.topology))
     run.warnings.push_back(*std::move(warning));
   return history;
 }

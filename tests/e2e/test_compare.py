@@ -179,6 +179,24 @@ def test_a_bad_price_list_is_refused(cli, change, words):
     assert words in cli.error("compare", TREE, "--prices", "prices.json")
 
 
+def test_a_price_that_applies_to_nothing_is_named(cli):
+    def warnings(**change):
+        cli.write("prices.json", {**PRICES, **change})
+        return cli.json("compare", TREE, "--prices", "prices.json", *QUICK,
+                        "--skip", "all-to-all")["warnings"]
+
+    assert warnings() == []
+    assert "did you mean 'uplink'" in warnings(cable_type_by_role={"uplinks": "dac"})[0]
+    assert "no cable is priced as 'dac'" in warnings(cable_type_by_role={})[0]
+
+
+def test_scale_up_links_do_not_add_to_the_failures(cli):
+    tree = "spine-leaf:leaves=4,spines=4,nics_per_leaf=8"
+    found = rows(cli, tree, tree + ",nics_per_server=8,scale_up_gbps=3600", "--skip", "all-reduce",
+                 "--failed-fraction", 0.125)
+    assert [row["failed_link_count"] for row in found] == [(32 + 16) / 8] * 2
+
+
 def test_a_study_may_keep_a_small_fabric_from_its_workload(cli):
     cli.write("job.json", {"groups": [{"name": "tp", "size": 8}],
                            "phases": [{"name": "sum", "pattern": "all-reduce", "group": "tp",

@@ -23,6 +23,13 @@ def test_dmap_beats_cmap_only_where_the_link_between_dies_is_the_limit(cli, mode
         assert shift_us(keys) == about(10, 0.02)
 
 
+@pytest.mark.parametrize("radix, is_uneven", [(10, True), (12, False)])
+def test_a_rail_whose_cables_do_not_divide_among_the_dies_says_so(cli, radix, is_uneven):
+    fabric = f"sg2262-clos:chips=16,mapping=dmap,switches=physical,radix={radix}"
+    warnings = pattern(cli, fabric, "pair", "4MB")["warnings"]
+    assert any("2 links up in one plane and 3" in text for text in warnings) == is_uneven
+
+
 def test_the_link_between_dies_is_named_or_said_to_be_left_out(cli):
     limited = pattern(cli, CLOS + ",d2d_gbps=400", "pair", "4MB")
     assert ":die" in limited["bottleneck"]

@@ -9,6 +9,28 @@
 #include "topologies/hardware/switch_plan.h"
 
 namespace fabricscope {
+namespace {
+
+std::optional<std::string> uneven_planes_warning(const Topology& topology) {
+  for (NodeId id = 0; id < topology.node_count(); ++id) {
+    if (topology.is_endpoint(id)) continue;
+    std::map<PlaneId, std::uint32_t> up_counts;
+    for (const ArcId arc : topology.arcs_from(id))
+      if (topology.node(topology.head(arc)).layer > topology.node(id).layer)
+        ++up_counts[topology.plane(arc)];
+    if (up_counts.empty()) continue;
+    const auto [fewest, most] =
+        std::ranges::minmax_element(up_counts, {}, [](const auto& entry) { return entry.second; });
+    if (fewest->second < most->second)
+      return fmt::format(
+          "switch {} has {} links up in one plane and {} in another: a link is simulated as "
+          "serving one plane, so times are too long where real links would serve both",
+          topology.node(id).name, fewest->second, most->second);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 Hardware count_hardware(const Topology& topology) {
   const std::vector<std::uint32_t> cables = cables_by_link(topology);
@@ -31,9 +53,9 @@ Hardware count_hardware(const Topology& topology) {
   return hardware;
 }
 
-std::optional<std::string> oversized_switch_warning(const Topology& topology) {
+std::optional<std::string> switch_warning(const Topology& topology) {
   const SwitchPlan plan = plan_switches(topology, cables_by_link(topology));
-  if (plan.networks.empty()) return std::nullopt;
+  if (plan.networks.empty()) return uneven_planes_warning(topology);
   const auto& largest = *std::ranges::max_element(plan.networks, {}, &SwitchPlan::Clos::port_count);
   const std::size_t other_count = plan.networks.size() - 1;
   return fmt::format(

@@ -30,7 +30,8 @@ struct Hardware {
 
 Hardware count_hardware(const Topology& topology);
 
-/// What a simulation must say where a switch has more ports than the radix.
-std::optional<std::string> oversized_switch_warning(const Topology& topology);
+/// What a simulation must say where a switch has more ports than the radix, or else where
+/// its links up do not divide evenly among its planes.
+std::optional<std::string> switch_warning(const Topology& topology);
 
 }  // namespace fabricscope
