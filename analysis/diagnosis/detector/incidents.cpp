@@ -20,6 +20,14 @@ bool is_full_outage(const Verdict& verdict) {
                                             : verdict.kind == FindingKind::down;
 }
 
+/// Routing has no way round an endpoint's only link.
+bool can_detour(const Topology& topology, const Verdict& verdict) {
+  return std::ranges::none_of(verdict.links, [&](LinkId id) {
+    const Link& link = topology.link(id);
+    return topology.arcs_from(link.a).size() == 1 || topology.arcs_from(link.b).size() == 1;
+  });
+}
+
 /// Of several verdicts on one place, the first speaks for it.
 void sort_by_weight(std::vector<Verdict>& verdicts) {
   const auto weight = [](const Verdict& verdict) {
@@ -92,9 +100,12 @@ void Incidents::follow_outages(Incident& incident, Verdict& verdict) const {
     state = verdict.no_route_count >= verdict.failures ? LinkState::detoured : LinkState::dead;
     const bool was_up = incident.state == LinkState::up ||
                         (incident.supported + 1 < now_ && verdict.last_passed > incident.supported);
-    // Packets die on a link that routing had left only if routing took it back in between.
+    const auto is_this = [&](const Verdict& other) { return is_same_fault(other, verdict); };
+    // Packets die on a link that routing had left only if routing took it back in between, unless
+    // they died at an outage that has just begun.
     const bool came_back = incident.state == LinkState::detoured && state == LinkState::dead &&
-                           !verdict.probes.empty();
+                           !verdict.probes.empty() && can_detour(topology_, verdict) &&
+                           std::ranges::all_of(new_outages_, is_this);
     incident.outage_count += was_up || came_back ? 1 : 0;
     ++incident.down_round_count;
     incident.lossy_run_count = 0;
@@ -216,6 +227,12 @@ IncidentChanges Incidents::update(Tick now, RoundStamp stamp, std::vector<Verdic
   suspects_.clear();
   merge_directions(verdicts, tuning_.opening_existence);
   sort_by_weight(verdicts);
+  new_outages_.clear();
+  for (const Verdict& verdict : verdicts) {
+    if (!is_full_outage(verdict) || !verdict.is_confirmed || !verdict.is_current) continue;
+    const Incident* known = find_by_place(verdict);
+    if (known == nullptr || known->opened + 1 >= now_) new_outages_.push_back(verdict);
+  }
   IncidentChanges changes;
   for (const Verdict& verdict : verdicts) place(verdict, verdicts, changes);
   clear_quiet(changes);

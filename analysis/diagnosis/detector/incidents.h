@@ -87,6 +87,8 @@ class Incidents {
   std::deque<Finding> past_;
   std::size_t past_limit_ = 10'000;
   std::vector<Verdict> suspects_;
+  /// Those of this round and the one before.
+  std::vector<Verdict> new_outages_;
   std::uint32_t next_id_ = 0;
 };
 

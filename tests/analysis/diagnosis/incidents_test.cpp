@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "analysis/diagnosis/causes/signatures.h"
 #include "analysis/diagnosis/detector/hiccups.h"
 #include "topologies/load.h"
@@ -92,6 +94,26 @@ TEST_F(IncidentsTest, ASecondOutageMakesAFlap) {
   Verdict again = dead(1);
   again.last_passed = tick - 1;
   EXPECT_EQ(round({again}).revised.at(0).kind, FindingKind::flap);
+}
+
+TEST_F(IncidentsTest, DeadPacketsOnADetouredLinkAreAFlapUnlessSomethingElseExplainsThem) {
+  const auto kind_after_detour = [&](const char* name, std::vector<Verdict> others) {
+    const LinkId link = context.topology->link_named(name);
+    Verdict detoured = dead(link);
+    detoured.no_route_count = 5;
+    const std::uint32_t id = round({detoured}).opened.at(0).id;
+    others.push_back(dead(link));
+    round(std::move(others));
+    const std::vector<Finding> findings = incidents.findings();
+    const FindingKind kind = std::ranges::find(findings, id, &Finding::id)->kind;
+    rounds_to_clear();
+    return kind;
+  };
+  EXPECT_EQ(kind_after_detour("leaf0--spine0", {}), FindingKind::flap);
+  EXPECT_EQ(kind_after_detour("nic0--leaf0", {}), FindingKind::down);
+  Verdict unplugged = dead(context.topology->link_named("nic3--leaf1"));
+  unplugged.probes = {8};
+  EXPECT_EQ(kind_after_detour("leaf0--spine1", {unplugged}), FindingKind::down);
 }
 
 TEST_F(IncidentsTest, ALinkThatComesBackLossyIsNoLongerDown) {
