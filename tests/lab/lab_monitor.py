@@ -17,6 +17,8 @@ SCENARIO = {"packets_per_probe": 100, "round_interval_ms": 400, "timeout_ms": 20
 MONITOR = f"http://127.0.0.1:{prometheus.METRICS_PORT}"
 OPTIONS = f"--metrics {prometheus.METRICS_PORT} --workload job.json"
 ROUND_LIMIT = 10
+# A short loss may be one of a series of bursts, until it has left the window of 32 rounds.
+CLEARING_LIMIT = 32 + ROUND_LIMIT
 
 
 @pytest.fixture(scope="module")
@@ -47,10 +49,10 @@ class Operator:
         self.watch = watch
         self.allowed = set()
 
-    def within_limit(self, condition, what):
+    def within_limit(self, condition, what, limit=ROUND_LIMIT):
         first = len(self.watch.rounds())
         while not (value := condition()):
-            assert len(self.watch.rounds()) <= first + ROUND_LIMIT, f"no {what}"
+            assert len(self.watch.rounds()) <= first + limit, f"no {what}"
             self.watch.wait_rounds(1)
         return value
 
@@ -64,7 +66,8 @@ class Operator:
             one["kind"], one["links"]) == (kind, [link])], f"{kind} on {link}")[0]
 
     def expect_calm(self):
-        self.within_limit(lambda: not any(map(is_of_the_fabric, self.open_findings())), "calm")
+        self.within_limit(lambda: not any(map(is_of_the_fabric, self.open_findings())), "calm",
+                          CLEARING_LIMIT)
 
     def expect_log(self, text):
         self.within_limit(lambda: text in self.watch.job.read("log"), text)
@@ -79,8 +82,10 @@ class Operator:
 
 
 def check(site, hosts, code, options=""):
+    start = time.monotonic()
     answer = site.machine.sh(
         f"fabricscope check --cluster cluster.json --hosts '{hosts}' --json -q {options}", code)
+    print(f"checked {hosts} in {time.monotonic() - start:.1f} s")
     return {nic.get("endpoint", nic["host"]): nic["verdict"] for nic in json.loads(answer)["nics"]
             if nic["verdict"] != "healthy"}
 
