@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hw/agent/station.h"
+#include "model/basics/random.h"
 
 namespace fabricscope::hw {
 
@@ -16,8 +17,10 @@ Volley::Volley(const rpc::Fire& order, std::vector<ReadyTrain> trains)
           {order.packets_per_second(), std::chrono::nanoseconds(order.spread_ns()), order.seed()},
           scheduled_trains(), AgentClock::now()),
       last_sent_(AgentClock::now()) {
-  for (Run& run : runs_)
+  for (Run& run : runs_) {
+    run.size_phase = Random(mix(order.seed(), run.train.id())).below(2);
     if (run.peer_handle) runs_by_id_[run.train.id()] = &run;
+  }
 }
 
 std::vector<Volley::Run> Volley::make_runs(std::vector<ReadyTrain> trains,
@@ -56,9 +59,15 @@ std::uint64_t Volley::send_due(AgentClock::time_point now,
   return sent_count;
 }
 
-bool Volley::is_contrast(const Run& run, std::size_t sequence) const {
-  return sequence % 2 == 1 && run.train.has_contrast() && !contrast_payload_.empty() &&
+bool Volley::has_two_sizes(const Run& run) const {
+  return run.train.has_contrast() && !contrast_payload_.empty() &&
          contrast_payload_.size() <= run.nic->info().max_payload_bytes;
+}
+
+/// Trains leave side by side, and each starts with either size. Were they in step, one quick moment
+/// of the host would favour the same size in them all.
+bool Volley::is_contrast(const Run& run, std::size_t sequence) const {
+  return has_two_sizes(run) && (sequence + run.size_phase) % 2 == 1;
 }
 
 bool Volley::send_next(Run& run) {
@@ -120,7 +129,7 @@ std::array<std::vector<double>, 2> Volley::round_trips(const Run& run) const {
     const auto elapsed = run.nic->info().clock.between(*stamps.sent, *stamps.received);
     if (elapsed > *stamps.turnaround) add(sequence, elapsed - *stamps.turnaround);
   }
-  if (!times[0].empty() && (!times[1].empty() || !is_contrast(run, 1))) return times;
+  if (!times[0].empty() && (!times[1].empty() || !has_two_sizes(run))) return times;
   times = {};
   for (std::size_t sequence = 0; sequence < run.packets.size(); ++sequence)
     if (const auto& rtt = run.packets[sequence].rtt) add(sequence, *rtt);

@@ -43,6 +43,8 @@ class Volley {
     std::optional<std::chrono::nanoseconds> turnaround;
   };
   struct Run : ReadyTrain {
+    /// Which size its first packet has: 0 or 1.
+    std::uint64_t size_phase = 0;
     std::uint32_t late_count = 0;
     std::vector<Packet> packets;
     /// Empty unless the NIC has a clock.
@@ -52,6 +54,7 @@ class Volley {
   static std::vector<Run> make_runs(std::vector<ReadyTrain> trains, std::size_t payload_bytes);
   std::vector<ScheduledTrain> scheduled_trains() const;
   bool send_next(Run& run);
+  bool has_two_sizes(const Run& run) const;
   bool is_contrast(const Run& run, std::size_t sequence) const;
   /// In nanoseconds: those of the usual size, and the others.
   std::array<std::vector<double>, 2> round_trips(const Run& run) const;

@@ -55,19 +55,24 @@ class ArmedAgent : public testing::Test {
  protected:
   ArmedAgent() {
     nic = description().nics(0);
-    SocketAddress bound;
-    socklen_t size = bound.size();
-    getsockname(peer.get(), bound.get(), &size);
     rpc::Request request;
     request.mutable_arm()->set_token(99);
     request.mutable_arm()->set_lifetime_ms(60'000);
-    rpc::Train& train = *request.mutable_arm()->add_trains();
-    train.set_id(7);
+    *request.mutable_arm()->add_trains() = train_of_peer(7, 3);
+    EXPECT_EQ(agent.serve(request).error(), "");
+  }
+
+  rpc::Train train_of_peer(std::uint32_t id, std::uint32_t packet_count) const {
+    SocketAddress bound;
+    socklen_t size = bound.size();
+    getsockname(peer.get(), bound.get(), &size);
+    rpc::Train train;
+    train.set_id(id);
     train.set_peer(std::string(loopback(2).raw()));
     train.set_peer_queue(bound.port());
     train.set_source_port(0xc123);
-    train.set_packet_count(3);
-    EXPECT_EQ(agent.serve(request).error(), "");
+    train.set_packet_count(packet_count);
+    return train;
   }
 
   rpc::Description description() {
@@ -120,6 +125,25 @@ TEST_F(ArmedAgent, AnswersOnlyAnnouncedRequestsOnceAndNeverWithMoreBytes) {
   collect.mutable_collect()->set_token(99);
   EXPECT_EQ(agent.serve(collect).tallies(0).request_count(), 2U);
   EXPECT_THAT(agent.serve(collect).error(), HasSubstr("expired"));
+}
+
+TEST_F(ArmedAgent, TrainsSideBySideDoNotAllStartWithOneSize) {
+  constexpr std::uint32_t train_count = 32;
+  rpc::Request request;
+  rpc::Fire& fire = *request.mutable_fire();
+  fire.set_packets_per_second(10'000);
+  fire.set_payload_bytes(1024);
+  fire.set_contrast_payload_bytes(64);
+  fire.set_timeout_ns(1);
+  for (std::uint32_t id = 0; id < train_count; ++id) {
+    rpc::Train& train = *fire.add_trains() = train_of_peer(id, 1);
+    train.set_has_contrast(true);
+  }
+  ASSERT_EQ(agent.serve(request).error(), "");
+  int small_count = 0;
+  for (std::uint32_t id = 0; id < train_count; ++id) small_count += reply().first == 64 ? 1 : 0;
+  // Fair coins leave this range once in 50,000 tries.
+  EXPECT_THAT(small_count, testing::AllOf(testing::Ge(5), testing::Le(27)));
 }
 
 TEST_F(ArmedAgent, RefusesOtherVersionsUnknownCommandsAndAbsurdOrders) {
