@@ -210,6 +210,9 @@ struct Tuning {
     /// A link is slow this many errors above its peers, over at least this many rounds.
     double deviations = 6.5;
     std::uint32_t least_rounds = 3;
+    /// A batch's trains share their hosts' good and bad moments, so the other rounds must show this
+    /// many without the strongest.
+    double deviations_of_rest = 4;
     /// From this many on it gets more trains. With this many below half its rate, it has not
     /// that.
     double doubt_deviations = 3;

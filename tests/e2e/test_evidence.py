@@ -108,6 +108,21 @@ def test_an_idle_path_among_loaded_ones_is_not_slow(cli, others_ns, own_ns, is_m
         ("slow_link", True)] * is_slow
 
 
+@pytest.mark.parametrize("long_rounds, is_slow", [({5}, False), ({4, 5}, True)])
+def test_one_round_of_long_trains_does_not_prove_a_lower_rate(cli, long_rounds, is_slow):
+    """Short trains on noisy hosts say little. A long one may have met a host's good moment."""
+    files = Foreign(cli, round_count=0)
+    files.rows[0] += ",rtt_min_ns,contrast_rtt_min_ns,contrast_extra_bytes"
+    for number in range(6):
+        for probe in files.plan["probes"]:
+            is_long = number in long_rounds and UPLINKS[1] in probe["path"]
+            base_ns, count = 2000 * len(probe["path"]), 10_000 if is_long else 40
+            gap_ns = 162 * len(probe["path"]) + 700 * is_long
+            files.rows.append(f"{number},{probe['id']},{count},{count},{base_ns + 3000},"
+                              f"{base_ns + 9000},{base_ns},{base_ns - gap_ns},-4032")
+    assert [kind for kind, _ in named(files.diagnose())] == ["slow_link"] * is_slow
+
+
 def test_a_link_that_has_its_rate_back_gets_no_neighbour_blamed(cli):
     half = {"kind": "link_degrade", "link": "nic5--leaf1", "rate_fraction": 0.5, "until_round": 10}
     for seed in range(1, 11):

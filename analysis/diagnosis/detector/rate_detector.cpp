@@ -148,14 +148,14 @@ void RateDetector::add(std::span<const Observation> observations) {
   }
 }
 
-/// The error grows where the rounds disagree, so that one wild round proves nothing. No count of
-/// packets takes it below that of the peers.
+/// The error grows where the rounds disagree. No count of packets takes it below that of the peers.
 auto RateDetector::estimate_over(const Sums& sums, std::uint32_t round_count) const -> Estimate {
   double weight = 0;
   double weighted = 0;
   double squares = 0;
   double shared_error = 0;
   std::uint32_t count = 0;
+  Sum strongest;
   for (std::uint32_t age = 0; age < std::min(round_count, now_ + 1); ++age) {
     const Sum& sum = sums[(now_ - age) % window_rounds];
     if (sum.weight == 0) continue;
@@ -163,13 +163,20 @@ auto RateDetector::estimate_over(const Sums& sums, std::uint32_t round_count) co
     weighted += sum.weighted;
     shared_error += sum.shared_error;
     squares += double{sum.weighted} * sum.weighted / sum.weight;
-    ++count;
+    if (count++ == 0 || sum.weighted > strongest.weighted) strongest = sum;
   }
   if (count < tuning_.least_rounds) return {};
   const double scatter = (squares - weighted * weighted / weight) / (count - 1);
-  return {weighted / weight,
-          std::hypot(std::sqrt(std::max(scatter, 1.0) / weight), shared_error / weight),
-          round_count};
+  const auto error_of = [&](double its_weight, double its_shared_error) {
+    return std::hypot(std::sqrt(std::max(scatter, 1.0) / its_weight),
+                      its_shared_error / its_weight);
+  };
+  const double rest = weight - strongest.weight;
+  return {.value = weighted / weight,
+          .error = error_of(weight, shared_error),
+          .round_count = round_count,
+          .score_of_rest = (weighted - strongest.weighted) / rest /
+                           error_of(rest, shared_error - strongest.shared_error)};
 }
 
 auto RateDetector::estimate(const Sums& sums) const -> Estimate {
@@ -189,6 +196,7 @@ auto RateDetector::estimate(const Sums& sums) const -> Estimate {
 
 bool RateDetector::is_slow(LinkId link, const Estimate& estimate) const {
   return estimate.score() >= tuning_.deviations &&
+         estimate.score_of_rest >= tuning_.deviations_of_rest &&
          1 / (1 + estimate.value * context_.topology->link(link).rate_gbps) <
              tuning_.healthy_probed_share;
 }
@@ -320,9 +328,12 @@ std::optional<RateDoubt> RateDetector::most_doubtful(std::span<const LinkId> que
   double best_score = 0;
   const auto consider = [&](LinkId link, bool is_queued) {
     if (links_[link][now_ % window_rounds].weight == 0) return;
-    const double score = estimate(links_[link]).score();
+    const Estimate found = estimate(links_[link]);
+    const double score = found.score();
     // Well past the threshold it stays a finding without them.
-    if ((!is_queued && score < tuning_.doubt_deviations) || score > 1.5 * tuning_.deviations ||
+    const bool is_settled =
+        score > 1.5 * tuning_.deviations && found.score_of_rest >= tuning_.deviations_of_rest;
+    if ((!is_queued && score < tuning_.doubt_deviations) || is_settled ||
         (best && score <= best_score) || has_most_of_its_rate(link))
       return;
     best = link;

@@ -80,6 +80,8 @@ class RateDetector {
     double value = 0;
     double error = 0;
     std::uint32_t round_count = 0;
+    /// The score without the round that adds most to it.
+    double score_of_rest = 0;
     double score() const { return round_count == 0 ? 0 : value / error; }
   };
   using TracksByLink = std::map<LinkId, std::vector<const Track*>>;
