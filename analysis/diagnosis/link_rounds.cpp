@@ -31,7 +31,7 @@ class RoundSplitter {
       for (const PlannedProbe* probe : probes_) rows.push_back(footprints_.links(*probe));
       solver_.emplace(link_count_, rows);
     }
-    const std::vector<double> solved = solver_->solve(std::exchange(sums_, {}));
+    const std::vector<double> solved = solver_->solve_robustly(std::exchange(sums_, {}));
     factored_ = std::exchange(probes_, {});
     for (LinkId link = 0; link < link_count_; ++link)
       if (solver_->determines(link)) values[link] = solved[link];

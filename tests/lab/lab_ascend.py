@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections import Counter
 
 import pytest
 
@@ -80,7 +81,10 @@ def test_a_lossy_uplink_is_named_and_has_the_lowest_pass_rate(site):
             heal()
     site.machine.sh("cd lossy; fabricscope diagnose --plan plan.json "
                     "--measurements measurements.csv --links-out links.csv")
+    # The loss may have begun within the finding's first round, and one round is noisy.
+    losses = Counter()
     with (watch.folder / "links.csv").open() as table:
-        rates = [(float(row["pass_rate"]), row["link"]) for row in csv.DictReader(table)
-                 if row["pass_rate"]]
-    assert [min(rates)[1]] == finding["links"]
+        for row in csv.DictReader(table):
+            if row["pass_rate"] and int(row["round"]) > finding["first_round"]:
+                losses[row["link"]] += 1 - float(row["pass_rate"])
+    assert [losses.most_common(1)[0][0]] == finding["links"]
