@@ -84,7 +84,7 @@ class Monitor::Rounds {
         prober_(std::move(fabric), backend, options,
                 plan.probes.empty() ? 0 : plan.probes.back().id + 1),
         standing_(diagnosing::make_standing(plan, options, prober_)),
-        follow_ups_(prober_, diagnoser_, options.seed) {
+        follow_ups_(prober_, diagnoser_, options) {
     for (const EndpointInfo& endpoint : backend.endpoints())
       nodes_.push_back(plan.topology->find_node(endpoint.name));
     // Counters are increases since the last reading, and what came before is not this run's.

@@ -198,6 +198,24 @@ void FollowUps::bind(std::span<PlannedProbe> probes, const StageLimits& limits) 
   limits.has_lost_paths ? prober_.bind_and_verify(probes) : prober_.binder().bind(probes);
 }
 
+/// Routes may have moved since a port was traced, and its loss would be charged to the old path.
+void FollowUps::void_rerouted_losses(Batch& batch) {
+  std::vector<PlannedProbe> probes;
+  std::vector<ProbeResult*> results;
+  for (std::size_t at = 0; at < batch.probes.size(); ++at) {
+    ProbeResult& result = batch.measurements[at].result;
+    if (batch.probes[at].footprint != Footprint::pinned || result.status != ProbeStatus::ok ||
+        result.answered() == result.sent)
+      continue;
+    probes.push_back(batch.probes[at]);
+    results.push_back(&result);
+  }
+  if (probes.empty()) return;
+  const std::vector<TracedProbe> traced = prober_.binder().retrace(probes);
+  for (std::size_t at = 0; at < probes.size(); ++at)
+    if (traced[at].is_stale) results[at]->status = ProbeStatus::rerouted;
+}
+
 Batch FollowUps::send(std::vector<Wish> wishes, const StageLimits& limits) {
   Binder& binder = prober_.binder();
   std::vector<PlannedProbe> probes;
@@ -242,10 +260,12 @@ Batch FollowUps::send(std::vector<Wish> wishes, const StageLimits& limits) {
     counts.push_back(wishes[at].packet_count);
   }
   batch.measurements = prober_.send(batch.probes, counts);
+  if (retraces_) void_rerouted_losses(batch);
   for (std::size_t at = 0; at < batch.probes.size(); ++at) {
     const ProbeStatus status = batch.measurements[at].result.status;
     if (status != ProbeStatus::ok) spent_.insert(key_of(batch.probes[at]));
-    if (status == ProbeStatus::unsupported) prober_.forget_routes();
+    if (status == ProbeStatus::unsupported || status == ProbeStatus::rerouted)
+      prober_.forget_routes();
   }
   for (PlannedProbe& probe : routed) {
     batch.measurements.push_back(prober_.traced(probe, probe.path.size()));

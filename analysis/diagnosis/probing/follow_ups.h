@@ -29,8 +29,12 @@ struct StageLimits {
 /// those that cross about half of the suspects' probability.
 class FollowUps {
  public:
-  FollowUps(Prober& prober, Diagnoser& diagnoser, std::uint64_t seed)
-      : prober_(prober), diagnoser_(diagnoser), random_(seed) {}
+  FollowUps(Prober& prober, Diagnoser& diagnoser, const MonitorOptions& options)
+      : prober_(prober),
+        diagnoser_(diagnoser),
+        random_(options.seed),
+        retraces_(options.retrace_rounds > 0 &&
+                  !prober.backend().capabilities().traces_are_scarce) {}
 
   /// Empty when there is nothing worth probing.
   Batch run_stage(const StageLimits& limits);
@@ -64,11 +68,13 @@ class FollowUps {
   bool afford(Wish wish, std::vector<Wish>& wishes);
   void identify(PlannedProbe& probe);
   void bind(std::span<PlannedProbe> probes, const StageLimits& limits);
+  void void_rerouted_losses(Batch& batch);
   Batch send(std::vector<Wish> wishes, const StageLimits& limits);
 
   Prober& prober_;
   Diagnoser& diagnoser_;
   Random random_;
+  bool retraces_;
   std::uint64_t packets_left_ = 0;
   /// Probes across each arc, and the ids of the follow-ups so far by their paths. Both are bounded.
   std::unordered_map<ArcId, std::vector<PlannedProbe>> options_;
