@@ -232,6 +232,9 @@ struct Tuning {
     /// Errors or discards open a finding from this share of the frames, if there are this many.
     double least_error_rate = 2.5e-4;
     std::uint64_t least_error_count = 10;
+    /// On a port that is all but idle a few errors are chance, so a round's must reach that share
+    /// of this many frames.
+    double least_frame_count = 1e5;
     /// A port must also count this many times as much as most of its peers do.
     double over_peers = 8;
     /// Pauses open one from this share of the time.

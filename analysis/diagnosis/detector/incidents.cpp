@@ -64,6 +64,11 @@ Finding Incidents::finding_of(const Verdict& verdict) const {
   finding.last_round = stamp_at(verdict.last).round;
   finding.last_time = stamp_at(verdict.last).time;
   finding.detected_round = stamps_.back().round;
+  if (const auto& counted = verdict.basis) {
+    Basis& basis = finding.basis.emplace(
+        Basis{verdict.symptom, stamp_at(counted->first).round, stamp_at(counted->last).round});
+    context_.sites.name(counted->site, basis);
+  }
   return finding;
 }
 
@@ -137,8 +142,13 @@ void Incidents::follow_outages(Incident& incident, Verdict& verdict) const {
 void Incidents::support(Incident& incident, Verdict verdict, IncidentChanges& changes) {
   const Finding before = incident.finding;
   const std::vector<LinkId>& known = incident.verdict.links;
+  const bool has_gone_down = is_full_outage(verdict) && incident.down_round_count == 0;
+  // The outage of a group was that of another link than the one that packets now get across.
+  if (is_full_outage(incident.verdict) && !is_full_outage(verdict) && !verdict.links.empty() &&
+      verdict.links.size() < known.size())
+    incident.down_round_count = incident.outage_count = 0;
   // Evidence that has aged out must not widen a group again.
-  if (!known.empty() && known.size() < verdict.links.size() &&
+  if (!has_gone_down && !known.empty() && known.size() < verdict.links.size() &&
       std::ranges::all_of(known,
                           [&](LinkId link) { return std::ranges::count(verdict.links, link); }) &&
       (!verdict.leader_confidence || std::ranges::count(known, verdict.links[0]) > 0)) {
@@ -207,10 +217,18 @@ void Incidents::place(const Verdict& verdict, std::span<const Verdict> verdicts,
 void Incidents::clear_quiet(IncidentChanges& changes) {
   std::erase_if(recent_, [](const Incident& incident) { return incident.hold_rounds == 0; });
   const auto is_over = [&](const Incident& incident) {
-    return now_ - incident.supported >= incident.hold_rounds + tuning_.reopening_rounds;
+    return !incident.finding.open &&
+           now_ - incident.supported >= incident.hold_rounds + tuning_.reopening_rounds;
   };
   for (Incident& incident : recent_) {
-    if (incident.finding.open && now_ - incident.supported >= incident.hold_rounds) {
+    const auto takes_its_probes = [&](const Verdict& outage) {
+      return !share_place(outage, incident.verdict) && covers_probes(outage, incident.verdict);
+    };
+    if (incident.verdict.symptom == Symptom::delay &&
+        std::ranges::any_of(new_outages_, takes_its_probes))
+      incident.interrupted = now_;
+    if (incident.finding.open &&
+        now_ - std::max(incident.supported, incident.interrupted) >= incident.hold_rounds) {
       incident.finding.open = false;
       changes.cleared.push_back(incident.finding);
     }

@@ -56,6 +56,9 @@ class Incidents {
     Verdict verdict;
     Tick opened = 0;
     Tick supported = 0;
+    /// When an outage elsewhere last took its probes. Those that replace them need rounds to show a
+    /// delay.
+    Tick interrupted = 0;
     LinkState state = LinkState::up;
     std::uint32_t outage_count = 0;
     /// Rounds in which it lost everything, and only some.

@@ -19,6 +19,10 @@ constexpr int cut_trace_retry_count = 2;
 /// While paths are lost, what traces showed is trusted for this many rounds.
 constexpr std::uint32_t route_memory_rounds = 8;
 
+/// Routes may move for a few pairs alone, so the probes that watch no link are traced too, this
+/// many times less often.
+constexpr std::uint32_t unwatched_retrace_factor = 16;
+
 void turn(std::optional<SourcePort>& port, const std::vector<SourcePort>& ports, std::size_t step) {
   if (port && !ports.empty()) port = ports[step % ports.size()];
 }
@@ -165,7 +169,21 @@ bool StandingProbes::retrace(std::span<const std::size_t> chosen, std::vector<Ou
   return has_changed;
 }
 
+/// A flow that is on its path after routes have moved need not have been on it before. Loss that
+/// stays shows in the next round.
+void StandingProbes::void_losses_on_the_move(std::vector<Outcome>& outcomes, bool has_moved) {
+  for (std::size_t at = 0; at < slots_.size(); ++at) {
+    ProbeResult& result = outcomes[at].measurement.result;
+    const bool loses_some = result.answered() > 0 && result.answered() < result.sent;
+    const bool is_new = !std::exchange(slots_[at].lost_some, loses_some) && loses_some;
+    if (has_moved && is_new && result.status == ProbeStatus::ok &&
+        slots_[at].probe.footprint == Footprint::pinned)
+      result.status = ProbeStatus::rerouted;
+  }
+}
+
 void StandingProbes::check_routes(std::vector<Outcome>& outcomes) {
+  const bool are_traces_scarce = prober_.backend().capabilities().traces_are_scarce;
   const auto choose = [&](bool takes_all) {
     std::vector<std::size_t> chosen;
     for (std::size_t at = 0; at < slots_.size(); ++at) {
@@ -174,8 +192,13 @@ void StandingProbes::check_routes(std::vector<Outcome>& outcomes) {
       if (outcome.is_traced || outcome.needs_ports || slot.probe.footprint != Footprint::pinned ||
           outcome.measurement.result.status != ProbeStatus::ok)
         continue;
-      const bool is_due = slot.is_watched && (at + round_count_) % retrace_rounds_ == 0;
-      if (takes_all || is_due || slot.state == PathState::lost || is_all_lost(outcome.measurement))
+      const std::size_t period =
+          std::size_t{retrace_rounds_} * (slot.is_watched ? 1 : unwatched_retrace_factor);
+      const ProbeResult& result = outcome.measurement.result;
+      // Its loss must not be charged to a path that it has left unseen.
+      const bool has_losses = !are_traces_scarce && result.answered() + 1 < result.sent;
+      if (takes_all || (at + round_count_) % period == 0 || has_losses ||
+          slot.state == PathState::lost || is_all_lost(outcome.measurement))
         chosen.push_back(at);
     }
     return chosen;
@@ -197,6 +220,7 @@ void StandingProbes::check_routes(std::vector<Outcome>& outcomes) {
     for (Slot& slot : slots_)
       if (slot.probe.footprint == Footprint::pinned) slot.ports = slot.reply_ports = {};
   }
+  void_losses_on_the_move(outcomes, has_moved);
   if (has_changed || has_moved || (has_lost_paths() && round_count_ % route_memory_rounds == 0))
     prober_.forget_routes();
 }

@@ -61,7 +61,9 @@ class StandingProbes {
     bool is_substitute = false;
     /// It is one of a set that crosses every link, and is traced regularly.
     bool is_watched = false;
+    /// In the last round.
     bool was_all_lost = false;
+    bool lost_some = false;
     /// Of a probe that is only traced: the most links that its traces have got across.
     std::uint32_t reached_count = 0;
     /// Other ports for the same paths, used in turn to meet blackholes of some 5-tuples.
@@ -80,6 +82,7 @@ class StandingProbes {
   void find_spare_ports();
   std::vector<Outcome> send();
   bool retrace(std::span<const std::size_t> chosen, std::vector<Outcome>& outcomes);
+  void void_losses_on_the_move(std::vector<Outcome>& outcomes, bool has_moved);
   void check_routes(std::vector<Outcome>& outcomes);
   bool do_other_flows_pass(const PlannedProbe& probe, std::uint32_t hop);
   void add_testimony(std::vector<Outcome>& outcomes, Batch& batch);

@@ -83,6 +83,32 @@ TEST_F(IncidentsTest, AMistakenPlaceIsRevisedAndNotReportedTwice) {
   EXPECT_EQ(incidents.findings().size(), 1);
 }
 
+TEST_F(IncidentsTest, AGroupsOutageIsNotPutDownToItsLossyLink) {
+  round({lossy({5})});
+  Verdict outage = dead(5);
+  outage.links = {4, 5};
+  for (int count = 0; count < 5; ++count) {
+    round({outage});
+    EXPECT_EQ(incidents.findings().at(0).links.size(), 2);
+  }
+  const Finding narrowed = round({lossy({5}), dead(4)}).revised.at(0);
+  EXPECT_EQ(narrowed.links, std::vector{context.topology->link(5).name});
+  EXPECT_EQ(narrowed.kind, FindingKind::loss);
+}
+
+TEST_F(IncidentsTest, ADelayHoldsLongerWhileAnOutageHasTakenItsProbes) {
+  Verdict slow = lossy({5});
+  slow.symptom = Symptom::delay;
+  slow.kind = FindingKind::slow_link;
+  round({slow});
+  const int usual_wait = rounds_to_clear();
+  slow.links = {6};
+  round({slow});
+  for (int count = 0; count < usual_wait + 1; ++count)
+    EXPECT_TRUE(round({dead(4)}).cleared.empty());
+  EXPECT_EQ(round({dead(4)}).cleared.size(), 1);
+}
+
 TEST_F(IncidentsTest, ASecondOutageMakesAFlap) {
   EXPECT_EQ(round({dead(1)}).opened.at(0).kind, FindingKind::down);
   EXPECT_TRUE(round({dead(1)}).revised.empty());
