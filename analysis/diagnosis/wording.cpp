@@ -10,6 +10,7 @@
 #include "analysis/diagnosis/stakes.h"
 #include "model/basics/printable.h"
 #include "model/basics/text.h"
+#include "model/graph/link_roles.h"
 
 namespace fabricscope {
 namespace {
@@ -71,8 +72,9 @@ std::string labelled_line(std::string_view label, std::string_view text) {
 
 std::string cable_lines(const Cable& cable) {
   std::string text =
-      labelled_line("cable", fmt::format("{} to {}{}", end_words(cable.a), end_words(cable.b),
-                                         cable.label.empty() ? "" : ", labelled " + cable.label));
+      labelled_line(is_built_in(cable.role) ? "built in" : "cable",
+                    fmt::format("{} to {}{}", end_words(cable.a), end_words(cable.b),
+                                cable.label.empty() ? "" : ", labelled " + cable.label));
   if (!cable.shares_ports_with.empty())
     text += labelled_line("same ports", join(cable.shares_ports_with, ", "));
   return text;
@@ -102,7 +104,11 @@ std::string headline(const Finding& finding) {
                      place_words(finding), size_words(finding), direction_words(finding));
 }
 
-std::string_view advice(const Finding& finding) {
+std::string advice(const Finding& finding) {
+  static constexpr std::array<std::string_view, 3> steps_without_cable = {
+      "Read both ports' error counters, then reseat the modules or replace the board.",
+      "Check that both ports are enabled, then reseat the modules or replace the board.",
+      "Take the board out of service, then reseat its modules or replace it."};
   static constexpr std::array<std::string_view, finding_kind_names.size()> steps = {
       "Read both ports' error counters, then clean or replace the cable and its transceivers.",
       "Check that both ports are enabled, then reseat or replace the cable.",
@@ -114,7 +120,22 @@ std::string_view advice(const Finding& finding) {
       "Leave the cable alone: check the device's receive buffers, driver and firmware.",
       "Leave the network alone: check the host's CPU load, interrupts and power state.",
       "Restart the agent or its host. Its links are not watched meanwhile."};
-  return steps.at(static_cast<std::size_t>(finding.kind));
+  const auto kind = static_cast<std::size_t>(finding.kind);
+  const auto count =
+      static_cast<std::size_t>(std::ranges::count_if(finding.cables, is_built_in, &Cable::role));
+  if (kind >= steps_without_cable.size()) return std::string(steps.at(kind));
+  std::string text = finding.links.size() > 1
+                         ? "The ports' counters or state must first tell which link it is. "
+                         : "";
+  if (count == 0 || count < finding.cables.size())
+    text += steps.at(kind);
+  else
+    text +=
+        fmt::format("It is built in, with no cable to change. {}", steps_without_cable.at(kind));
+  if (count > 0 && count < finding.cables.size())
+    text += fmt::format(" {} built in, with no cable to change.",
+                        count_of(count, "of these links is", "of these links are"));
+  return text;
 }
 
 std::string describe(const Finding& finding) {

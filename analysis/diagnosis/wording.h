@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "model/probing/diagnosis.h"
 
@@ -10,7 +9,7 @@ namespace fabricscope {
 /// One line: what is wrong, where and how much.
 std::string headline(const Finding& finding);
 /// What an operator should do next, as a sentence.
-std::string_view advice(const Finding& finding);
+std::string advice(const Finding& finding);
 /// The headline, then both ends, since when, how sure, the evidence and the advice, a line each.
 std::string describe(const Finding& finding);
 /// The endpoints that have no known link, and the hosts that offer not all their NICs.

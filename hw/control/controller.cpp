@@ -20,6 +20,7 @@ namespace {
 struct CounterBase {
   std::uint64_t incarnation = 0;
   Counters totals;
+  std::uint64_t received_count = 0;
 };
 
 std::vector<SourcePort> usable_ports(const RosterNic& nic, const ProbeSettings& settings) {
@@ -143,18 +144,23 @@ struct Controller::State {
   }
 
   /// The first reading of each incarnation only sets the base.
-  Counters rise_of(std::uint32_t nic, const rpc::NicCounters& reading) {
-    CounterBase base{roster.incarnation(roster.nics()[nic].host)};
+  CounterSample sample_of(std::uint32_t nic, const rpc::NicCounters& reading) {
+    CounterBase base{roster.incarnation(roster.nics()[nic].host), {}, reading.received_count()};
     const CounterBase& before = counter_bases[nic];
-    Counters rise;
+    const auto rise = [&](std::uint64_t from, std::uint64_t to) {
+      return before.incarnation == base.incarnation && to > from ? to - from : 0;
+    };
+    CounterSample sample{.endpoint = nic};
     for (int i = 0; i < std::min<int>(reading.totals_size(), counter_members.size()); ++i) {
       const auto member = counter_members[i];
       base.totals.*member = reading.totals(i);
-      if (before.incarnation == base.incarnation && base.totals.*member > before.totals.*member)
-        rise.*member = base.totals.*member - before.totals.*member;
+      sample.counters.*member = rise(before.totals.*member, base.totals.*member);
     }
+    if (reading.has_rate_gbps()) sample.rate_gbps = reading.rate_gbps();
+    if (reading.has_received_count())
+      sample.received_count = rise(before.received_count, base.received_count);
     counter_bases[nic] = base;
-    return rise;
+    return sample;
   }
 
   Fleet fleet;
@@ -249,9 +255,7 @@ std::vector<CounterSample> Controller::read_counters() {
         roster.lose(share[place]);
         continue;
       }
-      CounterSample sample{.endpoint = share[place],
-                           .counters = state_->rise_of(share[place], reading)};
-      if (reading.has_rate_gbps()) sample.rate_gbps = reading.rate_gbps();
+      CounterSample sample = state_->sample_of(share[place], reading);
       if (sample.counters != Counters() || sample.rate_gbps) samples.push_back(std::move(sample));
     }
     ++response;

@@ -39,6 +39,7 @@ constexpr std::array counter_names = std::to_array<CounterName>({
     {"rx_pcs_symbol_err_phy", &Counters::crc_errors},
     {"rx_corrected_bits_phy", nullptr},
     {"rx_bits_phy", nullptr},
+    {"rx_packets_phy", nullptr},
     {"link_down_events_phy", &Counters::link_downs},
     // bnxt_re
     {"tx_cnp_pkts", &Counters::cnp_sent},
@@ -65,6 +66,7 @@ constexpr std::array counter_names = std::to_array<CounterName>({
     {"drop_ind_cnt_rx", &Counters::discards},
     {"mac_rx_fcs_err_pkt_num", &Counters::crc_errors},
     {"crc_error_sum", &Counters::crc_errors},
+    {"mac_rx_total_pkt_num", nullptr},
     // Any interface
     {"rx_crc_errors", &Counters::crc_errors, 1},
     {"carrier_down_count", &Counters::link_downs, 1},
@@ -185,11 +187,16 @@ const Counters& CounterTotals::update(const RawCounters& readings) {
   for (const auto& [key, value] : readings) last_.try_emplace(key, value);
   for (auto& [key, last] : last_) {
     const CounterName* name = known_counter(key.c_str() + key.rfind('/') + 1);
-    if (!name || !name->member) continue;
-    if (name->rank == 0) has_first_rank.*name->member = 1;
+    if (!name) continue;
     const auto reading = readings.find(key);
-    if (reading == readings.end()) continue;
-    rises[name->rank].*name->member += rise(std::exchange(last, reading->second), reading->second);
+    const std::uint64_t count =
+        reading == readings.end() ? 0 : rise(std::exchange(last, reading->second), reading->second);
+    // The kernel's own rx_packets leaves RDMA out.
+    if (key.ends_with("/rx_packets_phy") || key.ends_with("/mac_rx_total_pkt_num"))
+      received_count_ = received_count_.value_or(0) + count;
+    if (!name->member) continue;
+    if (name->rank == 0) has_first_rank.*name->member = 1;
+    rises[name->rank].*name->member += count;
   }
   for (const auto member : counter_members)
     totals_.*member += rises[has_first_rank.*member != 0 ? 0 : 1].*member;

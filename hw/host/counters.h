@@ -38,9 +38,12 @@ class CounterTotals {
  public:
   /// A name's first reading counts as zero.
   const Counters& update(const RawCounters& readings);
+  /// The frames that have arrived, where the driver counts them at the port.
+  std::optional<std::uint64_t> received_count() const { return received_count_; }
 
  private:
   RawCounters last_;
+  std::optional<std::uint64_t> received_count_;
   Counters totals_;
 };
 

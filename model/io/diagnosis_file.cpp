@@ -62,6 +62,27 @@ Stakes read_stakes(const JsonValue& json) {
           read_estimate(json, "slowdown", max_estimate_ns)};
 }
 
+void write_basis(JsonWriter& json, const Basis& basis) {
+  json.key("basis").object([&] {
+    json.field("symptom", symptom_names.at(static_cast<std::size_t>(basis.symptom)));
+    json.field("first_round", basis.first_round);
+    json.field("last_round", basis.last_round);
+    json.field_if_set("link", basis.link);
+    json.field_if_set("node", basis.node);
+    if (basis.link.empty()) json.field("as", node_part_names.at(basis.node_part));
+  });
+}
+
+Basis read_basis(const JsonValue& json) {
+  const auto part = json.find("as");
+  return {static_cast<Symptom>(json.at("symptom").choice(symptom_names)),
+          json.at("first_round").count(),
+          json.at("last_round").count(),
+          json.text_or("link"),
+          json.text_or("node"),
+          part ? part->choice(node_part_names) : 0};
+}
+
 }  // namespace
 
 void write_finding_members(JsonWriter& json, const Finding& finding) {
@@ -84,12 +105,14 @@ void write_finding_members(JsonWriter& json, const Finding& finding) {
   json.key("cables").objects(finding.cables, [&](const Cable& cable) {
     json.field("link", cable.link);
     json.field_if_set("label", cable.label);
+    json.field_if_set("role", cable.role);
     write_cable_end(json, "a", cable.a);
     write_cable_end(json, "b", cable.b);
     if (!cable.shares_ports_with.empty()) json.field("shares_ports_with", cable.shares_ports_with);
   });
   json.field("evidence", finding.evidence);
   json.field("probes", finding.probes);
+  if (finding.basis) write_basis(json, *finding.basis);
   if (finding.stakes) write_stakes(json, *finding.stakes);
 }
 
@@ -153,10 +176,15 @@ Finding read_finding(const JsonValue& json) {
   finding.detected_round = read_count_or(json, "detected_round", finding.first_round);
   finding.other_nodes = read_listed_texts(json, "other_nodes");
   if (const auto stakes = json.find("stakes")) finding.stakes = read_stakes(*stakes);
+  if (const auto basis = json.find("basis")) finding.basis = read_basis(*basis);
   finding.probes = read_listed(json, "probes", [](const JsonValue& id) { return id.count(); });
   finding.cables = read_listed(json, "cables", [](const JsonValue& cable) {
-    return Cable{cable.text_or("link"), cable.text_or("label"), read_cable_end(cable, "a"),
-                 read_cable_end(cable, "b"), read_listed_texts(cable, "shares_ports_with")};
+    return Cable{cable.text_or("link"),
+                 cable.text_or("label"),
+                 read_cable_end(cable, "a"),
+                 read_cable_end(cable, "b"),
+                 read_listed_texts(cable, "shares_ports_with"),
+                 cable.text_or("role")};
   });
   return finding;
 }

@@ -49,6 +49,41 @@ struct Cable {
   CableEnd b;
   /// Other links that hold one of the same physical ports.
   std::vector<std::string> shares_ports_with;
+  /// As Link::role.
+  std::string role;
+};
+
+/// What probes showed a fault.
+enum class Symptom {
+  /// Some packets are lost.
+  loss,
+  /// A flow loses everything, or its path is no longer routed.
+  outage,
+  delay,
+  /// Large packets take longer than small ones do, or a port reports a lower rate.
+  rate,
+  /// An agent does not answer.
+  silence,
+};
+
+/// As written in files, in the order of Symptom.
+inline constexpr std::array<std::string_view, 5> symptom_names = {"loss", "outage", "delay", "rate",
+                                                                  "silence"};
+
+/// Which of a node's packets are meant: those that it forwards, receives or sends.
+inline constexpr std::array<std::string_view, 3> node_part_names = {"transit", "receiver",
+                                                                    "sender"};
+
+/// The measurements that a finding's figures and evidence were counted from.
+struct Basis {
+  Symptom symptom = Symptom::loss;
+  std::uint32_t first_round = 0;
+  std::uint32_t last_round = 0;
+  /// The packets that crossed this link: those that left `node`, or with no node all of them.
+  std::string link;
+  /// With no link: the packets of this node, and which of `node_part_names`.
+  std::string node;
+  std::size_t node_part = 0;
 };
 
 /// What hangs on the links or the node of an open finding. Other links that are down count as gone.
@@ -101,6 +136,8 @@ struct Finding {
   /// is down, the other silent endpoints of its host.
   std::vector<std::string> other_nodes;
   std::optional<Stakes> stakes;
+  /// Absent where ports or agents raised it, and no probes.
+  std::optional<Basis> basis;
 };
 
 /// Something that is odd, or that limits what was seen, but is no fault.

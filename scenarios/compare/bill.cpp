@@ -4,6 +4,8 @@
 #include <cmath>
 #include <span>
 
+#include "model/graph/link_roles.h"
+
 namespace fabricscope {
 namespace {
 

@@ -11,17 +11,17 @@
 #include "model/basics/log.h"
 #include "model/basics/progress.h"
 #include "model/basics/text.h"
+#include "model/graph/link_roles.h"
 #include "model/io/result_folder.h"
 #include "model/io/topology_file.h"
 #include "scenarios/compare/bill.h"
 #include "scenarios/compare/model_check.h"
 #include "scenarios/compare/performance.h"
+#include "scenarios/loaded_fabric.h"
 #include "scenarios/process_pool.h"
 #include "topologies/generators/generate.h"
 #include "topologies/metrics/metrics.h"
-#include "topologies/metrics/tree_load.h"
 #include "topologies/routing/make_fabric.h"
-#include "topologies/routing/partitions.h"
 
 namespace fabricscope {
 namespace {
@@ -37,7 +37,7 @@ Fabric with_injection(const Fabric& fabric, double injection_gbps) {
   if (std::abs(factor - 1) < 1e-9) return fabric;
   TopologyData data = fabric.topology->data();
   for (Link& link : data.links)
-    if (!metrics::is_scale_up(link)) link.rate_gbps *= factor;
+    if (!is_scale_up(link)) link.rate_gbps *= factor;
   return make_fabric(Topology(std::move(data)));
 }
 
@@ -93,13 +93,8 @@ std::string measure_candidate(std::size_t index, const Fabric& fabric, const Stu
     if (makes_fabric_file) json.field("file", fabric_file_name(index));
   });
   if (!makes_fabric_file) return row + answer_separator;
-  // A HammingMesh is drawn with a switch for each row and column.
-  const std::optional<Topology> split = routing::split_partitions(*fabric.topology);
-  return row + answer_separator + json_object([&](JsonWriter& json) {
-           json.format(compared_fabric_format);
-           json.field("link_utilization", utilization);
-           write_topology(json.key("topology"), split ? *split : *fabric.topology);
-         });
+  return row + answer_separator +
+         loaded_fabric_json(compared_fabric_format, *fabric.topology, utilization);
 }
 
 std::vector<std::string> fairness_warnings(const std::vector<Fabric>& fabrics) {

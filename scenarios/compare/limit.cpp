@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "model/basics/text.h"
+#include "model/graph/link_roles.h"
 #include "sim/traffic/library/scheduler.h"
 #include "sim/world/resources.h"
 #include "topologies/metrics/metrics.h"
-#include "topologies/metrics/tree_load.h"
 
 namespace fabricscope {
 namespace {
@@ -63,7 +63,7 @@ std::string limit_words(const Fabric& fabric, const Study& study, const Resource
                        format_percent(1 / waiting));
   if (resources.is_inner(resource))
     return fmt::format("{}, a link inside a node", resources.port_name(resource));
-  if (metrics::is_scale_up(link)) return "the scale-up network";
+  if (is_scale_up(link)) return "the scale-up network";
   if (!is_notable) return "the endpoints' own ports";
   if (const std::string port = resources.port_name(resource); !port.empty())
     return port + ", a shared port";

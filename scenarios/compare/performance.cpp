@@ -10,6 +10,7 @@
 #include "model/basics/progress.h"
 #include "model/basics/random.h"
 #include "model/basics/text.h"
+#include "model/graph/link_roles.h"
 #include "scenarios/compare/limit.h"
 #include "sim/traffic/input/request.h"
 #include "sim/traffic/library/all_pairs.h"
@@ -40,7 +41,7 @@ std::vector<LinkId> links_to_fail(const Topology& topology, double fraction, std
   std::vector<LinkId> links;
   for (LinkId id = 0; id < topology.link_count(); ++id) {
     const Link& link = topology.link(id);
-    if (sharing::is_scale_up(link)) continue;
+    if (is_scale_up(link)) continue;
     ++degrees[{link.a, link.plane}];
     ++degrees[{link.b, link.plane}];
     links.push_back(id);
@@ -145,8 +146,8 @@ class PerformanceWriter {
 
   void write_remarks() {
     json_.field("limit", limits_.empty() ? std::nullopt : std::optional(join(limits_, "; ")));
-    if (auto warning = switch_warning(topology_); warning && !limits_.empty())
-      warnings_.insert(*std::move(warning));
+    if (!limits_.empty())
+      std::ranges::move(switch_warnings(topology_), std::inserter(warnings_, warnings_.end()));
     for (const std::string& warning : workload_warnings_)
       if (!scheduler_.warnings().contains(warning)) warnings_.insert(warning);
     notes_.insert(notes_.end(), scheduler_.warnings().begin(), scheduler_.warnings().end());
@@ -169,9 +170,7 @@ class PerformanceWriter {
   /// How often all-to-all can be routed within so many paths.
   std::uint32_t affordable_count(double most_paths) const {
     if (!study_.includes(StudyPart::all_to_all)) return usual_seed_count;
-    const auto is_network = [&](ArcId arc) {
-      return !sharing::is_scale_up(topology_.link(link_of(arc)));
-    };
+    const auto is_network = [&](ArcId arc) { return !is_scale_up(topology_.link(link_of(arc))); };
     const auto port_count =
         std::ranges::count_if(topology_.arcs_from(topology_.endpoints().front()), is_network);
     const auto path_count =

@@ -1,6 +1,8 @@
 #include "sim/backend/sim_backend.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "model/basics/error.h"
 #include "sim/backend/sim_agents.h"
@@ -175,8 +177,12 @@ std::vector<CounterSample> SimBackend::read_counters() {
     CounterSample sample{.endpoint = parts_->endpoint_numbers[node],
                          .port = topology.head_port(arc),
                          .rate_gbps = link.rate_gbps * share};
-    if (const auto counted = counters.find(arc); counted != counters.end())
+    if (const auto counted = counters.find(arc); counted != counters.end()) {
       sample.counters = counted->second.take_whole();
+      const double received = std::exchange(counted->second.received, 0);
+      if (state.options().network.model == ModelKind::flow)
+        sample.received_count = std::llround(received);
+    }
     if (is_switch) sample.switch_name = topology.node(node).name;
     if (sample.port.empty() && (is_switch || topology.arcs_from(node).size() > 1))
       sample.port = link.name;

@@ -22,8 +22,8 @@ constexpr Duration longest_traffic = std::chrono::days(50);
 constexpr std::uint64_t most_parts = 8'000'000;
 constexpr std::uint64_t most_flows_for_seeds = 200'000;
 
-std::vector<LinkUse> busiest_links(const ResourceLoad& load, const FabricResources& resources) {
-  const ResourceTally busy_ns = resources.busy_ns(load);
+std::vector<LinkUse> busiest_links(const ResourceLoad& load, const ResourceTally& busy_ns,
+                                   const FabricResources& resources) {
   // Times in a float, so that links which differ by rounding alone go by id.
   std::vector<std::pair<float, ResourceId>> order;
   for (const ResourceId id : busy_ns.used())
@@ -55,7 +55,11 @@ void summarise(const traffic::Ledger& ledger, World& world, TrafficResult& resul
   result.p90 = ledger.durations.percentile(0.9);
   result.p99 = ledger.durations.percentile(0.99);
   result.longest = ledger.durations.percentile(1);
-  result.busiest = busiest_links(ledger.load, world.state().resources());
+  const ResourceTally busy_ns = world.state().resources().busy_ns(ledger.load);
+  result.busiest = busiest_links(ledger.load, busy_ns, world.state().resources());
+  for (LinkId link = 0; link < world.state().topology().link_count(); ++link)
+    result.link_busy_times.push_back(
+        from_ns(std::max(busy_ns[forward_arc(link)], busy_ns[backward_arc(link)])));
   result.has_blurred_flow_times = world.network().has_blurred_flow_times();
   result.model = world.state().options().network.model;
   result.transport = world.state().transport().name;
@@ -80,6 +84,7 @@ void keep_times(const TrafficProgram& program, std::span<const PhaseOutcome> out
                 std::optional<Duration> completion, Duration bound, const NetworkOptions& options,
                 TrafficResult& result) {
   result.phases = phase_rows(program, outcomes);
+  result.outcomes.assign(outcomes.begin(), outcomes.end());
   std::uint64_t step_count = 0;
   for (PhaseRow& row : result.phases) {
     step_count += row.step_count;

@@ -48,7 +48,11 @@ struct TrafficResult {
   std::optional<Duration> p50, p90, p99, shortest, longest;
   /// Busiest first, at most ten.
   std::vector<LinkUse> busiest;
+  /// For each link, how long its busier direction is busy.
+  std::vector<Duration> link_busy_times;
   std::vector<PhaseRow> phases;
+  /// For each phase of the program, where `phases` has a row for each name.
+  std::vector<PhaseOutcome> outcomes;
   /// What communication adds to the time of the compute alone.
   std::optional<Duration> exposed_communication;
   /// Whether each exchange was simulated once, and the program put together from those times.

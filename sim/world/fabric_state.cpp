@@ -48,7 +48,11 @@ std::uint32_t FabricState::cross(ArcId arc, const FlowKey& key, std::uint32_t pa
                                  Random& random) {
   if (faults_.arc(arc).down || faults_.swallows(arc, key)) return 0;
   const std::uint32_t corrupt_count = random.binomial(packet_count, corruption_rate(arc));
-  if (corrupt_count > 0 && has_counters_at(arc)) readings.counters[arc].crc_errors += corrupt_count;
+  if (has_counters_at(arc)) {
+    FluidCounters& counters = readings.counters[arc];
+    counters.crc_errors += corrupt_count;
+    counters.received += packet_count - corrupt_count;
+  }
   return packet_count - corrupt_count;
 }
 

@@ -22,6 +22,7 @@ constexpr std::array<std::pair<double FluidCounters::*, std::uint64_t Counters::
 
 void FluidCounters::add(const FluidCounters& rates, double seconds) {
   for (const auto& [fluid, whole] : fluid_fields) this->*fluid += rates.*fluid * seconds;
+  received += rates.received * seconds;
 }
 
 Counters FluidCounters::take_whole() {

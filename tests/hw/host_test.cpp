@@ -113,6 +113,19 @@ esac
             (RawCounters{{"0:4/crc_error_sum", 4}, {"1:6/crc_error_sum", 16}}));
 }
 
+TEST(Counters, FramesAreCountedOnlyWhereTheDriverCountsThemAtThePort) {
+  CounterTotals totals;
+  totals.update({{"eth0/rx_crc_errors", 1}});
+  EXPECT_EQ(totals.received_count(), std::nullopt);
+  for (const char* text :
+       {"rx_packets_phy: 100\nrx_packets: 1", "rx_packets_phy: 350\nrx_packets: 9"}) {
+    RawCounters readings;
+    parse_counter_lines(text, "eth0", readings);
+    totals.update(readings);
+  }
+  EXPECT_EQ(totals.received_count(), 250);
+}
+
 TEST(Counters, AreFoundInPublicSamples) {
   const char* given = std::getenv("FABRICSCOPE_SAMPLES");
   const std::string folder = given ? given : source_path("../shared/samples");

@@ -7,6 +7,7 @@
 
 #include "model/basics/log.h"
 #include "model/basics/text.h"
+#include "model/graph/link_roles.h"
 
 namespace fabricscope {
 namespace {
@@ -23,7 +24,7 @@ void warn_of_lost_routing(const Topology& topology) {
   const auto endpoints = topology.endpoints();
   std::set<PlaneId> planes;
   for (const Link& link : topology.data().links)
-    if (link.role != "scale-up") planes.insert(link.plane);
+    if (!is_scale_up(link)) planes.insert(link.plane);
   if (std::any_of(endpoints.begin(), endpoints.end(),
                   [&](NodeId id) { return topology.forwards(id); }))
     log_warning(
@@ -42,9 +43,8 @@ std::string simai_text(const Topology& topology) {
   for (NodeId id = 0; id < topology.node_count(); ++id) {
     if (topology.is_endpoint(id)) continue;
     const auto arcs = topology.arcs_from(id);
-    const bool is_scale_up =
-        !arcs.empty() && topology.link(link_of(arcs.front())).role == "scale-up";
-    (is_scale_up ? order : other_switches).push_back(id);
+    const bool is_in_server = !arcs.empty() && is_scale_up(topology.link(link_of(arcs.front())));
+    (is_in_server ? order : other_switches).push_back(id);
   }
   order.insert(order.end(), other_switches.begin(), other_switches.end());
   std::vector<std::size_t> numbers(order.size());

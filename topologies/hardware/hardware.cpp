@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/basics/text.h"
+#include "model/graph/link_roles.h"
 #include "topologies/hardware/cables.h"
 #include "topologies/hardware/switch_plan.h"
 
@@ -53,12 +54,14 @@ Hardware count_hardware(const Topology& topology) {
   return hardware;
 }
 
-std::optional<std::string> switch_warning(const Topology& topology) {
+std::vector<std::string> switch_warnings(const Topology& topology) {
   const SwitchPlan plan = plan_switches(topology, cables_by_link(topology));
-  if (plan.networks.empty()) return uneven_planes_warning(topology);
+  std::vector<std::string> warnings;
+  if (auto uneven = uneven_planes_warning(topology)) warnings.push_back(*std::move(uneven));
+  if (plan.networks.empty()) return warnings;
   const auto& largest = *std::ranges::max_element(plan.networks, {}, &SwitchPlan::Clos::port_count);
   const std::size_t other_count = plan.networks.size() - 1;
-  return fmt::format(
+  warnings.push_back(fmt::format(
       "switch {} has {} ports and the radix is {}{}: it is simulated as one perfect crossbar, "
       "without the hops and collisions of the {} switches that it takes; {}raise radix if such a "
       "switch exists",
@@ -67,7 +70,9 @@ std::optional<std::string> switch_warning(const Topology& topology) {
           ? ""
           : fmt::format(" ({} too large)", count_of(other_count, "other is", "others are")),
       largest.tree.switch_count(),
-      topology.data().family.kind == Family().kind ? "" : "add switches=physical to the spec, or ");
+      topology.data().family.kind == Family().kind ? ""
+                                                   : "add switches=physical to the spec, or "));
+  return warnings;
 }
 
 }  // namespace fabricscope

@@ -2,17 +2,13 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "model/graph/topology.h"
 
 namespace fabricscope {
-
-/// Links on a board and scale-up networks come with the accelerators.
-inline bool is_bought(std::string_view role) { return role != "board" && role != "scale-up"; }
 
 /// What has to be bought.
 struct Hardware {
@@ -30,8 +26,8 @@ struct Hardware {
 
 Hardware count_hardware(const Topology& topology);
 
-/// What a simulation must say where a switch has more ports than the radix, or else where
-/// its links up do not divide evenly among its planes.
-std::optional<std::string> switch_warning(const Topology& topology);
+/// What a simulation must say where a switch has more ports than the radix, and where its links up
+/// do not divide evenly among its planes.
+std::vector<std::string> switch_warnings(const Topology& topology);
 
 }  // namespace fabricscope

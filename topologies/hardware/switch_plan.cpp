@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "model/graph/link_roles.h"
 #include "topologies/generators/builder.h"
 #include "topologies/hardware/cables.h"
-#include "topologies/metrics/tree_load.h"
 #include "topologies/routing/partitions.h"
 
 namespace fabricscope {
@@ -22,7 +22,7 @@ std::uint32_t assign_ports(const Topology& topology, NodeId id,
   std::vector<ArcId> arcs;
   std::map<NodeId, std::uint32_t> parallel_counts;
   for (const ArcId arc : topology.arcs_from(id)) {
-    if (metrics::is_scale_up(topology.link(link_of(arc)))) continue;
+    if (is_scale_up(topology.link(link_of(arc)))) continue;
     arcs.push_back(arc);
     if (!topology.is_endpoint(topology.head(arc)))
       parallel_counts[topology.head(arc)] += cables[link_of(arc)];
@@ -56,7 +56,7 @@ SwitchPlan plan_switches(const Topology& topology, std::span<const std::uint32_t
     std::uint32_t port_count = 0;
     double rate_gbps = 0;
     for (const ArcId arc : topology.arcs_from(id)) {
-      if (metrics::is_scale_up(topology.link(link_of(arc)))) continue;
+      if (is_scale_up(topology.link(link_of(arc)))) continue;
       port_count += cables[link_of(arc)];
       rate_gbps = std::max(rate_gbps, cable_rate_gbps(topology, link_of(arc)));
     }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "model/graph/link_roles.h"
 #include "model/graph/ports.h"
-#include "topologies/metrics/tree_load.h"
 #include "topologies/routing/partitions.h"
 
 namespace fabricscope {
@@ -16,7 +16,7 @@ double injection_gbps_of(const Topology& topology, NodeId endpoint) {
   std::map<std::string_view, double> port_rates;
   for (const ArcId arc : topology.arcs_from(endpoint)) {
     const Link& link = topology.link(link_of(arc));
-    if (metrics::is_scale_up(link)) continue;
+    if (is_scale_up(link)) continue;
     const auto ports = tail_ports(topology, arc);
     if (ports.empty()) total += metrics::own_rate_gbps(topology, arc);
     for (const std::string_view port : ports)

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "model/basics/random.h"
+#include "model/graph/link_roles.h"
 #include "model/graph/ports.h"
 
 namespace fabricscope::metrics {

@@ -6,8 +6,6 @@
 
 namespace fabricscope::metrics {
 
-inline bool is_scale_up(const Link& link) { return link.role == "scale-up"; }
-
 /// The load when every endpoint sends at its full rate to the top tier of a tree of switches, and
 /// each node splits what it gets over its links up in proportion to their rates.
 struct TreeLoad {

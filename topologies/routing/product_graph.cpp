@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "topologies/metrics/tree_load.h"
+#include "model/graph/link_roles.h"
 
 namespace fabricscope::routing {
 namespace {
@@ -181,7 +181,7 @@ std::uint32_t Factor::diameter() const {
 bool is_scale_up_switch(const Topology& topology, NodeId id) {
   const auto arcs = topology.arcs_from(id);
   return !topology.is_endpoint(id) && !arcs.empty() && std::ranges::all_of(arcs, [&](ArcId arc) {
-    return metrics::is_scale_up(topology.link(link_of(arc)));
+    return is_scale_up(topology.link(link_of(arc)));
   });
 }
 

@@ -113,6 +113,7 @@ void PortWatch::add_round(Tick now, double seconds, double background,
                            std::pair{&Counters::discards, &Port::discards}})
     judge(rows, pair.first, pair.second, least, [&](const Port& port, const CounterRecord& record) {
       const auto count = static_cast<double>(record.counters.*pair.first);
+      if (count < least * tuning_.counters.least_frame_count) return 0.0;
       return count / std::max(count, record.received_count
                                          ? static_cast<double>(*record.received_count) + count
                                          : bits_of(port) / frame_bits);

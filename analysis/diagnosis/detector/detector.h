@@ -6,22 +6,11 @@
 
 #include "analysis/diagnosis/solver/explain.h"
 #include "analysis/diagnosis/solver/footprints.h"
+#include "model/probing/diagnosis.h"
 #include "model/probing/plan.h"
 #include "model/probing/probe.h"
 
 namespace fabricscope::diagnosing {
-
-enum class Symptom {
-  /// Some packets are lost.
-  loss,
-  /// A flow loses everything, or its path is no longer routed.
-  outage,
-  delay,
-  /// Large packets take longer than small ones do, or a port reports a lower rate.
-  rate,
-  /// An agent does not answer.
-  silence,
-};
 
 /// A measurement with its probe. Both outlive the call that takes it.
 struct Observation {

@@ -19,6 +19,7 @@ Cable cable_of(const Topology& topology, LinkId id) {
   const Node& b = topology.node(link.b);
   Cable cable{
       link.name, link.label, {a.name, link.a_port, a.location}, {b.name, link.b_port, b.location}};
+  cable.role = link.role;
   for (const LinkId other : links_sharing_ports(topology, id))
     cable.shares_ports_with.push_back(topology.link(other).name);
   return cable;

@@ -233,6 +233,7 @@ Verdict RateDetector::verdict_on(LinkId link, const Estimate& found,
   for (auto& [rival, value] : odds) log_total = log_sum(log_total, value = log_odds_of(rival));
   for (auto& [rival, value] : odds) value = std::exp(value - log_total);
   name_links(context_, odds, verdict);
+  verdict.basis = {context_.sites.of_link(link), verdict.first, now_};
   const double rate_gbps = context_.topology->link(link).rate_gbps;
   const Physics& physics = context_.topology->physics();
   verdict.extra_delay_ns =

@@ -74,6 +74,7 @@ void measure_delay(const Sites& sites, const Evidence& evidence, const Cause& ca
   // With no known direction the delay is taken to be on both, whichever site fitted best.
   const bool is_by_link = !sites.is_node(cause.fit.site) && !verdict.direction_from;
   const SiteId site = is_by_link ? sites.of_link(sites.link(cause.fit.site)) : cause.fit.site;
+  verdict.basis = {site, cause.fit.first, cause.fit.last};
   for (const std::uint32_t index : cause.hits) {
     const Hit& hit = evidence.hits()[index];
     const auto crossing = std::ranges::find(hit.crossings, site, &Crossing::site);
@@ -124,6 +125,7 @@ Verdict verdict_of(Symptom symptom, const Context& context, const Evidence& evid
                   .first = evidence.hits()[cause.hits.front()].tick,
                   .last = evidence.hits()[cause.hits.back()].tick,
                   .is_current = fit.last == evidence.now(),
+                  .basis = Verdict::Counted{fit.site, fit.first, fit.last},
                   .trials = symptom == Symptom::loss ? exposure.trials : exposure.trains};
   locate(context, cause, verdict);
   const Sites& sites = context.sites;

@@ -39,6 +39,13 @@ struct Verdict {
   bool is_confirmed = true;
   bool is_plausible = true;
 
+  /// Where and when probes were counted. Absent where none were.
+  struct Counted {
+    SiteId site = 0;
+    Tick first = 0;
+    Tick last = 0;
+  };
+  std::optional<Counted> basis;
   /// What crossed it, and what failed: packets for loss, and otherwise probes.
   double trials = 0;
   double failures = 0;

@@ -61,6 +61,25 @@ std::vector<LinkId> Sites::cables(LinkId link) const {
   return bundle == bundles_.end() ? std::vector{link} : bundle->second;
 }
 
+void Sites::name(SiteId site, Basis& basis) const {
+  if (is_node(site)) {
+    basis.node = topology_.node(node(site)).name;
+    basis.node_part = (site - first_node_site_) % node_part_names.size();
+    return;
+  }
+  basis.link = topology_.link(link(site)).name;
+  if (kind(site) == SiteKind::arc) basis.node = topology_.node(topology_.tail(site)).name;
+}
+
+std::optional<SiteId> Sites::find(const Basis& basis) const {
+  const std::optional<NodeId> node = topology_.find_node(basis.node);
+  if (const std::optional<LinkId> link = topology_.find_link(basis.link))
+    return node ? arcs_[topology_.link(*link).a == node ? forward_arc(*link) : backward_arc(*link)]
+                : of_link(*link);
+  if (!node || !basis.link.empty()) return std::nullopt;
+  return of_node(*node, SiteKind::transit) + static_cast<SiteId>(basis.node_part);
+}
+
 double Sites::log_share(SiteId site) const {
   if (is_node(site)) return log_node_share_;
   return site < topology_.arc_count() ? log_arc_share_ : log_link_share_;

@@ -6,6 +6,7 @@
 
 #include "analysis/diagnosis/tuning.h"
 #include "model/graph/topology.h"
+#include "model/probing/diagnosis.h"
 
 namespace fabricscope::diagnosing {
 
@@ -49,6 +50,9 @@ class Sites {
   SiteId of_link(LinkId link) const { return topology_.arc_count() + link_of(arcs_[2 * link]); }
   /// The link itself, or all the cables of the bundle that it stands for.
   std::vector<LinkId> cables(LinkId link) const;
+  /// Writes a site into a basis by its names, and finds it again if this topology has it.
+  void name(SiteId site, Basis& basis) const;
+  std::optional<SiteId> find(const Basis& basis) const;
   /// The logarithm of the share of all faults that this site is expected to have.
   double log_share(SiteId site) const;
 

@@ -195,8 +195,9 @@ void QueueModel::count(Queues& queues) {
     double mark_rate = 0;
     for (const ArcId arc : flow.path) {
       mark_rate = either(mark_rate, loads_[arc].mark_rate);
-      if (const double rate = state_.corruption_rate(arc); rate > 0)
-        port(arc).crc_errors += frames * rate;
+      FluidCounters& counters = port(arc);
+      counters.crc_errors += frames * state_.corruption_rate(arc);
+      counters.received += frames * (1 - state_.corruption_rate(arc));
     }
     if (const double rate = state_.faults().node(flow.dst).receive_loss_rate; rate > 0)
       port(flow.path.back()).discards += frames * rate;

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "model/basics/disjoint_sets.h"
+#include "model/graph/link_roles.h"
 
 namespace fabricscope::sharing {
 

@@ -8,8 +8,6 @@
 
 namespace fabricscope::sharing {
 
-inline bool is_scale_up(const Link& link) { return link.role == "scale-up"; }
-
 /// Ranks the planes of each endpoint for bulk traffic: the network that joins the fewest endpoints
 /// first, as a scale-up network does, and among those the fastest.
 class PlaneRanking {

@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "model/basics/error.h"
-#include "sim/flow/routes/planes.h"
+#include "model/graph/link_roles.h"
 #include "sim/traffic/library/nccl_tuning.h"
 #include "sim/traffic/patterns/collectives.h"
 #include "sim/traffic/patterns/step_estimator.h"
@@ -62,7 +62,7 @@ constexpr std::string_view direct_servers_warning =
 bool joins_servers_directly(const Topology& topology) {
   const auto forwards = [&](NodeId endpoint) { return topology.forwards(endpoint); };
   return std::ranges::any_of(topology.endpoints(), forwards) &&
-         std::ranges::any_of(topology.data().links, sharing::is_scale_up);
+         std::ranges::any_of(topology.data().links, is_scale_up);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "model/graph/link_roles.h"
 #include "sim/flow/routes/planes.h"
 #include "sim/traffic/library/library.h"
 
@@ -27,9 +28,8 @@ ServerMap::ServerMap(const Topology& topology) : seats_(topology.node_count()) {
     std::optional<ArcId> uplink;
     for (const ArcId arc : topology.arcs_from(endpoint)) {
       const Link& link = topology.link(link_of(arc));
-      (sharing::is_scale_up(link) ? seat.local_rate : seat.nic_rate) +=
-          link.rate_gbps * payload_per_gbps;
-      if (!uplink && !sharing::is_scale_up(link)) uplink = arc;
+      (is_scale_up(link) ? seat.local_rate : seat.nic_rate) += link.rate_gbps * payload_per_gbps;
+      if (!uplink && !is_scale_up(link)) uplink = arc;
     }
     if (states_reached_rate) seat.local_rate /= nvlink_efficiency;
     if (!uplink) continue;

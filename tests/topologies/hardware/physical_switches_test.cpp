@@ -39,7 +39,7 @@ TEST(PhysicalSwitches, AreExactlyThoseThatArePricedAndKeepToTheRadix) {
     ASSERT_EQ(cable_count, priced.cable_count);
     ASSERT_EQ(count_hardware(physical).switches, priced.switches);
     ASSERT_EQ(count_hardware(physical).cables, priced.cables);
-    ASSERT_FALSE(switch_warning(physical));
+    ASSERT_THAT(switch_warnings(physical), testing::IsEmpty());
     ASSERT_EQ(measure_fabric(physical).reach.unreachable_pair_count,
               measure_fabric(logical).reach.unreachable_pair_count);
   }
@@ -111,9 +111,9 @@ TEST(PhysicalSwitches, CountThePortOfAcceleratorsThatShareANicOnce) {
 
 TEST(PhysicalSwitches, AreAskedForWhereASwitchIsTooLarge) {
   const std::string spec = "spine-leaf:leaves=2,spines=0,rails=2,scale_up_gbps=900,nics_per_leaf=";
-  EXPECT_FALSE(switch_warning(generate(spec + "64")));
-  EXPECT_FALSE(switch_warning(generate(spec + "64,nics_per_server=128")));
-  EXPECT_THAT(switch_warning(generate(spec + "128")).value_or(""),
+  EXPECT_THAT(switch_warnings(generate(spec + "64")), testing::IsEmpty());
+  EXPECT_THAT(switch_warnings(generate(spec + "64,nics_per_server=128")), testing::IsEmpty());
+  EXPECT_THAT(switch_warnings(generate(spec + "128")).at(0),
               testing::AllOf(HasSubstr("leaf0 has 128 ports"), HasSubstr("the 6 switches"),
                              HasSubstr("switches=physical")));
 }
