@@ -79,6 +79,10 @@ arm64)
 test)
   install_packages $lists/{build,live,test}.txt
   tools/unpack-package build/unpacked prometheus
+  # Debian has no driver for Firefox. Without one, the tests in that browser skip.
+  if command -v micromamba >/dev/null && [[ ! -e build/unpacked/geckodriver/bin/geckodriver ]]; then
+    micromamba create -y -q -p "$PWD/build/unpacked/geckodriver" -c conda-forge geckodriver >&2
+  fi
   build default
   ctest --preset default --parallel "$(nproc)"
   $python -m pytest -q -n "$(nproc)"

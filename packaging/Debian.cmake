@@ -20,6 +20,6 @@ set(CPACK_DEBIAN_AGENT_DESCRIPTION "The probing agent, for each host of a cluste
 
 set(CPACK_DEBIAN_API_PACKAGE_NAME libfabricscope-dev)
 set(CPACK_DEBIAN_API_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_API_DESCRIPTION "The C++ library for planning and diagnosis, with its header.")
+set(CPACK_DEBIAN_API_DESCRIPTION "The C++ library for simulation, planning and diagnosis, with its headers.")
 
 include(CPack)

@@ -29,9 +29,9 @@ foreach(notice ${FABRICSCOPE_D3_NOTICES})
   install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences/${name} COMPONENT cli)
 endforeach()
 # The manual's commands name the examples by these paths.
-foreach(folder topologies scenarios)
-  install(DIRECTORY ${folder}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/${folder} COMPONENT cli)
-endforeach()
+install(DIRECTORY topologies/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/topologies COMPONENT cli)
+install(DIRECTORY scenarios/examples scenarios/studies scenarios/workloads
+        DESTINATION ${CMAKE_INSTALL_DOCDIR}/scenarios COMPONENT cli)
 
 if(FABRICSCOPE_LIVE)
   fabricscope_install_program(fabricscope-agent agent)

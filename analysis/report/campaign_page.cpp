@@ -85,8 +85,8 @@ std::string campaign_outcome(const JsonValue& summary) {
 
 }  // namespace
 
-Page campaign_page(const std::string& directory) {
-  const JsonValue file = JsonValue::read(join_path(directory, "campaign.json"));
+Page campaign_page(const ReportSource& source) {
+  const JsonValue file = JsonValue::read(join_path(source.directory, "campaign.json"));
   file.check_format("fabricscope.campaign");
   const std::vector<JsonValue> points = file.at("points").items();
   Page page{

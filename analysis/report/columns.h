@@ -2,9 +2,11 @@
 
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <string_view>
 
+#include "model/io/json_reader.h"
 #include "model/io/json_writer.h"
 
 namespace fabricscope::report {
@@ -30,6 +32,32 @@ std::string page_data(std::string_view kind, const Body& body) {
     });
   });
   return json.take();
+}
+
+/// The items of a list that may be absent.
+inline std::vector<JsonValue> list_in(const JsonValue& object, std::string_view key) {
+  const auto list = object.find(key);
+  return list ? list->items() : std::vector<JsonValue>();
+}
+
+/// A number that is not negative, and may be absent.
+inline std::optional<double> figure_in(const JsonValue& object, std::string_view key) {
+  const auto value = object.find(key);
+  if (!value) return std::nullopt;
+  return value->number(0, std::numeric_limits<double>::max());
+}
+
+/// Copies such numbers, and texts, from a result file.
+inline void copy_figures(JsonWriter& json, const JsonValue& object,
+                         std::initializer_list<const char*> keys) {
+  for (const char* key : keys) json.field(key, figure_in(object, key));
+}
+inline void copy_texts(JsonWriter& json, const JsonValue& object,
+                       std::initializer_list<const char*> keys) {
+  for (const char* key : keys) json.field(key, object.text_or(key));
+}
+inline void copy_warnings(JsonWriter& json, const JsonValue& file) {
+  write_column(json, "warnings", list_in(file, "warnings"), &JsonValue::string);
 }
 
 /// Drops the digits of noise, which would take most of a page's bytes.

@@ -1,56 +1,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <limits>
 
 #include "analysis/report/columns.h"
 #include "analysis/report/fabric_data.h"
 #include "analysis/report/pages.h"
 #include "model/basics/text.h"
 #include "model/io/run_id.h"
-#include "model/io/topology_file.h"
 
 namespace fabricscope::report {
 namespace {
 
 /// The fabrics past this many links in all are compared but not drawn.
 constexpr std::uint64_t drawn_link_budget = 600'000;
-
-constexpr std::array compared_keys{"endpoint_count",
-                                   "injection_gbps",
-                                   "diameter",
-                                   "bisection_gbps",
-                                   "physical_switch_count",
-                                   "cable_count",
-                                   "cost",
-                                   "power_watts",
-                                   "probe_count",
-                                   "all_to_all_gbps",
-                                   "all_to_all_min_gbps",
-                                   "all_to_all_max_gbps",
-                                   "all_to_all_slowdown",
-                                   "all_reduce_gbps",
-                                   "all_reduce_min_gbps",
-                                   "all_reduce_max_gbps",
-                                   "all_reduce_slowdown",
-                                   "all_to_all_max_slowdown",
-                                   "all_reduce_max_slowdown",
-                                   "model_check_flow_gbps",
-                                   "model_check_frame_gbps",
-                                   "failed_link_count",
-                                   "workload_ns"};
-
-std::optional<double> figure_in(const JsonValue& row, std::string_view key) {
-  const auto value = row.find(key);
-  if (!value) return std::nullopt;
-  return value->number(0, std::numeric_limits<double>::max());
-}
-
-std::vector<JsonValue> list_in(const JsonValue& row, std::string_view key) {
-  const auto list = row.find(key);
-  return list ? list->items() : std::vector<JsonValue>();
-}
 
 /// The name of the row with the highest merit, and how many come within half a percent of it.
 /// Nothing where no row has a merit.
@@ -102,7 +64,17 @@ std::vector<std::string> compare_verdicts(const std::vector<JsonValue>& rows) {
 
 void write_compared_row(JsonWriter& json, const JsonValue& row) {
   json.field("name", row.at("name").string());
-  for (const char* key : compared_keys) json.field(key, figure_in(row, key));
+  copy_figures(
+      json, row,
+      {"endpoint_count", "injection_gbps", "diameter", "bisection_gbps", "physical_switch_count",
+       "cable_count", "cost", "power_watts", "probe_count", "failed_link_count", "workload_ns"});
+  copy_figures(json, row,
+               {"all_to_all_gbps", "all_to_all_min_gbps", "all_to_all_max_gbps",
+                "all_to_all_slowdown", "all_to_all_max_slowdown"});
+  copy_figures(json, row,
+               {"all_reduce_gbps", "all_reduce_min_gbps", "all_reduce_max_gbps",
+                "all_reduce_slowdown", "all_reduce_max_slowdown"});
+  copy_figures(json, row, {"model_check_flow_gbps", "model_check_frame_gbps"});
   json.field("bisection_exact", row.at("bisection_exact").boolean());
   json.field("is_busiest_link_time", row.text_or("all_to_all_method") == "busiest-link");
   json.field("limit", row.text_or("limit"));
@@ -120,20 +92,10 @@ void write_compared_row(JsonWriter& json, const JsonValue& row) {
   });
 }
 
-/// Returns the number of its links.
-std::uint32_t write_compared_fabric(JsonWriter& json, const std::string& path, SameRun& same_run) {
-  const JsonValue file = JsonValue::read(path);
-  same_run.check(file);
-  const Topology topology = read_topology(file.at("topology"));
-  write_fabric_data(json, topology);
-  write_utilization(json, topology, file);
-  return topology.link_count();
-}
-
 }  // namespace
 
-Page compare_page(const std::string& directory) {
-  const JsonValue file = JsonValue::read(join_path(directory, "compare.json"));
+Page compare_page(const ReportSource& source) {
+  const JsonValue file = JsonValue::read(join_path(source.directory, "compare.json"));
   file.check_format("fabricscope.compare");
   SameRun same_run;
   same_run.check(file);
@@ -158,13 +120,14 @@ Page compare_page(const std::string& directory) {
       json.field(key, file.at(key).size_bytes());
     json.field("price_basis", file.text_or("price_basis"));
     json.field("model_check_bytes", figure_in(file, "model_check_bytes"));
-    write_column(json, "warnings", list_in(file, "warnings"), &JsonValue::string);
+    copy_warnings(json, file);
     std::uint64_t drawn_link_count = 0;
     json.key("rows").objects(rows, [&](const JsonValue& row) {
       write_compared_row(json, row);
       if (const auto name = row.find("file"); name && drawn_link_count < drawn_link_budget)
         drawn_link_count +=
-            write_compared_fabric(json, join_path(directory, name->string()), same_run);
+            write_loaded_fabric(json, join_path(source.directory, name->string()), same_run)
+                .link_count();
     });
   });
   return page;

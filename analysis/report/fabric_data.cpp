@@ -7,6 +7,7 @@
 
 #include "analysis/report/columns.h"
 #include "model/basics/text.h"
+#include "model/io/topology_file.h"
 
 namespace fabricscope::report {
 namespace {
@@ -84,6 +85,15 @@ void write_utilization(JsonWriter& json, const Topology& topology, const JsonVal
   write_column(json, "utilization", items, [](const JsonValue& item) {
     return rounded(item.number(0, std::numeric_limits<double>::max()), 3);
   });
+}
+
+Topology write_loaded_fabric(JsonWriter& json, const std::string& path, SameRun& same_run) {
+  const JsonValue file = JsonValue::read(path);
+  same_run.check(file);
+  Topology topology = read_topology(file.at("topology"));
+  write_fabric_data(json, topology);
+  write_utilization(json, topology, file);
+  return topology;
 }
 
 }  // namespace fabricscope::report

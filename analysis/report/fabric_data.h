@@ -5,6 +5,7 @@
 #include "model/graph/topology.h"
 #include "model/io/json_reader.h"
 #include "model/io/json_writer.h"
+#include "model/io/run_id.h"
 #include "model/probing/coverage.h"
 
 namespace fabricscope::report {
@@ -21,5 +22,8 @@ void write_link_coverage(JsonWriter& json, const Topology& topology, const Cover
 /// The member `utilization`, where `results` lists a `link_utilization`. Throws InputError unless
 /// that has a number for each link.
 void write_utilization(JsonWriter& json, const Topology& topology, const JsonValue& results);
+
+/// Both members, from a file with a `topology` and its `link_utilization`. Returns the topology.
+Topology write_loaded_fabric(JsonWriter& json, const std::string& path, SameRun& same_run);
 
 }  // namespace fabricscope::report

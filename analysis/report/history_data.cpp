@@ -6,10 +6,8 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/planning/probe_space.h"
 #include "analysis/report/columns.h"
 #include "model/io/counter_file.h"
-#include "model/routing/shortest_paths.h"
 
 namespace fabricscope::report {
 namespace {
@@ -48,7 +46,7 @@ struct HistoryRow {
       ++diverted_count;
     if (result.status != ProbeStatus::ok) return;
     sent += result.sent;
-    lost += result.sent - result.received;
+    lost += result.sent - result.answered();
     if (result.rtt_p50) {
       ++timed_count;
       p50_sum_ns += to_ns(*result.rtt_p50);
@@ -58,17 +56,6 @@ struct HistoryRow {
 };
 
 using MeasurementsByProbe = std::vector<std::vector<const Measurement*>>;
-
-MeasurementsByProbe group_by_probe(std::span<const PlannedProbe* const> chosen,
-                                   std::span<const Measurement> measurements) {
-  MeasurementsByProbe groups(chosen.size());
-  for (const Measurement& measurement : measurements) {
-    const auto found = std::ranges::lower_bound(chosen, measurement.probe, {}, &PlannedProbe::id);
-    if (found != chosen.end() && (*found)->id == measurement.probe)
-      groups[found - chosen.begin()].push_back(&measurement);
-  }
-  return groups;
-}
 
 Periods cut_into_periods(std::span<const Measurement> measurements,
                          const MeasurementsByProbe& groups, std::uint64_t row_budget) {
@@ -104,10 +91,10 @@ void write_probe_rows(JsonWriter& json, const MeasurementsByProbe& groups, const
                [](const HistoryRow& row) { return rounded(row.worst_p99_ns, 2); });
 }
 
-/// Requests and replies that were meant to cross each link, over all probes. Those that are not
-/// pinned are dealt over the shortest paths, since a report knows no other routing.
-std::vector<std::uint64_t> count_link_packets(const Plan& plan,
+/// Requests and replies that were meant to cross each link, over all probes.
+std::vector<std::uint64_t> count_link_packets(PlanReach& reach,
                                               std::span<const Measurement> measurements) {
+  const Plan& plan = reach.plan();
   std::vector<std::array<double, 2>> totals(plan.probes.size());
   for (const Measurement& measurement : measurements) {
     const ProbeResult& result = measurement.result;
@@ -117,39 +104,33 @@ std::vector<std::uint64_t> count_link_packets(const Plan& plan,
     totals[probe - plan.probes.begin()][0] += result.sent;
     totals[probe - plan.probes.begin()][1] += result.delivered.value_or(result.sent);
   }
-  std::optional<planning::ProbeSpace> space;
   std::vector<double> counts(plan.topology->link_count());
   for (std::size_t at = 0; at < totals.size(); ++at) {
-    const PlannedProbe& probe = plan.probes[at];
-    for (const auto& [path, count] :
-         {std::pair{&probe.path, totals[at][0]}, {&probe.reply_path, totals[at][1]}}) {
-      if (probe.footprint == Footprint::pinned || path->empty()) {
-        for (const ArcId arc : *path) counts[link_of(arc)] += count;
-        continue;
-      }
-      if (!space) space.emplace(Fabric{plan.topology, shortest_paths(plan.topology)});
-      for (const auto& [arc, chance] : space->spread(*path))
-        counts[link_of(arc)] += count * chance.value;
-    }
+    reach.deal(plan.probes[at], diagnosing::Way::request, totals[at][0], counts);
+    reach.deal(plan.probes[at], diagnosing::Way::reply, totals[at][1], counts);
   }
   std::vector<std::uint64_t> whole(counts.size());
   std::ranges::transform(counts, whole.begin(), [](double count) { return std::llround(count); });
   return whole;
 }
 
-/// One series for each counter of each port that is not zero throughout.
+/// One series for each counter of each port that is not zero throughout, the count of its frames
+/// among them.
 void write_counter_series(JsonWriter& json, std::span<const CounterRecord> records,
                           const Periods& periods) {
   using Key = std::tuple<NodeId, std::string_view, std::string_view>;
   std::map<Key, std::vector<std::uint64_t>> series;
   for (const CounterRecord& record : records) {
     if (!periods.holds(record.round)) continue;
-    for (const auto& [name, member] : counter_columns) {
-      if (record.counters.*member == 0) continue;
+    const auto add = [&](std::string_view name, std::uint64_t count) {
+      if (count == 0) return;
       auto& counts = series[{record.endpoint, record.port, name}];
       counts.resize(periods.of(record.round) + 1);
-      counts.back() += record.counters.*member;
-    }
+      counts.back() += count;
+    };
+    for (const auto& [name, member] : counter_columns) add(name, record.counters.*member);
+    if (record.counters != Counters() && record.received_count)
+      add("frame_count", *record.received_count + record.counters.crc_errors);
   }
   json.key("counters").objects(series, [&](const auto& entry) {
     json.field("node", std::get<0>(entry.first));
@@ -161,19 +142,27 @@ void write_counter_series(JsonWriter& json, std::span<const CounterRecord> recor
 
 }  // namespace
 
-void write_history_data(JsonWriter& json, const Plan& plan,
-                        std::span<const PlannedProbe* const> chosen,
+ChosenProbes::ChosenProbes(std::vector<const PlannedProbe*> chosen,
+                           std::span<const Measurement> measurements)
+    : probes(std::move(chosen)), rows(probes.size()) {
+  for (const Measurement& measurement : measurements) {
+    const auto found = std::ranges::lower_bound(probes, measurement.probe, {}, &PlannedProbe::id);
+    if (found != probes.end() && (*found)->id == measurement.probe)
+      rows[found - probes.begin()].push_back(&measurement);
+  }
+}
+
+void write_history_data(JsonWriter& json, PlanReach& reach, const ChosenProbes& chosen,
                         std::span<const Measurement> measurements,
                         std::span<const CounterRecord> counters) {
-  const MeasurementsByProbe groups = group_by_probe(chosen, measurements);
   const Periods periods =
-      cut_into_periods(measurements, groups, history_row_budget(*plan.topology));
+      cut_into_periods(measurements, chosen.rows, history_row_budget(*reach.plan().topology));
   json.key("history").object([&] {
     json.field("first_round", periods.first_round);
     json.field("last_round", periods.last_round);
     json.field("rounds_per_period", periods.length);
-    json.field("packets_per_link", count_link_packets(plan, measurements));
-    write_probe_rows(json, groups, periods);
+    json.field("packets_per_link", count_link_packets(reach, measurements));
+    write_probe_rows(json, chosen.rows, periods);
     write_counter_series(json, counters, periods);
   });
 }

@@ -15,9 +15,9 @@ std::string live_state_json(const LiveState& state) {
 }
 
 std::string live_report_html(StoredRounds rounds, Diagnosis diagnosis, const std::string& run_json,
-                             const LiveState& state) {
+                             const LiveState& state, RouteFinder routes_of) {
   return report::page_html(
-      report::live_page(std::move(rounds), std::move(diagnosis), run_json, state));
+      report::live_page(std::move(rounds), std::move(diagnosis), run_json, state, routes_of));
 }
 
 }  // namespace fabricscope

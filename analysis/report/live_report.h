@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "analysis/report/report.h"
 #include "model/probing/diagnosis.h"
 #include "model/probing/round_record.h"
 
@@ -21,6 +22,6 @@ std::string live_state_json(const LiveState& state);
 
 /// The report of a run that goes on. The page reads `state.json` beside it, and loads itself again.
 std::string live_report_html(StoredRounds rounds, Diagnosis diagnosis, const std::string& run_json,
-                             const LiveState& state);
+                             const LiveState& state, RouteFinder routes_of);
 
 }  // namespace fabricscope

@@ -1,9 +1,9 @@
 #include "analysis/report/probe_data.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/report/columns.h"
-#include "model/basics/sort_unique.h"
 
 namespace fabricscope::report {
 namespace {
@@ -16,19 +16,23 @@ bool has_mirrored_reply(const PlannedProbe& probe) {
   return !probe.path.empty() && probe.reply_path == mirrored(probe.path);
 }
 
-/// Each link once.
-std::vector<LinkId> crossed_links(const PlannedProbe& probe) {
-  std::vector<LinkId> links;
-  for (const Path* path : {&probe.path, &probe.reply_path})
-    for (const ArcId arc : *path) links.push_back(link_of(arc));
-  sort_unique(links);
-  return links;
+/// Whether its packets may cross links that its two paths do not name.
+bool has_other_links(const PlanReach& reach, const PlannedProbe& probe) {
+  const auto is_on = [](const Path& path, LinkId link) {
+    return std::ranges::count(path, link, link_of) > 0;
+  };
+  return std::ranges::any_of(reach.links(probe), [&](LinkId link) {
+    return !is_on(probe.path, link) && !is_on(probe.reply_path, link);
+  });
 }
 
 class ProbeChooser {
  public:
-  explicit ProbeChooser(const Plan& plan)
-      : plan_(plan), is_chosen_(plan.probes.size()), is_crossed_(plan.topology->link_count()) {}
+  explicit ProbeChooser(const PlanReach& reach)
+      : reach_(reach),
+        plan_(reach.plan()),
+        is_chosen_(plan_.probes.size()),
+        is_crossed_(plan_.topology->link_count()) {}
 
   /// Adds the wanted probes while the budget lasts.
   template <typename Wanted>
@@ -40,7 +44,8 @@ class ProbeChooser {
       is_chosen_[index] = true;
       spent_ += numbers_per_probe + probe.path.size();
       if (!has_mirrored_reply(probe)) spent_ += probe.reply_path.size();
-      for (const LinkId link : crossed_links(probe)) is_crossed_[link] = true;
+      if (has_other_links(reach_, probe)) spent_ += reach_.links(probe).size();
+      for (const LinkId link : reach_.links(probe)) is_crossed_[link] = true;
     }
   }
 
@@ -54,6 +59,7 @@ class ProbeChooser {
   }
 
  private:
+  const PlanReach& reach_;
   const Plan& plan_;
   std::vector<bool> is_chosen_;
   std::vector<bool> is_crossed_;
@@ -61,49 +67,47 @@ class ProbeChooser {
 };
 
 /// Each link as its distance from the one before, which repeats in a regular fabric.
-void write_path_steps(JsonWriter& json, std::span<const PlannedProbe* const> probes) {
+void write_path_steps(JsonWriter& json, const PlanReach& reach,
+                      std::span<const PlannedProbe* const> probes) {
   std::int64_t previous = 0;
-  const auto write = [&](const Path& path) {
-    for (const ArcId arc : path) {
-      json.value(link_of(arc) - previous);
-      previous = link_of(arc);
-    }
-  };
+  const auto write = [&](LinkId link) { json.value(link - std::exchange(previous, link)); };
   json.key("link_steps").array([&] {
     for (const PlannedProbe* probe : probes) {
-      write(probe->path);
-      if (!has_mirrored_reply(*probe)) write(probe->reply_path);
+      std::ranges::for_each(probe->path, write, link_of);
+      if (!has_mirrored_reply(*probe)) std::ranges::for_each(probe->reply_path, write, link_of);
+      if (has_other_links(reach, *probe)) std::ranges::for_each(reach.links(*probe), write);
     }
   });
 }
 
 }  // namespace
 
-std::vector<const PlannedProbe*> choose_probes(const Plan& plan, const ProbeFocus& focus) {
+std::vector<const PlannedProbe*> choose_probes(const PlanReach& reach, const ProbeFocus& focus) {
   std::vector<ProbeId> cited = focus.cited;
   std::ranges::sort(cited);
-  std::vector<bool> in_focus(plan.topology->link_count());
+  std::vector<bool> in_focus(reach.plan().topology->link_count());
   for (const LinkId link : focus.links) in_focus[link] = true;
 
-  ProbeChooser chooser(plan);
+  ProbeChooser chooser(reach);
   chooser.add(
       [&](const PlannedProbe& probe) { return std::ranges::binary_search(cited, probe.id); });
   chooser.add([&](const PlannedProbe& probe) {
-    return std::ranges::any_of(crossed_links(probe), [&](LinkId link) { return in_focus[link]; });
+    return std::ranges::any_of(reach.links(probe), [&](LinkId link) { return in_focus[link]; });
   });
   chooser.add([&](const PlannedProbe& probe) {
-    return !std::ranges::all_of(crossed_links(probe),
+    return !std::ranges::all_of(reach.links(probe),
                                 [&](LinkId link) { return chooser.is_crossed(link); });
   });
   chooser.add([](const PlannedProbe&) { return true; });
   return chooser.chosen();
 }
 
-void write_probe_data(JsonWriter& json, const Plan& plan,
+void write_probe_data(JsonWriter& json, const PlanReach& reach,
                       std::span<const PlannedProbe* const> chosen) {
+  const Plan& plan = reach.plan();
   std::vector<std::uint32_t> counts(plan.topology->link_count());
   for (const PlannedProbe& probe : plan.probes)
-    for (const LinkId link : crossed_links(probe)) ++counts[link];
+    for (const LinkId link : reach.links(probe)) ++counts[link];
 
   json.key("probes").object([&] {
     json.field("count_per_link", counts);
@@ -117,7 +121,10 @@ void write_probe_data(JsonWriter& json, const Plan& plan,
     write_column(json, "reply_length", chosen, [](const PlannedProbe* probe) {
       return has_mirrored_reply(*probe) ? std::nullopt : std::optional(probe->reply_path.size());
     });
-    write_path_steps(json, chosen);
+    write_column(json, "spread_length", chosen, [&](const PlannedProbe* probe) {
+      return has_other_links(reach, *probe) ? reach.links(*probe).size() : 0;
+    });
+    write_path_steps(json, reach, chosen);
   });
 }
 

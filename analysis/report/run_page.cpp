@@ -6,6 +6,7 @@
 #include "analysis/diagnosis/wording.h"
 #include "analysis/report/columns.h"
 #include "analysis/report/fabric_data.h"
+#include "analysis/report/finding_tally.h"
 #include "analysis/report/history_data.h"
 #include "analysis/report/pages.h"
 #include "analysis/report/probe_data.h"
@@ -20,6 +21,7 @@ namespace {
 
 struct RunResults {
   Plan plan;
+  std::shared_ptr<const PathSpace> routes;
   std::optional<Coverage> coverage;
   std::vector<Measurement> measurements;
   std::optional<std::vector<CounterRecord>> counters;
@@ -54,7 +56,8 @@ void resolve_diagnosis(RunResults& results) {
   }
 }
 
-RunResults read_run_results(const std::string& directory) {
+RunResults read_run_results(const ReportSource& source) {
+  const std::string& directory = source.directory;
   const std::string plan_path = join_path(directory, "plan.json");
   const std::string counters_path = join_path(directory, "counters.csv");
   const bool has_counters = path_exists(counters_path);
@@ -62,6 +65,7 @@ RunResults read_run_results(const std::string& directory) {
                                        has_counters ? std::optional(counters_path) : std::nullopt);
   RunResults results{.plan = std::move(recording.plan),
                      .measurements = std::move(recording.measurements)};
+  results.routes = source.routes_of(results.plan);
   if (has_counters) results.counters = std::move(recording.counters);
   const Topology& topology = *results.plan.topology;
   const JsonValue plan_head =
@@ -133,23 +137,38 @@ void write_page_score(JsonWriter& json, const JsonValue& score) {
 
 std::string run_data(const RunResults& results) {
   const Topology& topology = *results.plan.topology;
-  const std::vector<const PlannedProbe*> chosen = choose_probes(results.plan, results.focus);
+  PlanReach reach(results.plan, results.routes);
+  const ChosenProbes chosen(choose_probes(reach, results.focus), results.measurements);
+  FindingTally tally(reach, chosen);
   return page_data("run", [&](JsonWriter& json) {
     write_fabric_data(json, topology);
     if (results.coverage) write_link_coverage(json, topology, *results.coverage);
     json.key("findings").objects(results.diagnosis.findings, [&](const Finding& each) {
       write_page_finding(json, each);
+      tally.write(json, each);
     });
     if (results.live) json.key("live").raw(single_line(live_state_json(*results.live)));
     json.field("unwatched", results.diagnosis.unwatched);
-    write_column(json, "notes", results.diagnosis.notes, &Note::text);
+    json.key("notes").objects(results.diagnosis.notes, [&](const Note& note) {
+      json.field("kind", note.kind);
+      json.field("text", note.text);
+      json.field("names", note.links.empty() ? note.nodes : note.links);
+    });
     write_link_estimates(json, results.diagnosis.links);
-    write_probe_data(json, results.plan, chosen);
+    write_probe_data(json, reach, chosen.probes);
     json.field("has_counters", results.counters.has_value());
-    write_history_data(json, results.plan, chosen, results.measurements,
+    write_history_data(json, reach, chosen, results.measurements,
                        results.counters ? *results.counters : std::span<const CounterRecord>());
     if (!results.run) return;
     write_utilization(json, topology, *results.run);
+    copy_warnings(json, *results.run);
+    json.key("jobs").objects(list_in(*results.run, "jobs"), [&](const JsonValue& job) {
+      copy_texts(json, job, {"name", "library"});
+      copy_figures(json, job,
+                   {"rank_count", "iteration_ns", "healthy_iteration_ns", "slowdown",
+                    "longest_iteration_ns"});
+      json.field("stalled", job.at("stalled").boolean());
+    });
     if (const auto score = results.run->find("score")) write_page_score(json, *score);
   });
 }
@@ -217,14 +236,15 @@ Page page_of(const RunResults& results) {
 
 }  // namespace
 
-Page run_page(const std::string& directory) { return page_of(read_run_results(directory)); }
+Page run_page(const ReportSource& source) { return page_of(read_run_results(source)); }
 
 Page live_page(StoredRounds stored, Diagnosis diagnosis, const std::string& run_json,
-               const LiveState& state) {
+               const LiveState& state, RouteFinder routes_of) {
   RunResults results{.plan = std::move(stored.plan),
                      .diagnosis = std::move(diagnosis),
                      .run = JsonValue::parse({"run.json", run_json}),
                      .live = state};
+  results.routes = routes_of(results.plan);
   std::vector<CounterRecord>& counters = results.counters.emplace();
   for (RoundRecord& record : stored.rounds) {
     std::ranges::move(record.measurements, std::back_inserter(results.measurements));

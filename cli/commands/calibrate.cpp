@@ -5,9 +5,11 @@
 #include "cli/shared/fabric_option.h"
 #include "cli/shared/library_option.h"
 #include "cli/shared/network_flags.h"
+#include "cli/shared/report_output.h"
 #include "model/basics/log.h"
 #include "model/basics/text.h"
 #include "scenarios/calibrate/calibration_text.h"
+#include "topologies/hardware/hardware.h"
 
 namespace fabricscope {
 namespace {
@@ -18,6 +20,7 @@ struct CalibrateArguments {
   std::optional<Pattern> pattern;
   std::uint64_t min_bytes = 1;
   std::optional<std::string> output;
+  std::optional<std::string> report;
   LibraryFlags library;
   std::uint64_t seed = 1;
   bool json = false;
@@ -42,10 +45,16 @@ NcclLog read_logs(const CalibrateArguments& arguments) {
 
 ExitCode run_calibrate(const CalibrateArguments& arguments) {
   if (arguments.output) check_writable_file(*arguments.output);
+  if (arguments.report)
+    check_results(*arguments.report, {"calibration.json"},
+                  {arguments.fabric.fabric, arguments.output.value_or(""),
+                   arguments.library.name.value_or("")});
   NcclLog log = read_logs(arguments);
-  const MeasuredCluster cluster(load_fabric(arguments.fabric), std::move(log.tests),
-                                arguments.seed);
-  CalibrationReport report{.library = arguments.library.over(),
+  const Fabric fabric = load_fabric(arguments.fabric);
+  std::ranges::move(switch_warnings(*fabric.topology), std::back_inserter(log.warnings));
+  const MeasuredCluster cluster(fabric, std::move(log.tests), arguments.seed);
+  CalibrationReport report{.fabric = arguments.fabric.fabric,
+                           .library = arguments.library.over(),
                            .is_fitted = !arguments.library.name,
                            .warnings = std::move(log.warnings)};
   report.warnings.insert(report.warnings.end(), cluster.warnings().begin(),
@@ -69,6 +78,9 @@ ExitCode run_calibrate(const CalibrateArguments& arguments) {
                           fmt::format("Fitted to {} on {}, with a median error of {}",
                                       count_of(report.rows.size(), "row"), arguments.fabric.fabric,
                                       format_percent(median_error(report.rows)))));
+  if (arguments.report)
+    publish_results(*arguments.report, ReportKind::calibrate,
+                    {{"calibration.json", calibration_json(report)}});
   print(arguments.json ? calibration_json(report) : calibration_text(report));
   for (const std::string& warning : report.warnings) log_warning(warning);
   return ExitCode::done;
@@ -95,6 +107,10 @@ void add_calibrate_command(Command& root) {
             "Fit nothing, and hold this library against the logs: ideal, nccl or a file")
       .shown_as("NAME")
       .excludes(output);
+  command
+      .text("--report", arguments.report,
+            "A folder for the rows, and a report of measured against simulated")
+      .shown_as("DIR");
   add_qp_count_option(command, arguments.library.qp_count);
   command.seed(arguments.seed);
   command.json_flag(arguments.json);

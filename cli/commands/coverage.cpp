@@ -112,10 +112,11 @@ void write_coverage_outcome(JsonWriter& json, const Topology& topology,
 
 void write_coverage_files(const std::string& directory, const Topology& topology,
                           const CoverageOutcome& outcome, const CoverageArguments& arguments) {
-  std::string plan = plan_json(outcome.given.pinned());
+  std::string plan = plan_json(outcome.given.with_samples());
   std::string coverage = json_object([&](JsonWriter& json) {
     json.format("fabricscope.coverage");
     json.field("fabric", arguments.source.fabric);
+    json.field_if_set("hccl_topo", arguments.source.hccl_topo.value_or(""));
     json.field("plan", arguments.plan);
     write_coverage_outcome(json, topology, outcome);
   });

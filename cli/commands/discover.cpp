@@ -1,19 +1,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <memory>
 
 #include "cli/framework/command.h"
 #include "cli/shared/cabling_options.h"
 #include "cli/shared/fabric_option.h"
 #include "model/basics/error.h"
-#include "model/basics/log.h"
 #include "model/basics/text.h"
 #include "model/io/text_table.h"
 #include "model/io/topology_file.h"
 #include "scenarios/discover/discover_fabric.h"
 #include "scenarios/live/connect.h"
-#include "sim/backend/sim_backend.h"
 #include "topologies/generators/generate.h"
 
 namespace fabricscope {
@@ -34,24 +31,18 @@ struct DiscoverArguments {
   bool json = false;
 };
 
-std::unique_ptr<ProbeBackend> backend_to_discover(const DiscoverArguments& arguments,
-                                                  std::vector<std::string>& warnings) {
+DiscoveredFabric survey_as_asked(const DiscoverArguments& arguments) {
+  const CablingRecords records = arguments.cabling.read();
   if (arguments.cluster && arguments.source.hccl_topo)
     throw InputError("--hccl-topo belongs to a simulated FABRIC; did you mean --expect-hccl-topo?");
-  if (arguments.cluster) return connect_cluster(*arguments.cluster, arguments.backend);
+  if (arguments.cluster)
+    return survey_fabric(*connect_cluster(*arguments.cluster, arguments.backend),
+                         arguments.discovery, records);
   if (arguments.source.fabric.empty())
     throw InputError("give a FABRIC to discover in simulation, or --cluster FILE for a real one");
   SimOptions options = arguments.simulation;
-  options.seed = arguments.discovery.seed;
   if (arguments.one_address) options.tracing.addressing = SwitchAddressing::per_switch;
-  const Fabric fabric = load_fabric(arguments.source);
-  options.tracing.traces_layer_2 = !fabric.paths->can_be_traced();
-  if (options.tracing.traces_layer_2)
-    warnings.emplace_back(
-        "this fabric forwards at layer 2, so the real one answers no trace and cannot be "
-        "discovered; the "
-        "simulation lets it answer");
-  return std::make_unique<SimBackend>(fabric, options);
+  return survey_simulated(load_fabric(arguments.source), options, arguments.discovery, records);
 }
 
 std::int64_t bundled_link_count(const Topology& topology) {
@@ -106,11 +97,7 @@ std::string discovery_text(const DiscoveredFabric& result, const DiscoverArgumen
 }
 
 ExitCode run_discover(const DiscoverArguments& arguments) {
-  const CablingRecords records = arguments.cabling.read();
-  std::vector<std::string> warnings;
-  const std::unique_ptr<ProbeBackend> backend = backend_to_discover(arguments, warnings);
-  DiscoveredFabric result = survey_fabric(*backend, arguments.discovery, records);
-  for (const std::string& warning : warnings) log_warning(result.warnings.emplace_back(warning));
+  const DiscoveredFabric result = survey_as_asked(arguments);
   if (arguments.output) write_file(*arguments.output, topology_json(*result.fabric.topology));
   print(arguments.json ? discovery_json(result) : discovery_text(result, arguments));
   return arguments.fail_on_difference && !result.differences.empty() ? ExitCode::check_failed

@@ -6,6 +6,7 @@
 #include "model/basics/error.h"
 #include "model/basics/text.h"
 #include "model/io/json_writer.h"
+#include "topologies/routing/plan_routes.h"
 
 namespace fabricscope {
 namespace {
@@ -30,7 +31,7 @@ ReportKind choose_report_kind(const ReportArguments& arguments) {
 ExitCode rebuild_report(const ReportArguments& arguments) {
   restore_results(arguments.directory);
   const ReportKind kind = choose_report_kind(arguments);
-  const std::string path = write_report(arguments.directory, kind);
+  const std::string path = write_report({arguments.directory, routes_of}, kind);
   if (!arguments.json) {
     print(fmt::format("Report: {}\n", path));
     return ExitCode::done;
@@ -47,8 +48,7 @@ ExitCode rebuild_report(const ReportArguments& arguments) {
 void add_report_command(Command& root) {
   Command command = root.subcommand("report", "Rebuild the HTML report from a folder of results");
   auto& arguments = command.state<ReportArguments>();
-  command.text("DIR", arguments.directory, "What run, coverage, compare or campaign wrote with -o")
-      .required();
+  command.text("DIR", arguments.directory, "Where a command left its results").required();
   command.text("--kind", arguments.kind, "Whose results to show, where the folder holds several")
       .choices({report_kind_names.begin(), report_kind_names.end()});
   command.json_flag(arguments.json);

@@ -1,14 +1,13 @@
 #include "cli/shared/fabric_option.h"
 #include "cli/shared/library_option.h"
 #include "cli/shared/network_flags.h"
+#include "cli/shared/report_output.h"
 #include "model/basics/log.h"
 #include "model/basics/sort_unique.h"
 #include "model/basics/text.h"
+#include "scenarios/traffic/traffic_files.h"
 #include "sim/faults/fault_file.h"
 #include "sim/traffic/frame_text.h"
-#include "sim/traffic/input/request.h"
-#include "sim/traffic/size_sweep.h"
-#include "topologies/hardware/hardware.h"
 
 namespace fabricscope {
 namespace {
@@ -23,6 +22,7 @@ struct TrafficArguments {
   std::uint32_t step_factor = 2;
   std::optional<std::string> faults_file;
   std::vector<std::string> failed;
+  std::optional<std::string> directory;
   std::optional<std::string> flows_out;
   std::vector<std::string> traced_links;
   std::optional<std::string> trace_out;
@@ -42,60 +42,53 @@ TrafficOptions traffic_options(const TrafficArguments& arguments, const Topology
     options.tracing.links.push_back(topology.link_named(name));
   sort_unique(options.tracing.links);
   options.tracing.interval = from_ns(arguments.trace_interval_us * 1e3);
-  if (arguments.trace_out && options.network.model != ModelKind::frame)
+  if (!arguments.traced_links.empty() && !arguments.trace_out && !arguments.directory)
+    throw InputError("--trace-link needs --trace-out FILE or -o DIR for its results");
+  if (!arguments.traced_links.empty() && options.network.model != ModelKind::frame)
     throw InputError("--trace-link follows a queue, which only frames have; add --model frame");
   if (arguments.trace_out) check_writable_file(*arguments.trace_out);
   return options;
 }
 
-ExitCode report_traffic(const TrafficArguments& arguments, const TrafficReport& report,
-                        const std::vector<SweepRow>& sweep) {
-  if (arguments.flows_out) write_file(*arguments.flows_out, flow_records_csv(report));
-  if (arguments.trace_out)
-    write_file(*arguments.trace_out, port_samples_csv(report.result.port_samples, report.topology));
-  if (arguments.json) {
-    print(json_object([&](JsonWriter& json) {
-      json.format("fabricscope.traffic");
-      write_traffic_members(json, report);
-      if (arguments.max_bytes) write_sweep(json.key("sizes"), sweep);
-    }));
-  } else {
-    print(arguments.max_bytes ? sweep_text(sweep, report) : traffic_text(report));
-  }
-  for (const std::string& warning : report.result.warnings) log_warning(warning);
-  if (report.result.completion) return ExitCode::done;
-  log_error(unfinished_summary(report));
-  return ExitCode::run_failed;
+TrafficStudy traffic_study(const TrafficArguments& arguments, const Topology& topology) {
+  TrafficStudy study{arguments.request,
+                     arguments.library.over(),
+                     traffic_options(arguments, topology),
+                     arguments.seed_count,
+                     arguments.max_bytes,
+                     arguments.step_factor,
+                     arguments.directory.has_value()};
+  if (arguments.start_unit)
+    study.request.start_unit =
+        arguments.start_unit == "ps" ? StartUnit::picoseconds : StartUnit::microseconds;
+  return study;
 }
 
 ExitCode run_traffic(const TrafficArguments& arguments) {
-  const Fabric fabric = load_fabric(arguments.fabric);
-  const Topology& topology = *fabric.topology;
-  const TrafficOptions options = traffic_options(arguments, topology);
-  const std::vector<LinkId> failed = failed_from_start(options.faults, topology);
-  TrafficRequest request = arguments.request;
-  if (arguments.start_unit)
-    request.start_unit =
-        arguments.start_unit == "ps" ? StartUnit::picoseconds : StartUnit::microseconds;
-  OperationScheduler scheduler(
-      {fabric.topology, failed.empty() ? fabric.paths : fabric.paths->without(failed)},
-      request.seed, arguments.library.over());
-
-  const std::uint64_t first = request.size_bytes.value_or(1);
-  const auto sizes = swept_sizes(first, arguments.max_bytes.value_or(first), arguments.step_factor);
-  const std::optional<std::string> of_switches = switch_warning(topology);
-  std::vector<SweepRow> sweep;
-  for (std::size_t i = 0;; ++i) {
-    if (request.size_bytes) request.size_bytes = sizes[i];
-    const TrafficProgram program = build_program(request, scheduler);
-    TrafficResult result = simulate_traffic(fabric, program, options);
-    if (i + 1 == sizes.size()) try_seeds(fabric, program, options, arguments.seed_count, result);
-    if (of_switches) result.warnings.push_back(*of_switches);
-    const TrafficReport report{topology, program, result, request.pattern.has_value()};
-    sweep.push_back(sweep_row(sizes[i], report));
-    if (i + 1 == sizes.size() || !result.completion)
-      return report_traffic(arguments, report, sweep);
+  if (arguments.directory) {
+    std::vector<std::string> inputs = arguments.request.workload_files;
+    inputs.insert(inputs.end(), {arguments.fabric.fabric, arguments.request.flows_file.value_or(""),
+                                 arguments.faults_file.value_or("")});
+    check_results(*arguments.directory, traffic_file_names(), inputs);
   }
+  const Fabric fabric = load_fabric(arguments.fabric);
+  const TrafficStudy study = traffic_study(arguments, *fabric.topology);
+  const TimedTraffic timed = time_traffic(fabric, study);
+  const TrafficReport report = timed.report();
+  if (arguments.flows_out) write_file(*arguments.flows_out, flow_records_csv(report));
+  if (arguments.trace_out)
+    write_file(*arguments.trace_out, port_samples_csv(timed.result.port_samples, report.topology));
+  if (arguments.directory)
+    publish_results(*arguments.directory, ReportKind::traffic,
+                    traffic_files(arguments.fabric.fabric, study, timed));
+  if (arguments.json)
+    print(json_object([&](JsonWriter& json) { timed.write_members(json); }));
+  else
+    print(arguments.max_bytes ? sweep_text(timed.sweep, report) : traffic_text(report));
+  for (const std::string& warning : timed.result.warnings) log_warning(warning);
+  if (timed.result.completion) return ExitCode::done;
+  log_error(unfinished_summary(report));
+  return ExitCode::run_failed;
 }
 
 std::string listed(std::span<const std::string_view> names) {
@@ -138,16 +131,14 @@ Option add_request_options(Command& command, TrafficRequest& request) {
 }
 
 void add_trace_options(Command& command, TrafficArguments& arguments, const Option& sweep) {
-  Option links = command
-                     .texts("--trace-link", arguments.traced_links,
-                            "A link whose queues, pauses and rates to follow; repeatable")
-                     .shown_as("NAME")
-                     .excludes(sweep);
-  const Option file =
-      command.text("--trace-out", arguments.trace_out, "Where to write them, as CSV")
-          .shown_as("FILE")
-          .needs(links);
-  links.needs(file);
+  const Option links = command
+                           .texts("--trace-link", arguments.traced_links,
+                                  "A link whose queues, pauses and rates to follow; repeatable")
+                           .shown_as("NAME")
+                           .excludes(sweep);
+  command.text("--trace-out", arguments.trace_out, "Where to write them, as CSV")
+      .shown_as("FILE")
+      .needs(links);
   command
       .number("--trace-interval-us", arguments.trace_interval_us, 0.01, 1e6, "Between their rows")
       .needs(links);
@@ -179,6 +170,8 @@ void add_traffic_command(Command& root) {
   command.text("--flows-out", arguments.flows_out, "Write every flow with its finish time and path")
       .shown_as("FILE")
       .excludes(sweep);
+  command.text("-o,--output", arguments.directory, "A folder for the results and their report")
+      .shown_as("DIR");
   add_trace_options(command, arguments, sweep);
   arguments.network.add_to(command);
   command.json_flag(arguments.json);

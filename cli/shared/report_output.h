@@ -6,6 +6,7 @@
 #include "analysis/report/report.h"
 #include "model/basics/log.h"
 #include "model/io/result_folder.h"
+#include "topologies/routing/plan_routes.h"
 
 namespace fabricscope {
 
@@ -21,7 +22,7 @@ inline void check_results(const std::string& directory, std::vector<std::string>
 inline void publish_results(const std::string& directory, ReportKind kind,
                             std::vector<ResultFile> files,
                             const std::vector<std::string>& stale = {}) {
-  log_info("Report: " + write_results(directory, kind, std::move(files), stale));
+  log_info("Report: " + write_results({directory, routes_of}, kind, std::move(files), stale));
 }
 
 }  // namespace fabricscope

@@ -57,6 +57,7 @@ std::string parameter_table(const NcclSettings& settings, std::span<const std::s
 std::string calibration_json(const CalibrationReport& report) {
   return json_object([&](JsonWriter& json) {
     json.format("fabricscope.calibration");
+    json.field("fabric", report.fabric);
     json.field("library", report.library.name);
     json.field("qp_count", report.library.qp_count);
     json.field("fitted", report.is_fitted);

@@ -5,6 +5,8 @@
 namespace fabricscope {
 
 struct CalibrationReport {
+  /// As the user named it.
+  std::string fabric;
   Library library;
   /// Whether the library was fitted to these very rows.
   bool is_fitted = false;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "model/basics/text.h"
 #include "model/io/ping_list.h"
@@ -10,6 +11,8 @@
 
 namespace fabricscope {
 namespace {
+
+constexpr std::size_t hashed_sample_count = 100'000;
 
 /// Finds the paths of pings where these can be known.
 class PingResolver {
@@ -45,11 +48,22 @@ class PingResolver {
       probe.path = std::move(path);
       probe.reply_path = std::move(reply);
       given.simulated_path_count += is_forced ? 0 : 1;
+    } else if (has_new_end(ping) || given.hashed_samples.size() < hashed_sample_count) {
+      PlannedProbe& sample = given.hashed_samples.emplace_back(probe);
+      sample.path = std::move(path);
+      sample.reply_path = std::move(reply);
+      sample.footprint = Footprint::hashed;
     }
     given.checked.plan.probes.push_back(std::move(probe));
   }
 
  private:
+  bool has_new_end(const Ping& ping) {
+    const std::size_t count = sampled_ends_.size();
+    sampled_ends_.insert({ping.src, ping.dst});
+    return sampled_ends_.size() > count;
+  }
+
   std::vector<PlaneId> common_planes(const Ping& ping) {
     const auto has_route = [&](NodeId from, NodeId to, PlaneId plane) {
       fabric_.paths->next_arcs(from, to, plane, slots_);
@@ -76,6 +90,7 @@ class PingResolver {
   const Fabric& fabric_;
   Router router_;
   std::vector<ArcId> slots_;
+  std::unordered_set<NodeId> sampled_ends_;
 };
 
 }  // namespace
@@ -84,6 +99,14 @@ Plan GivenProbes::pinned() const {
   Plan plan{.topology = checked.plan.topology};
   for (const PlannedProbe& probe : checked.plan.probes)
     if (!probe.path.empty()) plan.probes.push_back(probe);
+  return plan;
+}
+
+Plan GivenProbes::with_samples() const {
+  Plan plan = pinned();
+  const auto middle =
+      plan.probes.insert(plan.probes.end(), hashed_samples.begin(), hashed_samples.end());
+  std::ranges::inplace_merge(plan.probes, middle, {}, &PlannedProbe::id);
   return plan;
 }
 

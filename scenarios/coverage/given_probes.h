@@ -15,8 +15,12 @@ struct GivenProbes {
   /// Pings whose paths come from their source ports and a simulated hash, not a real one.
   std::uint64_t simulated_path_count = 0;
 
-  /// All but those pings.
+  /// Hashed pings, each along one of its ways: the first 100,000, and later ones of new endpoints.
+  std::vector<PlannedProbe> hashed_samples;
+
+  /// Without the hashed pings, and with those samples.
   Plan pinned() const;
+  Plan with_samples() const;
 };
 
 /// Tells the two formats apart by content. `hash_seed` seeds the simulated switches.

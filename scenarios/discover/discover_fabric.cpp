@@ -12,6 +12,7 @@
 #include "model/basics/progress.h"
 #include "model/basics/text.h"
 #include "scenarios/discover/recognition.h"
+#include "sim/backend/sim_backend.h"
 #include "topologies/routing/make_fabric.h"
 
 namespace fabricscope {
@@ -101,6 +102,19 @@ DiscoveredFabric survey_fabric(ProbeBackend& backend, const DiscoveryOptions& op
   result.warnings = std::move(found.warnings);
   warn_of_bundles(*result.fabric.topology, result.warnings);
   for (const std::string& warning : result.warnings) log_warning(warning);
+  return result;
+}
+
+DiscoveredFabric survey_simulated(const Fabric& fabric, SimOptions simulation,
+                                  const DiscoveryOptions& options, const CablingRecords& records) {
+  simulation.seed = options.seed;
+  simulation.tracing.traces_layer_2 = !fabric.paths->can_be_traced();
+  SimBackend backend(fabric, simulation);
+  DiscoveredFabric result = survey_fabric(backend, options, records);
+  if (simulation.tracing.traces_layer_2)
+    log_warning(result.warnings.emplace_back(
+        "this fabric forwards at layer 2, so the real one answers no trace and cannot be "
+        "discovered; the simulation lets it answer"));
   return result;
 }
 

@@ -8,6 +8,7 @@
 #include "analysis/discovery/matching/differences.h"
 #include "model/probing/probe_backend.h"
 #include "model/routing/path_space.h"
+#include "sim/backend/sim_options.h"
 
 namespace fabricscope {
 
@@ -31,5 +32,9 @@ struct DiscoveredFabric {
 /// routes that agree with the traces. Logs the warnings. Throws RunError as discover does.
 DiscoveredFabric survey_fabric(ProbeBackend& backend, const DiscoveryOptions& options,
                                const CablingRecords& records);
+
+/// The same behind a simulation of a fabric, under the discovery's seed.
+DiscoveredFabric survey_simulated(const Fabric& fabric, SimOptions simulation,
+                                  const DiscoveryOptions& options, const CablingRecords& records);
 
 }  // namespace fabricscope

@@ -3,6 +3,7 @@
 #include "model/basics/text.h"
 #include "model/io/diagnosis_file.h"
 #include "model/io/topology_file.h"
+#include "topologies/routing/plan_routes.h"
 
 namespace fabricscope {
 namespace {
@@ -45,7 +46,8 @@ std::string StatusSite::report(const Published& published) {
   const LiveState state = published.state();
   const Status& status = published.status;
   if (report_round_ != state.round) {
-    report_ = live_report_html(status.rounds.stored(), status.diagnosis, status.run_json, state);
+    report_ = live_report_html(status.rounds.stored(), status.diagnosis, status.run_json, state,
+                               routes_of);
     report_round_ = state.round;
   }
   return report_;

@@ -125,8 +125,7 @@ JobHistory run_rounds(const Scenario& scenario, const Plan& plan, const Script& 
   const Progress progress("ending the jobs' last iterations");
   JobHistory history{jobs.value().finish(last_lasting_start(script.faults)), end};
   std::ranges::move(world.network().caveats(), std::back_inserter(run.warnings));
-  if (auto warning = switch_warning(*scenario.fabric.topology))
-    run.warnings.push_back(*std::move(warning));
+  std::ranges::move(switch_warnings(*scenario.fabric.topology), std::back_inserter(run.warnings));
   return history;
 }
 

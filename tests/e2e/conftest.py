@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from report_fixtures import page, readers  # noqa: F401
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("FABRICSCOPE_BIN", ROOT / "build" / "bin"))

@@ -29,6 +29,21 @@ def sweep(cli, library, pattern, ranks):
     return [(row["bytes"], row["completion_ns"] / 1e3) for row in result["sizes"]]
 
 
+def test_the_report_sets_measured_against_simulated(cli, page):
+    simulated = sweep(cli, "nccl", "all-reduce", 8)
+    cli.write("slow.log", log_text([(size, 1.25 * us) for size, us in simulated]))
+    cli.run("calibrate", FABRIC, "slow.log", "--library", "nccl", "--report", "out")
+    page.open(cli.folder / "out")
+    assert page.text("h1").startswith("The simulation is off by 20")
+    drawn = page.rows("all-reduce, 8 ranks on 2 hosts")
+    for series, factor in (("measured", 1250), ("simulated", 1000)):
+        assert [float(row["time_ns"]) for row in drawn if row["series"] == series] == approx(
+            [factor * us for _, us in simulated], rel=0.001)
+    assert [float(row["error"]) for row in page.rows("Error by size")] == approx(
+        [-0.2] * len(simulated), abs=0.001)
+    assert cli.json("report", "out")["kind"] == "calibrate"
+
+
 def test_the_fit_finds_hidden_parameters_despite_outliers_and_predicts_a_larger_run(cli):
     cli.write("hidden.json", HIDDEN)
     for pattern in ("all-reduce", "all-gather"):

@@ -2,13 +2,11 @@
 
 import http.client
 import json
-import shutil
 import socket
 
 import pytest
 from conftest import BIN
 from loopback import running, wait_until
-from report_page import ReportPage, start_browser
 from test_live_results import LIVE, cluster  # noqa: F401
 
 pytestmark = pytest.mark.skipif(not (BIN / "fabricscope-agent").exists(),
@@ -44,18 +42,17 @@ def monitor(cli, cluster):  # noqa: F811
         yield served
 
 
-@pytest.mark.skipif(not shutil.which("chromedriver"), reason="needs Chromium and its driver")
 def test_the_page_shows_a_new_finding_by_itself_and_says_when_it_is_stale(
-        cli, cluster, monitor):  # noqa: F811
-    with start_browser(cli.folder) as browser:
-        page = ReportPage(browser, cli.folder)
-        browser.get(f"http://127.0.0.1:{monitor.port}/")
-        page.wait(lambda: "Live" in page.text("#live"))
-        assert page.console() == [] and "Agent down" not in page.text(".finding")
-        cluster.processes[1].terminate()
-        page.wait(lambda: "Agent down on host1/" in page.text(".finding h2"))
-        monitor.process.terminate()
-        page.wait(lambda: "does not answer" in page.text("#live.stale"))
+        cli, cluster, monitor, page):  # noqa: F811
+    page.browser.get(f"http://127.0.0.1:{monitor.port}/")
+    page.wait(lambda: "Live" in page.text("#live"))
+    assert page.console() == [] and "Agent down" not in page.text(".finding")
+    cluster.processes[1].terminate()
+    page.wait(lambda: "Agent down on host1/" in page.text(".finding h2"))
+    monitor.process.terminate()
+    page.wait(lambda: "does not answer" in page.text("#live.stale"))
+    page.browser.get("about:blank")
+    assert all("state.json" in message for message in page.console())
     assert monitor.process.wait(30) == 0
 
 

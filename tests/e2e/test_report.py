@@ -1,4 +1,4 @@
-"""The HTML reports, read in one headless Chromium."""
+"""The HTML reports, read in headless browsers."""
 
 import json
 import re
@@ -7,30 +7,7 @@ from xml.etree import ElementTree
 
 import networkx
 import pytest
-from report_page import ReportPage, start_browser
-
-SMALL = "spine-leaf:leaves=4,spines=2,nics_per_leaf=4"
-LOSS = {"kind": "link_loss", "link": "leaf0--spine1", "loss_rate": 0.1, "from_round": 4}
-
-
-@pytest.fixture(scope="module")
-def reader(tmp_path_factory):
-    downloads = tmp_path_factory.mktemp("downloads")
-    browser = start_browser(downloads)
-    yield ReportPage(browser, downloads)
-    browser.quit()
-
-
-@pytest.fixture
-def page(reader):
-    yield reader
-    assert reader.console() == []
-
-
-def run(cli, fabric=SMALL, faults=(LOSS,), rounds=10, **keys):
-    cli.write("scenario.json", {"fabric": str(fabric), "rounds": rounds, "faults": faults, **keys})
-    cli.run("run", "scenario.json", "-o", "out")
-    return cli.folder / "out"
+from report_fixtures import LOSS, SMALL, run
 
 
 def graph_file(cli, switches, endpoints, pairs):
@@ -74,15 +51,8 @@ def test_a_clicked_link_shows_what_its_probes_measured(cli, page):
     history = {row["round"]: float(row["loss_rate"]) for row in page.rows("Probe loss")}
     assert history == {key: lost[key] / sent[key] for key in sent}
     assert history["9"] > 0.05
-    listed = page.rows("Probes behind the verdict")
+    listed = page.rows("Probes over the whole run")
     assert {row["probe"]: int(row["lost"]) for row in listed} == dict(lost_by_probe)
-    assert "cited" in listed[0]["role"]
-
-    errors = sum(int(row["crc_error_count"]) for row in cli.read_rows("out/counters.csv")
-                 if row["endpoint"] == "nic5")
-    assert errors > 0
-    counted = [row for row in page.rows("Counters") if "crc" in row["series"]]
-    assert sum(int(row["count"]) for row in counted) == errors
 
 
 def test_the_map_zooms_and_marks_a_probes_path(cli, page):
@@ -244,7 +214,7 @@ def test_a_page_that_cannot_hold_every_probe_keeps_the_cited_ones(cli, page):
     cli.run("report", "out")
     page.open(folder)
     assert "holds 150,000 of its 150,100 probes" in page.text(".inspector")
-    assert page.texts(".inspector td")[:4] == ["nic0 → nic1", "cited", "10", "7"]
+    assert page.texts(".inspector td")[:5] == ["nic0 → nic1", "–", "10", "7", "70%"]
 
 
 def test_names_stay_text(cli, page):
@@ -284,7 +254,7 @@ def test_a_comparison_plots_cost_against_bandwidth(cli, page):
     assert page.text("h1") == f"Most all-to-all bandwidth: {best['name']}"
     assert f"Cheapest: {min(fabrics, key=lambda f: f['cost'])['name']}." in page.text("#summary")
     assert "Not like for like" in page.text("main")
-    assert all(f["limit"] in page.text("#limits") for f in fabrics)
+    assert all(f["limit"] in page.text("main") for f in fabrics)
     points = [(row["series"], float(row["cost_per_endpoint"]), float(row["all_to_all_gbps"]))
               for row in page.rows("Cost against all-to-all")]
     assert points == [(f["name"], f["cost"] / 16, f["all_to_all_gbps"]) for f in fabrics]

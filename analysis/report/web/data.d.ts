@@ -1,6 +1,7 @@
 // What the C++ beside this folder writes into a page. Parallel arrays are the columns of a table.
 
-type PageData = RunData | CoverageReportData | CompareData | CampaignData;
+type PageData =
+  RunData | CoverageReportData | CompareData | CampaignData | TrafficData | CalibrationData;
 
 interface FabricData {
   family: string;
@@ -41,7 +42,9 @@ interface ProbeData {
   path_length: number[];
   /** Null where the reply mirrors the request. */
   reply_length: (number | null)[];
-  /** All paths end to end, each link as the difference from the id before it. */
+  /** How many links its packets may cross, or 0 where those are the links of its paths. */
+  spread_length: number[];
+  /** All paths and spreads end to end, each link as the difference from the id before it. */
   link_steps: number[];
 }
 
@@ -62,6 +65,28 @@ interface HistoryData {
   counters: {node: number; port: string; name: string; counts: number[]}[];
 }
 
+/** Shares lost or times in nanoseconds; and for loss packets, for an outage flows. */
+interface TallyRow extends Record<"trials" | "failures" | "unrouted_count", number> {
+  /** In ProbeData. */
+  index: number;
+  crossing_count: number;
+  before: number | null;
+  during: number | null;
+  is_against_peers: boolean;
+}
+
+interface TallyData extends Record<"trials" | "failures" | "unrouted_count", number> {
+  symptom: "loss" | "outage" | "delay" | "rate";
+  first_round: number;
+  last_round: number;
+  from: string;
+  is_assumed: boolean;
+  probe_count: number;
+  rise_ns: number | null;
+  rise_per_crossing_ns: number | null;
+  rows: TallyRow[];
+}
+
 interface FindingData {
   kind: string;
   links: string[];
@@ -71,7 +96,7 @@ interface FindingData {
   last_round: number;
   open: boolean;
   evidence: string[];
-  probes: number[];
+  tally?: TallyData;
   headline: string;
   advice: string;
   at_stake: string[];
@@ -108,6 +133,17 @@ interface ScoreData {
   faults: ScoredFault[];
 }
 
+interface JobData {
+  name: string;
+  library: string;
+  rank_count: number;
+  iteration_ns: number | null;
+  healthy_iteration_ns: number | null;
+  longest_iteration_ns: number | null;
+  slowdown: number | null;
+  stalled: boolean;
+}
+
 interface RunData {
   kind: "run";
   fabric: FabricData;
@@ -115,7 +151,10 @@ interface RunData {
   findings: FindingData[];
   live?: LiveData;
   unwatched: string[];
-  notes: string[];
+  /** With the names of their links, or else of their nodes. */
+  notes: {kind: string; text: string; names: string[]}[];
+  warnings?: string[];
+  jobs?: JobData[];
   estimates: EstimateData;
   probes: ProbeData;
   has_counters: boolean;
@@ -141,6 +180,8 @@ interface CoverageReportData {
   fabric: FabricData;
   coverage: CoverageData;
   probes: ProbeData;
+  unlisted_count: number;
+  recommendations: {text: string; command: string}[];
   comparison: PlanComparison[];
   blind_spots: {host: string; links: number[]}[];
 }
@@ -221,4 +262,34 @@ interface CampaignData {
   points: CampaignPoint[];
   miss_count: number;
   misses: {missed: string[]; wrong_cause: string[]; false_blames: string[]; replay: string}[];
+}
+
+interface TimelineLane {
+  name: string;
+  spans: {state: "computing" | "sending" | "stalled"; start_ns: number; end_ns: number}[];
+}
+
+interface TrafficData {
+  kind: "traffic";
+  fabric: FabricData;
+  utilization?: number[];
+  warnings: string[];
+  timeline: {of: string; lane_count: number; end_ns: number; lanes: TimelineLane[]};
+  phases: (Record<"name" | "algorithm" | "bottleneck", string> &
+    Record<"compute_ns" | "time_ns" | "bound_ns", number | null>)[];
+  sizes: {bytes: number; completion_ns: number | null; bound_ns: number | null}[];
+  unfinished: Record<"src" | "dst" | "cause" | "link", string>[];
+  queue_note: string;
+  queues?: {
+    period_ns: number;
+    /** The sending end of a link, with a value for each period. */
+    ports: {link: number; from: number; queue_bytes: number[]; paused_share: number[]}[];
+  };
+}
+
+interface CalibrationData {
+  kind: "calibrate";
+  warnings: string[];
+  rows: (Record<"log" | "pattern" | "algorithm" | "protocol", string> &
+    Record<"rank_count" | "host_count" | "bytes" | "measured_ns" | "simulated_ns", number>)[];
 }

@@ -46,17 +46,6 @@ declare namespace d3 {
   }
   function symbol(): SymbolShape;
 
-  interface Zoom {
-    (selection: Selection): void;
-    scaleExtent(limits: number[]): this;
-    translateExtent(corners: number[][]): this;
-    filter(accept: () => boolean): this;
-    on(type: "zoom", listener: () => void): this;
-    scaleBy(selection: Selection, factor: number): void;
-  }
-  function zoom(): Zoom;
-  const event: MouseEvent & {transform: {toString(): string}};
-
   interface Body {
     x?: number;
     y?: number;

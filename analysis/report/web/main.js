@@ -1,8 +1,10 @@
 import {html, refill} from "report/common/dom.js";
+import {calibrationPage} from "report/pages/calibration.js";
 import {campaignPage} from "report/pages/campaign.js";
 import {comparePage} from "report/pages/compare.js";
 import {coveragePage} from "report/pages/coverage.js";
 import {runPage} from "report/pages/run.js";
+import {trafficPage} from "report/pages/traffic.js";
 
 /**
  * The data is JSON, deflated and in base 64.
@@ -28,6 +30,10 @@ function page(data) {
       return comparePage(data);
     case "campaign":
       return campaignPage(data);
+    case "traffic":
+      return trafficPage(data);
+    case "calibrate":
+      return calibrationPage(data);
   }
 }
 

@@ -41,6 +41,8 @@ interface Fabric {
 interface Scope {
   label: string;
   nodes: FabricNode[];
+  /** The labels of the parts that were opened on the way to it. */
+  route?: string[];
 }
 
 /** One node, or several folded together. */
@@ -131,6 +133,17 @@ interface Incident extends Badge {
 interface Selected {
   links?: FabricLink[];
   node?: FabricNode;
+  /** With its links. */
+  server?: string;
+}
+
+interface MapView {
+  /** From the whole fabric down to the part that is drawn. */
+  trail: Scope[];
+  selected: Selected;
+  colouring: Colouring;
+  plane?: number;
+  probe?: Probe;
 }
 
 /** What a click elsewhere on the page can ask of the map. */
@@ -138,15 +151,17 @@ interface Explorer {
   /** Selects, and opens the part of the fabric that shows it. */
   reveal(selected: Selected): void;
   select(selected: Selected): void;
-  /** Marks a probe's path beside the selection. */
-  trace(links: FabricLink[]): void;
+  /** Shows every hop of a probe, and keeps the selection. */
+  trace(probe: Probe): void;
 }
 
 /** What a page knows about the fabric's parts. */
 interface Inspection {
   facts?(link: FabricLink): [string, Content][];
   link?(link: FabricLink, explorer: Explorer): Content;
+  links?(links: FabricLink[], explorer: Explorer): Content;
   node?(node: FabricNode, explorer: Explorer): Content;
+  probe?(id: number): Probe | undefined;
 }
 
 interface Probe {
@@ -155,10 +170,23 @@ interface Probe {
   id: number;
   src: FabricNode;
   dst: FabricNode;
+  title: string;
   isFollowUp: boolean;
   isOneWay: boolean;
-  /** Of the request and the reply, each once. */
+  /** It is sprayed or hashed, or crosses a bundle. */
+  hasOtherWays: boolean;
+  /** In travel order: the request's, and the reply's unless that mirrors it. */
+  ways: FabricLink[][];
+  /** All that its packets may cross, each once. */
   links: FabricLink[];
+}
+
+/** Counts by period. */
+interface PortCounter {
+  port: string;
+  name: string;
+  counts: number[];
+  frames?: number[];
 }
 
 interface ChartAxis {

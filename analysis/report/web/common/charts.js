@@ -1,5 +1,5 @@
 import {html, note, svg} from "report/common/dom.js";
-import {canvas, colours, legend, letterWidth} from "report/common/drawing.js";
+import {canvas, colours, fitted, legend, letterWidth} from "report/common/drawing.js";
 import {shorten} from "report/common/format.js";
 import {saveButtons} from "report/common/save.js";
 
@@ -150,7 +150,7 @@ function figure(title, remark, drawing, rows) {
       "figcaption",
       {class: "bar"},
       html("h3", {}, title),
-      saveButtons(title, rows, () => drawing),
+      saveButtons(title, rows, {drawing: () => drawing, remark}),
     ),
     note(remark),
     drawing,
@@ -161,7 +161,8 @@ function figure(title, remark, drawing, rows) {
 function seriesLegend({series, scatter, noLegend}, width) {
   const entries = series.map(({name}, index) => {
     const look = seriesLook(index, scatter ? 70 : 30);
-    return {label: shorten(name, 80), sample: [!scatter && look.line("M0,0h26"), look.mark(13, 0)]};
+    const label = shorten(name, Math.floor((width - 36) / letterWidth));
+    return {label, sample: [!scatter && look.line("M0,0h26"), look.mark(13, 0)]};
   });
   return legend(noLegend ? [] : entries, width);
 }
@@ -182,7 +183,7 @@ function seriesRows({series, x, y}) {
  * @param {Chart} spec
  */
 export function chart(spec) {
-  const [width, plotHeight] = spec.compact ? [390, 92] : [640, 250];
+  const [width, plotHeight] = spec.compact ? [fitted(390), 92] : [fitted(640), 250];
   const key = seriesLegend(spec, width);
   const [left, right, top] = [spec.compact ? 58 : 80, width - 24, 12];
   const bottom = top + plotHeight;
@@ -217,7 +218,7 @@ export function chart(spec) {
       drawAxis(
         d3.axisBottom(x),
         spec.x,
-        ticksOf(spec.x, x, 6),
+        ticksOf(spec.x, x, width < 380 ? 2 : 6),
         plotHeight,
         `translate(0,${bottom})`,
       ),
@@ -244,58 +245,107 @@ export function chart(spec) {
 }
 
 /**
+ * A named row for each item, along one axis.
+ * @param {string} title
+ * @param {ChartAxis} axis
+ * @param {(number | null | undefined)[]} values
+ * @param {{name: string, draw(x: d3.Scale): Content}[]} rows Each draws along y = 0.
+ * @param {{label: string, sample: Content}[]} entries Of the legend.
+ */
+function drawRows(title, axis, values, rows, entries = []) {
+  const [width, rowHeight] = [fitted(640), 26];
+  const nameLimit = width < 380 ? 16 : 40;
+  const left = 12 + letterWidth * Math.min(nameLimit, d3.max(rows, (row) => row.name.length) ?? 0);
+  const [right, bottom] = [width - (entries.length > 0 ? 24 : 64), 6 + rows.length * rowHeight];
+  const x = makeScale(axis, values, [left, right]);
+  const key = legend(entries, width);
+  key.element.setAttribute("transform", `translate(0,${bottom + 38})`);
+  const ticks = ticksOf(axis, x, width < 380 ? 1 : 4);
+  const drawing = canvas(width, bottom + 38 + key.height, title);
+  drawing.append(
+    drawAxis(d3.axisBottom(x), axis, ticks, bottom - 6, `translate(0,${bottom})`),
+    svg("text", {x: (left + right) / 2, y: bottom + 32, "text-anchor": "middle"}, axis.label),
+    ...rows.map(({name, draw}, row) =>
+      svg(
+        "g",
+        {
+          class: "series",
+          transform: `translate(0,${6 + (row + 0.5) * rowHeight})`,
+          fill: colours.ink,
+        },
+        svg("text", {x: left - 8, y: 4, "text-anchor": "end"}, shorten(name, nameLimit)),
+        draw(x),
+      ),
+    ),
+    key.element,
+  );
+  return drawing;
+}
+
+/**
+ * Stretches of time, in a lane for each name. They differ in height as well as in colour.
+ * @param {string} title
+ * @param {string} remark
+ * @param {ChartAxis} axis
+ * @param {TimelineLane[]} lanes
+ * @param {number} limit The lanes that are drawn. The CSV has all.
+ */
+export function timelineChart(title, remark, axis, lanes, limit) {
+  const looks = {
+    computing: {fill: colours.grey, y: -9, height: 18},
+    sending: {fill: colours.blue, y: -5, height: 10},
+    stalled: {fill: colours.vermilion, y: -2, height: 4},
+  };
+  const spans = lanes.flatMap(({name, spans: own}) => own.map((span) => ({name, ...span})));
+  const rows = lanes.slice(0, limit).map((lane) => ({
+    name: lane.name,
+    /** @param {d3.Scale} x */
+    draw: (x) =>
+      lane.spans.map(({state, start_ns: start, end_ns: end}) =>
+        svg(
+          "rect",
+          {...looks[state], x: x(start), width: Math.max(1, x(end) - x(start))},
+          svg("title", {}, `${lane.name}: ${state}, ${axis.format(start)} to ${axis.format(end)}`),
+        ),
+      ),
+  }));
+  const entries = Object.entries(looks)
+    .filter(([state]) => spans.some((span) => span.state === state))
+    .map(([label, look]) => ({label, sample: svg("rect", {...look, width: 26})}));
+  return figure(title, remark, drawRows(title, axis, [], rows, entries), () => [
+    ["name", "state", "start_ns", "end_ns"],
+    ...spans.map((span) => [span.name, span.state, span.start_ns, span.end_ns]),
+  ]);
+}
+
+/**
  * One labelled bar a row.
  * @param {BarChart} spec
  */
 export function barChart({title, note: remark, axis, bars}) {
-  const [width, rowHeight, nameLimit] = [640, 26, 40];
-  const left = 12 + letterWidth * Math.min(nameLimit, d3.max(bars, (bar) => bar.name.length) ?? 0);
-  const bottom = 6 + bars.length * rowHeight;
-  const x = makeScale(
-    axis,
-    bars.flatMap((bar) => [bar.value, bar.high]),
-    [left, width - 64],
-  );
-  const drawing = canvas(width, bottom + 38, title);
-  drawing.append(
-    svg(
-      "g",
-      {},
-      drawAxis(d3.axisBottom(x), axis, ticksOf(axis, x, 4), bottom - 6, `translate(0,${bottom})`),
-      svg(
-        "text",
-        {x: (left + width - 64) / 2, y: bottom + 32, "text-anchor": "middle"},
-        axis.label,
-      ),
-      bars.map(({name, value, low, high}, row) =>
-        svg(
-          "g",
-          {
-            class: "series",
-            transform: `translate(0,${6 + (row + 0.5) * rowHeight})`,
-            fill: colours.ink,
-          },
-          svg("text", {x: left - 8, y: 4, "text-anchor": "end"}, shorten(name, nameLimit)),
-          svg("rect", {
-            x: left,
-            y: -8,
-            width: Math.max(1, x(value) - left),
-            height: 16,
-            fill: colours.sky,
-          }),
-          typeof low === "number" &&
-            typeof high === "number" &&
-            svg("path", {
-              d: `M${x(low)},-4v8m0,-4H${x(high)}m0,-4v8`,
-              fill: "none",
-              stroke: colours.ink,
-            }),
-          svg("text", {x: x(high ?? value) + 6, y: 4}, axis.format(value)),
-        ),
-      ),
-    ),
-  );
-
+  const rows = bars.map(({name, value, low, high}) => ({
+    name,
+    /** @param {d3.Scale} x */
+    draw: (x) => [
+      svg("rect", {
+        x: x(0),
+        y: -8,
+        width: Math.max(1, x(value) - x(0)),
+        height: 16,
+        fill: colours.sky,
+      }),
+      typeof low === "number" &&
+        typeof high === "number" &&
+        svg("path", {
+          d: `M${x(low)},-4v8m0,-4H${x(high)}m0,-4v8`,
+          fill: "none",
+          stroke: colours.ink,
+        }),
+      svg("text", {x: x(high ?? value) + 6, y: 4}, axis.format(value)),
+    ],
+  }));
+  const values = bars.flatMap((bar) => [bar.value, bar.high]);
+  const drawing = drawRows(title, axis, values, rows);
   const ranged = bars.some((bar) => typeof bar.low === "number");
   return figure(title, remark, drawing, () => [
     ["name", axis.column, ...(ranged ? ["low", "high"] : [])],

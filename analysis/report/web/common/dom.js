@@ -21,11 +21,24 @@ function append(element, content) {
   else if (content) element.append(content);
 }
 
-/** @param {Element} element @param {Content[]} children */
+/**
+ * Where that removes the focus, it goes to the new button of the same text, or else to the element.
+ * @param {Element} element @param {Content[]} children
+ */
 export function refill(element, ...children) {
+  const focused = document.activeElement;
+  const holdsFocus = focused !== element && element.contains(focused);
   element.replaceChildren();
   append(element, children);
+  if (!holdsFocus || !(element instanceof HTMLElement)) return;
+  const buttons = [...element.querySelectorAll("button")];
+  const heir = buttons.find((button) => button.textContent === focused?.textContent) ?? element;
+  if (heir === element && !element.hasAttribute("tabindex")) element.tabIndex = -1;
+  heir.focus({preventScroll: true});
 }
+
+/** Whether the page has one column, as on a phone. The style sheet has the same limit. */
+export const isNarrow = () => matchMedia("(max-width: 1000px)").matches;
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -60,6 +73,15 @@ export function note(text) {
 /** @param {Content[]} children */
 export function card(...children) {
   return html("section", {class: "card"}, children);
+}
+
+/**
+ * Sentences under a title, or nothing where there are none.
+ * @param {string} title @param {Content[]} items
+ */
+export function listCard(title, items) {
+  const entries = items.map((item) => html("li", {}, item));
+  return items.length > 0 && card(html("h3", {}, title), html("ul", {}, entries));
 }
 
 /**

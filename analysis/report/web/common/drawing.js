@@ -18,6 +18,9 @@ export const colours = {
 /** A generous width of one letter of a drawing's text. */
 export const letterWidth = 6.4;
 
+/** The width of a drawing that would like this much, so that a phone does not shrink its text. */
+export const fitted = (/** @type {number} */ width) => Math.min(width, innerWidth - 50);
+
 /** @param {number} width @param {number} height @param {string} title */
 export function canvas(width, height, title) {
   return svg(

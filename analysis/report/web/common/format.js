@@ -24,6 +24,9 @@ export const bitRate = (bps) => scaled(bps, 1000, [" b/s", " kb/s", " Mb/s", " G
 /** @param {number} value */
 export const compact = (value) => scaled(value, 1000, ["", "k", "M", "G", "T"]);
 
+/** @param {number} factor */
+export const times = (factor) => `${short(factor)}×`;
+
 /** @param {number} bytes */
 export function size(bytes) {
   return bytes % 1000 === 0
@@ -37,6 +40,14 @@ export function size(bytes) {
  */
 export function countOf(count, noun) {
   return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/**
+ * `round 4`, `rounds 4 to 9`.
+ * @param {{first_round: number, last_round: number}} span
+ */
+export function roundsOf({first_round: first, last_round: last}) {
+  return first === last ? `round ${whole(last)}` : `rounds ${whole(first)} to ${whole(last)}`;
 }
 
 /**

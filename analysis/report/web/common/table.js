@@ -15,24 +15,22 @@ function cell(column, row) {
  * @param {string} title
  * @param {Column<Row>[]} columns
  * @param {Row[]} rows
- * @param {{remark?: Content, limit?: number}} options
+ * @param {{remark?: Content, limit?: number, total?: Row}} options `total` is always shown last.
  */
-export function table(title, columns, rows, {remark, limit = 12} = {}) {
+export function table(title, columns, rows, {remark, limit = 12, total} = {}) {
   const shown = columns.filter((column) => !column.hidden);
   const body = html("tbody");
   const more = html("p", {class: "note"});
+  /** @param {Row} row */
+  const line = (row) =>
+    html(
+      "tr",
+      {},
+      shown.map((column) => cell(column, row)),
+    );
   /** @param {number} count */
   const fill = (count) => {
-    refill(
-      body,
-      rows.slice(0, count).map((row) =>
-        html(
-          "tr",
-          {},
-          shown.map((column) => cell(column, row)),
-        ),
-      ),
-    );
+    refill(body, rows.slice(0, count).map(line));
     refill(
       more,
       count < rows.length &&
@@ -42,8 +40,11 @@ export function table(title, columns, rows, {remark, limit = 12} = {}) {
   fill(limit);
   const csv = () => [
     columns.map((column) => column.name),
-    ...rows.map((row) => columns.map((column) => column.value(row))),
+    ...[...rows, ...(total ? [total] : [])].map((row) =>
+      columns.map((column) => column.value(row)),
+    ),
   ];
+  const foot = total && html("tfoot", {}, line(total));
   const header = shown.map((column) =>
     html("th", {class: column.format && "number"}, column.label),
   );
@@ -55,8 +56,20 @@ export function table(title, columns, rows, {remark, limit = 12} = {}) {
     html(
       "div",
       {class: "scroll"},
-      html("table", {}, html("thead", {}, html("tr", {}, header)), body),
+      html("table", {}, html("thead", {}, html("tr", {}, header)), body, foot),
     ),
     more,
   );
+}
+
+/**
+ * A column that shows one member of each row.
+ * @template Row
+ * @param {string} label
+ * @param {string & keyof Row} name
+ * @param {(value: number) => string} [format]
+ * @returns {Column<Row>}
+ */
+export function member(label, name, format) {
+  return {label, name, format, value: (row) => /** @type {CsvCell} */ (row[name])};
 }

@@ -72,14 +72,3 @@ export function layOut(structure, scope) {
     return boardScene(fabric, scope);
   return graphScene(structure, scope);
 }
-
-/**
- * The scopes to open, one inside the other, until a node is drawn on its own.
- * @param {Structure} structure @param {Scope} scope @param {FabricNode} node @returns {Scope[]}
- */
-export function scopesDownTo(structure, scope, node) {
-  const inner = layOut(structure, scope).units.find((unit) => unit.nodes.includes(node))?.opens;
-  return inner && inner.nodes.length < scope.nodes.length
-    ? [scope, ...scopesDownTo(structure, inner, node)]
-    : [scope];
-}

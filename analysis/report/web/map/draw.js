@@ -1,5 +1,5 @@
 // Draws a scene. Shapes carry their index in it as data-links or data-unit, for one click handler.
-import {groupBy} from "report/common/collections.js";
+import {distinct, groupBy} from "report/common/collections.js";
 import {svg} from "report/common/dom.js";
 import {canvas, colours, legend, letterWidth} from "report/common/drawing.js";
 import {shorten, whole} from "report/common/format.js";
@@ -89,7 +89,7 @@ function drawUnit(unit, index, colouring) {
       }),
     svg(
       "rect",
-      {...outline(unit), ...look, "data-unit": index},
+      {...outline(unit), ...look, "data-unit": index, tabindex: unit.opens && 0},
       svg(
         "title",
         {},
@@ -162,21 +162,24 @@ function drawBadges(scene, badges) {
 
 /**
  * Counts the links of each style that the scene holds.
- * @param {Scene} scene @param {Colouring} colouring
+ * @param {Scene} scene @param {Colouring} colouring @param {number} width
  */
-function drawLegend(scene, colouring) {
-  const links = [
+export function drawLegend(scene, colouring, width) {
+  const links = distinct([
     ...scene.edges.flatMap((edge) => edge.links),
     ...scene.units.flatMap((unit) => unit.inner),
-  ];
+  ]);
   const ranks = [...groupBy(links, colouring.rank)].sort(([a], [b]) => a - b);
-  return legend(
+  const key = legend(
     ranks.map(([rank, members]) => ({
       label: `${colouring.styles[rank].label} (${whole(members.length)})`,
       sample: svg("path", {d: "M0,0h26", ...stroke(colouring.styles[rank])}),
     })),
-    scene.width,
+    width,
   );
+  const drawing = canvas(width, key.height, "Legend");
+  drawing.append(key.element);
+  return drawing;
 }
 
 /**
@@ -194,12 +197,11 @@ export function drawHalo(scene, selected, colour) {
 }
 
 /**
- * Returns the drawing, the group that zooms, and the group for halos.
+ * Returns the drawing, and its group for halos.
  * @param {Scene} scene @param {Colouring} colouring @param {string} title
  */
 export function drawScene(scene, colouring, title) {
-  const key = drawLegend(scene, colouring);
-  const drawing = canvas(scene.width, scene.height + key.height + 6, title);
+  const drawing = canvas(scene.width, scene.height, title);
   const halos = svg("g", {class: "overlay"});
   const content = svg(
     "g",
@@ -222,11 +224,20 @@ export function drawScene(scene, colouring, title) {
     ),
     svg("g", {class: "overlay badges"}, drawBadges(scene, colouring.badges ?? [])),
   );
-  key.element.setAttribute("transform", `translate(0,${scene.height + 6})`);
-  drawing.append(
-    content,
-    svg("rect", {y: scene.height, width: scene.width, height: key.height + 6, fill: "#fff"}),
-    key.element,
+  drawing.append(content);
+  return {drawing, halos};
+}
+
+/**
+ * One drawing with its legend, to be saved.
+ * @param {Scene} scene @param {Colouring} colouring @param {SVGSVGElement} drawing
+ */
+export function withLegend(scene, colouring, drawing) {
+  const key = drawLegend(scene, colouring, scene.width);
+  const both = canvas(scene.width, scene.height + key.viewBox.baseVal.height, "");
+  both.append(
+    ...[...drawing.children].map((child) => child.cloneNode(true)),
+    svg("g", {transform: `translate(0,${scene.height})`}, [...key.children]),
   );
-  return {drawing, content, halos};
+  return both;
 }

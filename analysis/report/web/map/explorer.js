@@ -1,13 +1,18 @@
 // The map of a fabric with its controls, and the inspector beside it.
+import {address, goTo, onAddress} from "report/common/address.js";
 import {distinct} from "report/common/collections.js";
-import {html, linkButton, note, refill, svg} from "report/common/dom.js";
+import {html, isNarrow, linkButton, note, refill, svg} from "report/common/dom.js";
+import {fitted} from "report/common/drawing.js";
 import {linksOf} from "report/common/fabric.js";
 import {saveButtons} from "report/common/save.js";
-import {layOut, scopesDownTo} from "report/layout/scene.js";
+import {hopScene} from "report/layout/hops.js";
+import {layOut} from "report/layout/scene.js";
 import {Structure} from "report/layout/structure.js";
-import {drawHalo, drawScene} from "report/map/draw.js";
+import {drawHalo, drawLegend, drawScene, withLegend} from "report/map/draw.js";
 import {inspect, stateOf} from "report/map/inspector.js";
 import {searchBox} from "report/map/search.js";
+import {addressOf, trailDownTo, trailInto, viewAt, wholeFabric} from "report/map/view.js";
+import {Viewport} from "report/map/viewport.js";
 
 /** @param {Scene} scene @param {number | undefined} plane @returns {Scene} */
 function keepPlane(scene, plane) {
@@ -23,29 +28,64 @@ function keepPlane(scene, plane) {
   };
 }
 
+/**
+ * Whether each link of a probe is a line between its own two ends.
+ * @param {Scene} scene @param {Probe} probe
+ */
+function showsEveryHop(scene, probe) {
+  const drawn = new Set(scene.edges.flatMap((edge) => edge.links));
+  const single = new Set(scene.units.flatMap(({nodes}) => (nodes.length === 1 ? nodes : [])));
+  return probe.ways
+    .flat()
+    .every((link) => drawn.has(link) && single.has(link.a) && single.has(link.b));
+}
+
 /** @implements {Explorer} */
 export class FabricExplorer {
-  /** @param {Fabric} fabric @param {Colouring[]} colourings @param {Inspection} [inspection] */
-  constructor(fabric, colourings, inspection = {}) {
+  /**
+   * @param {Fabric} fabric
+   * @param {Colouring[]} colourings
+   * @param {Inspection} [inspection]
+   * @param {Selected} [selected] Until the reader or the address chooses.
+   */
+  constructor(fabric, colourings, inspection = {}, selected = {}) {
     this.fabric = fabric;
     this.structure = new Structure(fabric);
     this.colourings = colourings;
-    this.colouring = colourings[0];
     this.inspection = inspection;
-    /**
-     * From the whole fabric down to the part that is drawn.
-     * @type {Scope[]}
-     */
-    this.trail = [{label: "Whole fabric", nodes: fabric.nodes}];
-    /** @type {number | undefined} */
-    this.plane = undefined;
-    /** @type {Selected} */
-    this.selected = {};
-    this.scene = layOut(this.structure, this.trail[0]);
+    this.planes = distinct(fabric.links.map((link) => link.plane)).sort((a, b) => a - b);
+    /** @type {MapView} */
+    const first = {trail: [wholeFabric(fabric)], selected, colouring: colourings[0]};
+    this.shown = viewAt(address(), first, this);
+    this.scene = this.sceneOf(this.shown);
+    this.showsHopsAlone = false;
+    this.drawing = svg("svg");
     this.halos = svg("g");
-    this.map = html("figure", {class: "card map"});
+    this.viewport = new Viewport();
+    this.colourButtons = html("span", {role: "group", "aria-label": "Colour links by"});
+    this.planeMenu = this.planeChoice();
+    this.saving = html("span");
+    this.crumbs = html("nav");
+    this.below = html("div");
+    const {viewport, crumbs, below} = this;
+    this.map = html(
+      "figure",
+      {class: "card map"},
+      this.controls(),
+      crumbs,
+      viewport.element,
+      below,
+    );
+    viewport.element.addEventListener("click", (event) => this.click(event));
+    viewport.element.addEventListener(
+      "keydown",
+      (event) => event.key === "Enter" && this.click(event),
+    );
     this.inspector = html("aside", {class: "card inspector stack", "aria-live": "polite"});
-    this.redraw();
+    this.show(this.shown, true);
+    // Only in the page does a part have a place.
+    requestAnimationFrame(() => viewport.centre(this.halos));
+    onAddress("map", () => this.show(viewAt(address(), first, this)));
   }
 
   /**
@@ -63,25 +103,65 @@ export class FabricExplorer {
   }
 
   get scope() {
-    return this.trail[this.trail.length - 1];
+    return this.shown.trail[this.shown.trail.length - 1];
+  }
+
+  /** @param {MapView} view */
+  sceneOf({trail, plane}) {
+    return keepPlane(layOut(this.structure, trail[trail.length - 1]), plane);
+  }
+
+  /**
+   * A step of the reader's.
+   * @param {Partial<MapView>} change
+   */
+  go(change) {
+    const view = {...this.shown, probe: undefined, ...change};
+    goTo(addressOf(view, this.colourings[0]));
+    this.show(view);
+  }
+
+  /**
+   * Draws anew only what differs.
+   * @param {MapView} view
+   */
+  show(view, isFirst = false) {
+    const before = isFirst ? undefined : this.shown;
+    const {trail, selected, colouring, plane, probe} = (this.shown = view);
+    const hadHopsAlone = this.showsHopsAlone;
+    const hasMoved = before?.trail !== trail || before.plane !== plane || hadHopsAlone;
+    if (hasMoved && !isFirst) this.scene = this.sceneOf(view);
+    this.showsHopsAlone = probe !== undefined && (isNarrow() || !showsEveryHop(this.scene, probe));
+    if (probe && this.showsHopsAlone) this.scene = hopScene(probe);
+    const isNewScene = hasMoved || this.showsHopsAlone;
+    if (isNewScene || before?.colouring !== colouring) this.redraw(isNewScene);
+    if (before?.selected !== selected || before.colouring !== colouring) {
+      const {colourings, inspection} = this;
+      refill(
+        this.inspector,
+        inspect(selected, {colourings, colouring, inspection, explorer: this}),
+      );
+      this.inspector.scrollTop = 0;
+    }
+    refill(
+      this.halos,
+      drawHalo(this.scene, {links: probe?.ways.flat()}, "#b5e3d4"),
+      drawHalo(this.scene, selected, "#ffe27a"),
+    );
+    this.showTrail();
+    if (isNewScene) this.viewport.centre(this.halos);
   }
 
   /** @param {Selected} selected */
   select(selected) {
-    this.selected = selected;
-    const {colourings, colouring, inspection} = this;
-    refill(this.inspector, inspect(selected, {colourings, colouring, inspection, explorer: this}));
-    this.inspector.scrollTop = 0;
-    this.trace([]);
+    this.go({selected});
+    if (isNarrow()) this.inspector.querySelector("h2")?.scrollIntoView({block: "nearest"});
   }
 
-  /** @param {FabricLink[]} links */
-  trace(links) {
-    refill(
-      this.halos,
-      drawHalo(this.scene, {links}, "#b5e3d4"),
-      drawHalo(this.scene, this.selected, "#ffe27a"),
-    );
+  /** @param {Probe} probe */
+  trace(probe) {
+    this.go({probe});
+    this.bringIntoView();
   }
 
   /** @param {Selected} selected */
@@ -90,17 +170,15 @@ export class FabricExplorer {
     const lowerEnd =
       link && (this.structure.tier(link.b) < this.structure.tier(link.a) ? link.b : link.a);
     const node = selected.node ?? lowerEnd;
-    this.selected = selected;
-    this.plane = undefined;
-    this.open(node ? scopesDownTo(this.structure, this.trail[0], node) : this.trail);
-    this.map.scrollIntoView({block: "nearest"});
+    const {trail} = this.shown;
+    const opened = node ? trailDownTo(this.structure, [trail[0]], node) : trail;
+    this.go({selected, plane: undefined, trail: opened});
+    this.bringIntoView();
   }
 
-  /** @param {Scope[]} trail */
-  open(trail) {
-    this.trail = trail;
-    this.scene = keepPlane(layOut(this.structure, this.scope), this.plane);
-    this.redraw();
+  bringIntoView() {
+    this.viewport.centre(this.halos);
+    this.map.scrollIntoView({block: isNarrow() ? "start" : "nearest"});
   }
 
   /** @param {Event} event */
@@ -109,81 +187,62 @@ export class FabricExplorer {
     const edge = this.scene.edges[Number(target.dataset.links)];
     const unit = this.scene.units[Number(target.dataset.unit)];
     if (edge) this.select({links: edge.links});
-    else if (unit?.opens) this.open([...(unit.outside ? [this.trail[0]] : this.trail), unit.opens]);
+    else if (unit?.opens) this.go({trail: trailInto(this.shown.trail, unit)});
     else if (unit) this.select({node: unit.nodes[0]});
   }
 
-  redraw() {
-    const title = `${this.scope.label} by ${this.colouring.name.toLowerCase()}`;
-    const {drawing, content, halos} = drawScene(this.scene, this.colouring, title);
-    this.halos = halos;
-    drawing.addEventListener("click", (event) => this.click(event));
-    const zoom = d3
-      .zoom()
-      .scaleExtent([1, 16])
-      .translateExtent([
-        [0, 0],
-        [this.scene.width, drawing.viewBox.baseVal.height],
-      ])
-      // The wheel alone scrolls the page.
-      .filter(() => (d3.event.type === "wheel" ? d3.event.ctrlKey : !d3.event.button))
-      .on("zoom", () => content.setAttribute("transform", d3.event.transform.toString()));
-    d3.select(drawing).call(zoom);
-    /** @param {string} text @param {string} tip @param {number} factor */
-    const zoomButton = (text, tip, factor) =>
-      html("button", {title: tip, click: () => zoom.scaleBy(d3.select(drawing), factor)}, text);
-
-    const isFolded = this.scene.units.some((unit) => unit.nodes.length > 1);
+  /** @param {boolean} isNewScene */
+  redraw(isNewScene) {
+    const {scene, shown} = this;
+    const {colouring, plane, probe} = shown;
+    const part = probe && this.showsHopsAlone ? `Probe ${probe.id}` : this.scope.label;
+    const title = `${part} by ${colouring.name.toLowerCase()}`;
+    ({drawing: this.drawing, halos: this.halos} = drawScene(scene, colouring, title));
+    this.viewport.show(this.drawing, isNewScene);
+    this.map.dataset.about = JSON.stringify({only_plane: plane?.toString()});
+    if (this.planeMenu) this.planeMenu.selectedIndex = this.planes.indexOf(plane ?? -1) + 1;
     refill(
-      this.map,
-      html(
-        "div",
-        {class: "bar"},
-        this.colouringButtons(),
-        this.planeChoice(),
-        searchBox(this.fabric, this),
-        html(
-          "span",
-          {class: "actions"},
-          zoomButton("+", "Zoom in", 2),
-          zoomButton("−", "Zoom out", 0.5),
-          saveButtons(
-            title,
-            () => this.rows(),
-            () => drawing,
-          ),
-        ),
-      ),
-      this.trail.length > 1 && this.breadcrumbs(),
-      drawing,
-      note([isFolded && "A stacked box is a folded part: click it to open it. ", this.scene.hint]),
+      this.colourButtons,
+      this.colourings.map((each) => {
+        const click = () => this.go({colouring: each, probe: this.shown.probe});
+        return [html("button", {"aria-pressed": each === colouring, click}, each.name), " "];
+      }),
     );
-    this.select(this.selected);
+    const drawing = () => withLegend(scene, colouring, this.drawing);
+    refill(
+      this.saving,
+      saveButtons(title, () => this.rows(), {drawing}),
+    );
+    const isFolded = scene.units.some((unit) => unit.nodes.length > 1);
+    refill(
+      this.below,
+      drawLegend(scene, colouring, fitted(760)),
+      note([isFolded && "A stacked box is a folded part: click it to open it. ", scene.hint]),
+    );
   }
 
-  colouringButtons() {
+  controls() {
+    /** @param {string} text @param {string} tip @param {number} factor */
+    const zoomButton = (text, tip, factor) =>
+      html("button", {title: tip, click: () => this.viewport.zoomBy(factor)}, text);
     return html(
-      "span",
-      {role: "group", "aria-label": "Colour links by"},
-      this.colourings.map((colouring) => [
-        html(
-          "button",
-          {
-            "aria-pressed": colouring === this.colouring,
-            click: () => {
-              this.colouring = colouring;
-              this.redraw();
-            },
-          },
-          colouring.name,
-        ),
-        " ",
-      ]),
+      "div",
+      {class: "bar"},
+      this.colourButtons,
+      this.planeMenu,
+      searchBox(this.fabric, this),
+      html(
+        "span",
+        {class: "actions"},
+        zoomButton("+", "Zoom in", 2),
+        zoomButton("−", "Zoom out", 0.5),
+        this.saving,
+      ),
     );
   }
 
   planeChoice() {
-    const planes = distinct(this.fabric.links.map((link) => link.plane)).sort((a, b) => a - b);
+    const {planes} = this;
     if (planes.length < 2 || planes.length > 64) return null;
     const choice = html(
       "select",
@@ -191,23 +250,22 @@ export class FabricExplorer {
       html("option", {}, "All planes"),
       planes.map((plane) => html("option", {}, `Plane ${plane}`)),
     );
-    choice.selectedIndex = planes.indexOf(this.plane ?? -1) + 1;
-    choice.addEventListener("change", () => {
-      this.plane = planes[choice.selectedIndex - 1];
-      this.open(this.trail);
-    });
+    choice.addEventListener("change", () => this.go({plane: planes[choice.selectedIndex - 1]}));
     return choice;
   }
 
-  breadcrumbs() {
-    return html(
-      "nav",
-      {},
-      this.trail.map((scope, depth) =>
-        scope === this.scope
-          ? html("b", {}, scope.label)
-          : [linkButton(scope.label, () => this.open(this.trail.slice(0, depth + 1))), " › "],
-      ),
+  showTrail() {
+    const {trail, probe} = this.shown;
+    const labels = [...trail.map(({label}) => label), ...(probe ? [probe.title] : [])];
+    refill(
+      this.crumbs,
+      labels.length > 1 &&
+        labels.map((label, depth) =>
+          depth === labels.length - 1
+            ? html("b", {}, label)
+            : [linkButton(label, () => this.go({trail: trail.slice(0, depth + 1)})), " › "],
+        ),
+      probe?.hasOtherWays && note("Its packets take several ways. This is one of them."),
     );
   }
 
@@ -215,9 +273,9 @@ export class FabricExplorer {
   rows() {
     /** @param {Colouring} colouring */
     const header = ({name, column}) => column?.name ?? name.toLowerCase();
-    const links = linksOf(this.scope.nodes).filter(
-      (link) => link.plane === (this.plane ?? link.plane),
-    );
+    const links = this.showsHopsAlone
+      ? distinct(this.scene.edges.flatMap((edge) => edge.links))
+      : linksOf(this.scope.nodes).filter((link) => link.plane === (this.shown.plane ?? link.plane));
     return [
       ["link", "a", "a_port", "b", "b_port", "role", "plane", ...this.colourings.map(header)],
       ...links

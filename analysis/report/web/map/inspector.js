@@ -13,8 +13,35 @@ import {table} from "report/common/table.js";
 export const stateOf = (colouring, link) => colouring.styles[colouring.rank(link)].label;
 
 /** @param {FabricLink} link @param {Explorer} explorer */
-export function linkName(link, explorer) {
+function linkName(link, explorer) {
   return linkButton(link.name, () => explorer.reveal({links: [link]}));
+}
+
+/**
+ * The first few, each a way to the map.
+ * @param {FabricLink[]} links @param {Explorer} explorer
+ */
+export function someLinks(links, explorer) {
+  const shown = links.slice(0, 6).map((link, at) => [at > 0 && ", ", linkName(link, explorer)]);
+  const rest = `and ${countOf(links.length - shown.length, "other")}`;
+  return [
+    shown,
+    links.length > shown.length && [" ", linkButton(rest, () => explorer.reveal({links}))],
+  ];
+}
+
+/**
+ * A table's column that names a row's link.
+ * @template Row
+ * @param {(row: Row) => FabricLink} linkOf @param {Explorer} explorer @returns {Column<Row>}
+ */
+export function linkColumn(linkOf, explorer) {
+  return {
+    label: "Link",
+    name: "link",
+    value: (row) => linkOf(row).name,
+    show: (row) => linkName(linkOf(row), explorer),
+  };
 }
 
 /**
@@ -92,10 +119,15 @@ function describeNode(node, context) {
 }
 
 /** @param {Selected} selected @param {Context} context @returns {Content} */
-export function inspect({links = [], node}, context) {
+export function inspect({links = [], node, server}, context) {
   if (node) return describeNode(node, context);
+  if (server) return [html("h2", {}, `Server ${server}`), linkTable(links, context)];
   if (links.length === 1) return describeLink(links[0], context);
   if (links.length === 0)
     return note("Click a link or a node for its details, or find one by name.");
-  return [html("h2", {}, countOf(links.length, "link")), linkTable(links, context)];
+  return [
+    html("h2", {}, countOf(links.length, "link")),
+    context.inspection.links?.(links, context.explorer),
+    linkTable(links, context),
+  ];
 }

@@ -1,6 +1,7 @@
+import {chosenView} from "report/common/address.js";
 import {barChart, chart} from "report/common/charts.js";
 import {groupBy} from "report/common/collections.js";
-import {card, html, refill} from "report/common/dom.js";
+import {card, html} from "report/common/dom.js";
 import {compact, duration, percent, short, whole} from "report/common/format.js";
 import {table} from "report/common/table.js";
 
@@ -200,18 +201,11 @@ function summaryViews(summary) {
  * @param {CampaignData} data
  */
 function detectionSection({overall, points}) {
-  const views = html("div", {class: "stack"}, summaryViews(overall));
-  if (points.length < 2) return views;
-  const choice = html(
-    "select",
-    {},
-    html("option", {}, "all settings"),
-    points.map(({sweep}) => html("option", {}, settingName(sweep))),
+  if (points.length < 2) return summaryViews(overall);
+  const names = ["all settings", ...points.map(({sweep}) => settingName(sweep))];
+  return chosenView("setting", "Detection in the trials of", names, (index) =>
+    summaryViews(points[index - 1] ?? overall),
   );
-  choice.addEventListener("change", () =>
-    refill(views, summaryViews(points[choice.selectedIndex - 1] ?? overall)),
-  );
-  return [html("label", {}, "Detection in the trials of ", choice), views];
 }
 
 /** @param {CampaignData} data */

@@ -1,9 +1,10 @@
+import {chosenView} from "report/common/address.js";
 import {barChart, chart} from "report/common/charts.js";
 import {distinct} from "report/common/collections.js";
-import {card, html, note, refill} from "report/common/dom.js";
+import {card, html, listCard, note} from "report/common/dom.js";
 import {readFabric} from "report/common/fabric.js";
-import {compact, duration, rate, short, size, whole} from "report/common/format.js";
-import {table} from "report/common/table.js";
+import {compact, duration, percent, rate, size, times, whole} from "report/common/format.js";
+import {member, table} from "report/common/table.js";
 import {rateColouring, trafficColouring} from "report/map/colourings.js";
 import {FabricExplorer} from "report/map/explorer.js";
 
@@ -103,93 +104,111 @@ function workloadViews(rows) {
   );
 }
 
+/**
+ * Leaves out the columns that no fabric has a figure in, and is nothing where that is all.
+ * @param {string} title
+ * @param {Column<ComparedFabric>[]} columns
+ * @param {ComparedFabric[]} rows
+ * @param {Content} remark
+ */
+function fabricTable(title, columns, rows, remark) {
+  const filled = columns.filter((column) => rows.some((row) => column.value(row) !== null));
+  return (
+    filled.length > 0 &&
+    card(table(title, [member("Fabric", "name"), ...filled], rows, {remark, limit: 24}))
+  );
+}
+
 /** @param {CompareData} data */
-function figureTable({rows, currency, price_basis: basis}) {
-  /**
-   * @param {string} label
-   * @param {keyof ComparedFigures} name
-   * @param {(value: number) => string} format
-   * @returns {Column<ComparedFabric>}
-   */
-  const figure = (label, name, format = whole) => ({
-    label,
-    name,
-    format,
-    value: (row) => row[name],
-  });
-  /** @param {number} factor */
-  const times = (factor) => `${short(factor)}×`;
-  /** @type {Column<ComparedFabric>[]} */
-  const columns = [
-    {label: "Fabric", name: "name", value: (row) => row.name},
-    figure("Endpoints", "endpoint_count"),
-    figure("Injection", "injection_gbps", rate),
-    figure("All-to-all", "all_to_all_gbps", rate),
-    figure("All-reduce", "all_reduce_gbps", rate),
-    figure(`Cost (${currency})`, "cost"),
-    figure("Power (W)", "power_watts"),
+function bandwidthTable({rows}) {
+  /** @param {string} label @param {Pattern} pattern @returns {Column<ComparedFabric>[]} */
+  const withShare = (label, pattern) => [
+    member(label, `${pattern}_gbps`, rate),
     {
-      ...figure("Bisection", "bisection_gbps", rate),
-      show: (row) => (row.bisection_exact ? null : `≤ ${rate(row.bisection_gbps ?? 0)}`),
+      label: "Share of injection",
+      name: `${pattern}_share`,
+      format: percent,
+      value: (row) => {
+        const gbps = row[`${pattern}_gbps`];
+        return gbps !== null && row.injection_gbps ? gbps / row.injection_gbps : null;
+      },
     },
-    figure("Diameter", "diameter"),
-    figure("Switches", "physical_switch_count"),
-    figure("Cables", "cable_count"),
-    figure("Probes", "probe_count"),
-    figure("Links failed", "failed_link_count"),
-    figure("Then all-to-all takes", "all_to_all_slowdown", times),
-    figure("All-to-all at worst", "all_to_all_max_slowdown", times),
-    figure("Then all-reduce takes", "all_reduce_slowdown", times),
-    figure("All-reduce at worst", "all_reduce_max_slowdown", times),
   ];
   const estimated = rows.filter((row) => row.is_busiest_link_time).length;
-  const remark = [
-    `Bandwidths are per endpoint. ${basis || "Costs come from a price list, not from quotes."}`,
-    estimated > 0 &&
-      ` For ${estimated} of these, all-to-all is the busiest link's time plus latency.`,
-  ];
-  const filled = columns.filter((column) => rows.some((row) => column.value(row) !== null));
-  return table("Figures", filled, rows, {remark, limit: 24});
+  return fabricTable(
+    "Bandwidth",
+    [
+      member("Injection", "injection_gbps", rate),
+      ...withShare("All-to-all", "all_to_all"),
+      ...withShare("All-reduce", "all_reduce"),
+      {
+        ...member("Bisection, whole fabric", "bisection_gbps", rate),
+        show: (row) => (row.bisection_exact ? null : `≤ ${rate(row.bisection_gbps ?? 0)}`),
+      },
+      {
+        label: "",
+        name: "bisection_is_upper_bound",
+        value: (row) => String(!row.bisection_exact),
+        hidden: true,
+      },
+      {
+        label: "",
+        name: "all_to_all_is_estimate",
+        value: (row) => String(row.is_busiest_link_time),
+        hidden: true,
+      },
+    ],
+    rows,
+    [
+      "Injection is what an endpoint can send into the network. ",
+      "It and the collectives' bandwidths are for one endpoint.",
+      estimated > 0 &&
+        ` For ${estimated} of these, all-to-all is the busiest link's time plus latency.`,
+    ],
+  );
 }
 
 /** @param {CompareData} data @returns {Content} */
-function limitViews({rows, model_check_bytes: bytes}) {
-  /** @type {Column<ComparedFabric>} */
-  const name = {label: "Fabric", name: "name", value: (row) => row.name};
-  const limited = rows.filter((row) => row.limit !== "");
+function figureTables(data) {
+  const {rows, currency, price_basis: basis, model_check_bytes: bytes} = data;
   return [
-    limited.length > 0 &&
-      card(
-        html("b", {}, "What limits each"),
-        html(
-          "ul",
-          {id: "limits"},
-          limited.map((row) => html("li", {}, `${row.name}: ${row.limit}.`)),
-        ),
-      ),
-    bytes !== null &&
-      card(
-        table(
-          "All-to-all in both models",
-          [
-            name,
-            {
-              label: "Flows",
-              name: "flow_gbps",
-              format: rate,
-              value: (row) => row.model_check_flow_gbps,
-            },
-            {
-              label: "Frames",
-              name: "frame_gbps",
-              format: rate,
-              value: (row) => row.model_check_frame_gbps,
-            },
-          ],
-          rows,
-          {remark: `${size(bytes)} a pair.`},
-        ),
-      ),
+    bandwidthTable(data),
+    fabricTable(
+      "What it takes",
+      [
+        member("Endpoints", "endpoint_count", whole),
+        member(`Cost (${currency})`, "cost", whole),
+        {label: "", name: "currency", value: () => currency, hidden: true},
+        member("Power (W)", "power_watts", whole),
+        member("Switches", "physical_switch_count", whole),
+        member("Cables", "cable_count", whole),
+        member("Diameter", "diameter", whole),
+        member("Probes", "probe_count", whole),
+      ],
+      rows,
+      basis || "Costs come from a price list, not from quotes.",
+    ),
+    fabricTable(
+      "With links failed",
+      [
+        member("Links failed", "failed_link_count", whole),
+        member("All-to-all takes", "all_to_all_slowdown", times),
+        member("At worst", "all_to_all_max_slowdown", times),
+        member("All-reduce takes", "all_reduce_slowdown", times),
+        member("At worst", "all_reduce_max_slowdown", times),
+      ],
+      rows,
+      "As a multiple of the healthy time.",
+    ),
+    fabricTable(
+      "All-to-all in both models",
+      [
+        member("Flows", "model_check_flow_gbps", rate),
+        member("Frames", "model_check_frame_gbps", rate),
+      ],
+      rows,
+      bytes !== null && `${size(bytes)} a pair.`,
+    ),
   ];
 }
 
@@ -204,49 +223,25 @@ function fabricView({fabric: data, utilization}) {
 /** @param {CompareData} data @returns {Content} */
 export function comparePage(data) {
   const {rows} = data;
-  const view = html("div", {}, fabricView(rows[0]));
-  const choice = html(
-    "select",
-    {id: "fabric"},
-    rows.map(({name}) => html("option", {}, name)),
-  );
-  choice.addEventListener("change", () => refill(view, fabricView(rows[choice.selectedIndex])));
-  const notes = rows.flatMap((row) =>
-    row.notes.map((text) => html("li", {}, `${row.name}: ${text}`)),
-  );
+  const notes = rows.flatMap((row) => row.notes.map((text) => `${row.name}: ${text}`));
+  const limits = rows.flatMap((row) => (row.limit ? [`${row.name}: ${row.limit}.`] : []));
+  const names = rows.map(({name}) => name);
   const charts = [
     costChart(data, "all_to_all", "all-to-all", "a pair"),
     costChart(data, "all_reduce", "all-reduce", "buffer, bus bandwidth"),
     ...sizeCharts(rows),
   ];
   return [
-    data.warnings.length > 0 &&
-      card(
-        html("b", {}, "Not like for like, or not certain"),
-        html(
-          "ul",
-          {},
-          data.warnings.map((text) => html("li", {}, text)),
-        ),
-      ),
+    listCard("Not like for like, or not certain", data.warnings),
     workloadViews(rows),
-    card(
-      figureTable(data),
-      notes.length > 0 &&
-        html(
-          "details",
-          {class: "note"},
-          html("summary", {}, "Why some figures are missing"),
-          html("ul", {}, notes),
-        ),
-    ),
-    limitViews(data),
+    figureTables(data),
+    listCard("What limits each", limits),
+    listCard("Why some figures are missing", notes),
     html(
       "div",
       {class: "charts"},
       charts.map((each) => each && card(each)),
     ),
-    html("label", {}, "Draw the fabric ", choice),
-    view,
+    chosenView("fabric", "Draw the fabric", names, (index) => fabricView(rows[index])),
   ];
 }

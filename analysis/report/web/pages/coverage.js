@@ -1,49 +1,50 @@
 import {barChart} from "report/common/charts.js";
-import {card, html, note} from "report/common/dom.js";
+import {card, factList, html, listCard, note} from "report/common/dom.js";
 import {readFabric} from "report/common/fabric.js";
-import {bitRate, compact, linkList, whole} from "report/common/format.js";
+import {bitRate, compact, countOf, linkList, whole} from "report/common/format.js";
 import {table} from "report/common/table.js";
 import {coverageColouring, probeLoadColouring} from "report/map/colourings.js";
 import {FabricExplorer} from "report/map/explorer.js";
-import {linkName, stateOf} from "report/map/inspector.js";
+import {groupOf, groupTable} from "report/map/groups.js";
+import {linkColumn, someLinks, stateOf} from "report/map/inspector.js";
 import {Probes, probeColumns} from "report/probes/probes.js";
+
+/** @type {[string, string][]} */
+const terms = [
+  ["Covered", "Some probe is sure to cross the link, so a fault on it shows."],
+  ["Unverified", "Probes may cross it, but none can be shown to: a hash decides."],
+  ["Uncovered", "No probe can cross it."],
+  ["Localizable", "No other link is on the same probes, so a finding names it alone."],
+  ["Ambiguous group", "Links on exactly the same probes. A finding names them all."],
+  ["Identifiable", "Its own delay and loss can be worked out from the probes' results."],
+  ["Rank", "How many of the probes say something that the others do not."],
+];
 
 /** @param {Fabric} fabric @param {CoverageReportData} data @returns {Inspection} */
 function coverageInspection(fabric, data) {
   const probes = new Probes(fabric, data.probes);
+  const unlisted =
+    data.unlisted_count > 0 &&
+    ` ${countOf(data.unlisted_count, "further ping")} are neither shown nor counted here.`;
+  /** @type {Column<{probe: Probe}>} */
+  const ways = {
+    label: "Its path",
+    name: "path",
+    value: ({probe}) => (probe.hasOtherWays ? "one of several" : "known"),
+  };
   return {
     link: (link, explorer) => {
-      const group = data.coverage.ambiguous_groups.find((ids) => ids.includes(link.id));
       const rows = probes.across(link).map((probe) => ({probe}));
-      /** @type {Column<{probe: Probe}>} */
-      const length = {
-        label: "Links crossed",
-        name: "link_count",
-        format: whole,
-        value: ({probe}) => probe.links.length,
-      };
       return [
-        group &&
-          table(
-            "Links on exactly the same probes",
-            [
-              {
-                label: "Link",
-                name: "link",
-                value: ({name}) => name,
-                show: (other) => linkName(other, explorer),
-              },
-            ],
-            group.map((id) => fabric.links[id]),
-            {remark: "A finding could only name all of them."},
-          ),
+        groupOf(fabric, data.coverage, link, explorer),
         rows.length === 0
-          ? note(probes.omission(link) || "No probe with a known path crosses it.")
-          : table("Probes", [...probeColumns(explorer), length], rows, {
-              remark: ["Click a probe to see its path.", probes.omission(link)],
+          ? note(probes.omission(link) || unlisted || "No probe crosses it.")
+          : table("Probes that may cross it", [...probeColumns(explorer), ways], rows, {
+              remark: ["Click a probe to see its path.", probes.omission(link), unlisted],
             }),
       ];
     },
+    probe: (id) => probes.find(id),
   };
 }
 
@@ -56,7 +57,7 @@ function comparison(plans, linkCount) {
    */
   const count = (label, name) => ({label, name, value: (plan) => plan[name], format: whole});
   /** @param {PlanComparison} plan */
-  const nameOf = (plan) => plan.name + (plan.is_lower_bound ? " (sampled)" : "");
+  const nameOf = (plan) => plan.name + (plan.is_lower_bound ? " (at least)" : "");
   return [
     html(
       "div",
@@ -86,7 +87,13 @@ function comparison(plans, linkCount) {
       table(
         "Other ways to probe this fabric",
         [
-          {label: "Plan", name: "plan", value: nameOf},
+          {label: "Plan", name: "plan", value: (plan) => plan.name, show: nameOf},
+          {
+            label: "",
+            name: "is_lower_bound",
+            value: (plan) => String(plan.is_lower_bound),
+            hidden: true,
+          },
           count("Probes", "probe_count"),
           count("Most sends an endpoint", "max_sends_per_endpoint"),
           count("Covered", "covered_count"),
@@ -99,63 +106,67 @@ function comparison(plans, linkCount) {
         {
           remark:
             plans.some((plan) => plan.is_lower_bound) &&
-            "The link counts and the rank of a sampled plan are lower bounds.",
+            "At least: only a sample of that plan was evaluated for its links and its rank.",
         },
       ),
     ),
   ];
 }
 
+/** @param {Fabric} fabric @param {CoverageReportData} data @param {Explorer} explorer */
+function blindSpotTable(fabric, {blind_spots: spots}, explorer) {
+  /** @param {typeof spots[number]} spot */
+  const linksOf = (spot) => spot.links.map((id) => fabric.links[id]);
+  /** @type {Column<typeof spots[number]>[]} */
+  const columns = [
+    {label: "Host", name: "host", value: (spot) => spot.host},
+    {
+      label: "Links that no probe would cross",
+      name: "links",
+      value: (spot) => linkList(linksOf(spot)),
+      show: (spot) => someLinks(linksOf(spot), explorer),
+    },
+  ];
+  return spots.length > 0 && table("Blind spots if a host is lost", columns, spots, {limit: 5});
+}
+
 /** @param {CoverageReportData} data @returns {Content} */
 export function coveragePage(data) {
   const fabric = readFabric(data.fabric);
   const colouring = coverageColouring(data.coverage);
+  const gaps = fabric.links
+    .filter((link) => colouring.rank(link) > 0)
+    .sort((first, second) => colouring.rank(second) - colouring.rank(first));
   const explorer = new FabricExplorer(
     fabric,
     [colouring, probeLoadColouring(data.probes.count_per_link, "probe")],
     coverageInspection(fabric, data),
+    {links: gaps.slice(0, 1)},
   );
-  const gaps = fabric.links
-    .filter((link) => colouring.rank(link) > 0)
-    .sort((first, second) => colouring.rank(second) - colouring.rank(first));
-  explorer.select({links: gaps.slice(0, 1)});
-  return explorer.view(
-    gaps.length > 0 &&
-      card(
-        table(
-          "Gaps",
-          [
-            {
-              label: "Link",
-              name: "link",
-              value: (link) => link.name,
-              show: (link) => linkName(link, explorer),
-            },
-            {label: "Coverage", name: "coverage", value: (link) => stateOf(colouring, link)},
-          ],
-          gaps,
-        ),
-      ),
-    data.comparison.length > 0 && comparison(data.comparison, fabric.links.length),
-    data.blind_spots.length > 0 &&
-      card(
-        table(
-          "Blind spots if a host is lost",
-          [
-            {label: "Host", name: "host", value: (spot) => spot.host},
-            {
-              label: "Links that no probe would cross",
-              name: "links",
-              value: (spot) => linkList(spot.links.map((id) => fabric.links[id])),
-              show: (spot) => [
-                spot.links.slice(0, 6).map((id) => [linkName(fabric.links[id], explorer), " "]),
-                spot.links.length > 6 && `and ${whole(spot.links.length - 6)} more`,
-              ],
-            },
-          ],
-          data.blind_spots,
-          {limit: 5},
-        ),
-      ),
-  );
+  /** @type {Column<FabricLink>[]} */
+  const columns = [
+    linkColumn((link) => link, explorer),
+    {label: "Coverage", name: "coverage", value: (link) => stateOf(colouring, link)},
+  ];
+  const steps = data.recommendations.map(({text, command}) => [
+    text,
+    command && html("p", {}, html("code", {}, command)),
+  ]);
+  const tables = [
+    gaps.length > 0 && table("Gaps", columns, gaps),
+    groupTable(fabric, data.coverage, explorer),
+    blindSpotTable(fabric, data, explorer),
+  ];
+  return [
+    html(
+      "div",
+      {class: "cards"},
+      listCard("What to do", steps),
+      card(html("h3", {}, "The words on this page"), factList(terms)),
+    ),
+    explorer.view(
+      tables.map((each) => each && card(each)),
+      data.comparison.length > 0 && comparison(data.comparison, fabric.links.length),
+    ),
+  ];
 }

@@ -8,6 +8,7 @@ const styles = [
   {label: "not measured", colour: colours.muted, width: 1.2, dash: "1.5 4"},
   {label: "unwatched", colour: colours.muted, width: 1.6, dash: "6 3"},
   {label: "cleared", colour: colours.green, width: 2.2, dash: "4 4"},
+  {label: "one of a group, perhaps healthy", colour: colours.vermilion, width: 2.4, dash: "2 3"},
   {
     label: "at a faulty node",
     colour: colours.amber,
@@ -31,7 +32,7 @@ const styles = [
     kinds: ["down", "flap"],
   },
 ];
-const [healthy, unmeasured, hidden, cleared] = [0, 1, 2, 3];
+const [healthy, unmeasured, hidden, cleared, grouped] = [0, 1, 2, 3, 4];
 
 /** @param {Fabric} fabric @param {FindingData[]} findings @returns {Incident[]} */
 export function locateFindings(fabric, findings) {
@@ -39,9 +40,8 @@ export function locateFindings(fabric, findings) {
   return openFirst.map((finding, index) => {
     const links = lookUp(fabric.linksByName, finding.links);
     const node = fabric.nodesByName.get(finding.node ?? "");
-    const rank = finding.open
-      ? styles.findIndex(({kinds}) => kinds?.includes(finding.kind))
-      : cleared;
+    const own = styles.findIndex(({kinds}) => kinds?.includes(finding.kind));
+    const rank = !finding.open ? cleared : links.length > 1 ? grouped : own;
     return {
       finding,
       links,

@@ -1,5 +1,6 @@
 // What the probes measured and the ports counted, period by period.
 import {groupBy} from "report/common/collections.js";
+import {portAt} from "report/common/fabric.js";
 import {whole} from "report/common/format.js";
 
 export class RunHistory {
@@ -89,19 +90,28 @@ export class RunHistory {
     return this.series(probes, (rows) => d3.sum(rows, (row) => this.data.diverted[row]));
   }
 
+  /** @param {number} period */
+  roundCount(period) {
+    return (this.rounds[period + 1] ?? this.data.last_round + 1) - this.rounds[period];
+  }
+
   /**
-   * The counters that moved at one port of a node, or at any.
-   * @param {FabricNode} node @param {string} [port] @returns {ChartSeries[]}
+   * The counters that moved at a node's port on a link, or at any of its ports.
+   * @param {FabricNode} node @param {FabricLink} [link] @returns {PortCounter[]}
    */
-  counted(node, port) {
-    const matching = (this.counters.get(node.id) ?? []).filter(
-      (series) => !port || !series.port || series.port === port,
+  counted(node, link) {
+    const names = link && ["", link.name, portAt(link, node), ...portAt(link, node).split(",")];
+    const own = (this.counters.get(node.id) ?? []).filter(
+      ({port}) => !names || names.includes(port),
     );
-    return matching.map((series) => ({
-      name: [node.name, !port && series.port && `port ${series.port}`, series.name]
-        .filter(Boolean)
-        .join(" "),
-      points: this.rounds.map((x, period) => ({x, y: series.counts[period] ?? 0})),
-    }));
+    const frames = own.filter(({name}) => name === "frame_count");
+    return own
+      .filter((series) => !frames.includes(series))
+      .map(({port, name, counts}) => ({
+        port: link || !port ? node.name : `${node.name} port ${port}`,
+        name,
+        counts,
+        frames: frames.find((series) => series.port === port)?.counts,
+      }));
   }
 }

@@ -10,22 +10,34 @@ export class Probes {
     /** @type {Probe[][]} */
     this.perLink = fabric.links.map(() => []);
     let [step, linkId] = [0, 0];
-    data.id.forEach((id, index) => {
-      const length = data.path_length[index] + (data.reply_length[index] ?? 0);
-      const crossed = data.link_steps
-        .slice(step, (step += length))
-        .map((distance) => fabric.links[(linkId += distance)]);
-      const probe = {
+    /** @param {number} length */
+    const take = (length) =>
+      data.link_steps.slice(step, (step += length)).map((skip) => fabric.links[(linkId += skip)]);
+    /** @type {Probe[]} */
+    this.all = data.id.map((id, index) => {
+      const [src, dst] = [fabric.nodes[data.src[index]], fabric.nodes[data.dst[index]]];
+      const ways = [take(data.path_length[index]), take(data.reply_length[index] ?? 0)];
+      const spread = take(data.spread_length[index]);
+      const isOneWay = data.reply_length[index] === 0;
+      return {
         index,
         id,
-        src: fabric.nodes[data.src[index]],
-        dst: fabric.nodes[data.dst[index]],
+        src,
+        dst,
+        title: `${src.name} ${isOneWay ? "→" : "⇄"} ${dst.name}`,
         isFollowUp: data.is_follow_up[index],
-        isOneWay: data.reply_length[index] === 0,
-        links: distinct(crossed),
+        isOneWay,
+        hasOtherWays: spread.length > 0,
+        ways: ways.filter((way) => way.length > 0),
+        links: distinct([...ways.flat(), ...spread]),
       };
-      for (const link of probe.links) this.perLink[link.id].push(probe);
     });
+    for (const probe of this.all) for (const link of probe.links) this.perLink[link.id].push(probe);
+  }
+
+  /** @param {number} id */
+  find(id) {
+    return this.all.find((probe) => probe.id === id);
   }
 
   /** @param {FabricLink} link */
@@ -47,27 +59,19 @@ export class Probes {
 }
 
 /**
- * The columns that say which probe a row is.
- * @param {Explorer} explorer @returns {Column<{probe: Probe}>[]}
+ * The columns that say which probe a row is. A row without one is the total.
+ * @param {Explorer} explorer @param {string} [totalName] @returns {Column<{probe?: Probe}>[]}
  */
-export function probeColumns(explorer) {
+export function probeColumns(explorer, totalName) {
   return [
     {
       label: "Probe",
       name: "probe",
-      value: ({probe}) => probe.id,
-      show: ({probe}) =>
-        linkButton(`${probe.src.name} ${probe.isOneWay ? "→" : "⇄"} ${probe.dst.name}`, () =>
-          explorer.trace(probe.links),
-        ),
+      value: ({probe}) => probe?.id ?? totalName,
+      show: ({probe}) => probe && linkButton(probe.title, () => explorer.trace(probe)),
     },
-    {label: "From", name: "src", value: ({probe}) => probe.src.name, hidden: true},
-    {label: "To", name: "dst", value: ({probe}) => probe.dst.name, hidden: true},
-    {
-      label: "Links",
-      name: "links",
-      hidden: true,
-      value: ({probe}) => linkList(probe.links),
-    },
+    {label: "From", name: "src", value: ({probe}) => probe?.src.name, hidden: true},
+    {label: "To", name: "dst", value: ({probe}) => probe?.dst.name, hidden: true},
+    {label: "Links", name: "links", value: ({probe}) => linkList(probe?.links ?? []), hidden: true},
   ];
 }
