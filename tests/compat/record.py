@@ -23,9 +23,8 @@ from loopback import DEVICES, Agents, Watch
 from release import Release, api_symbols, observe, observe_monitoring, options_of, output
 
 SOURCES = {"hw/control/agent.proto": "agent.proto",
-           "api/include/fabricscope/fabricscope.h": "include/fabricscope/fabricscope.h",
-           "api/example/CMakeLists.txt": "example/CMakeLists.txt",
-           "api/example/main.cpp": "example/main.cpp"}
+           "api/include": "include",
+           "api/example": "example"}
 
 
 @contextlib.contextmanager
@@ -95,7 +94,7 @@ def record(checkout: Path, release: Release) -> None:
     for source, name in SOURCES.items():
         copy = release.folder / "source" / name
         copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(checkout / source, copy)
+        (shutil.copytree if (checkout / source).is_dir() else shutil.copy)(checkout / source, copy)
     record_history(programs, release)
     write_recorded(release, "commands", record_commands(programs, release))
     write_recorded(release, "options", options_of(programs, "fabricscope")

@@ -9,6 +9,7 @@ from conftest import BIN
 from release import RELEASES, api_symbols
 
 DEMO = "share/doc/fabricscope/scenarios/examples/demo.json"
+SMALL = "spine-leaf:leaves=4,spines=2,nics_per_leaf=4"
 
 
 def output(*command, **options):
@@ -42,12 +43,16 @@ def test_the_packaged_program_does_the_main_job_and_the_agent_needs_no_simgrid(t
     assert (tmp_path / "out" / "report.html").exists()
 
 
+def build_examples(prefix, sources, folder, *targets):
+    output("cmake", "-S", sources / "example", "-B", folder, "-GNinja",
+           f"-DCMAKE_PREFIX_PATH={prefix}")
+    output("cmake", "--build", folder, *(f"--target={target}" for target in targets))
+
+
 @pytest.mark.parametrize("release", [None, *RELEASES], ids=lambda release: str(release or "today"))
 def test_the_example_builds_against_the_installed_api(prefix, cli, release):
     sources = release.folder / "source" if release else prefix / "share/doc/fabricscope/api"
-    output("cmake", "-S", sources / "example", "-B", cli.folder, "-GNinja",
-           f"-DCMAKE_PREFIX_PATH={prefix}")
-    output("cmake", "--build", cli.folder)
+    build_examples(prefix, sources, cli.folder, "ping_list")
     example = cli.folder / "ping_list"
     # 16 NIC links and 8 uplinks need a probe each.
     lines = output(example, "spine-leaf:leaves=4,spines=2,nics_per_leaf=4").splitlines()
@@ -60,6 +65,59 @@ def test_the_example_builds_against_the_installed_api(prefix, cli, release):
 
     refused = subprocess.run([example, "torus:dims=0"], text=True, capture_output=True)
     assert refused.returncode == 2 and "dims" in refused.stderr
+
+
+@pytest.fixture
+def example(prefix, cli):
+    """Builds one of the installed examples, and runs it."""
+    def run(name, *arguments):
+        build_examples(prefix, prefix / "share/doc/fabricscope/api", cli.folder, name)
+        return output(cli.folder / name, *arguments, cwd=cli.folder).splitlines()
+    return run
+
+
+def test_the_library_times_traffic_as_the_program_does(cli, example):
+    for failed in ([], ["spine0"]):
+        result = cli.json("traffic", SMALL, "--pattern", "all-reduce", "--bytes", "64MB",
+                          *(f"--fail={name}" for name in failed))
+        words = example("time_traffic", SMALL, *failed)[0].split()
+        assert (float(words[0]), words[-1]) == (
+            pytest.approx(result["completion_ns"] / 1e3, rel=1e-5), result["bottleneck"])
+
+
+def test_the_library_runs_a_scenario_and_gives_each_links_result(prefix, cli, example):
+    lines = example("run_scenario", prefix / DEMO, "faults[0].link=leaf5--spine0")
+    assert lines[0].startswith("Packet loss on leaf5--spine0")
+    assert lines[-1] == "precision 1, recall 1"
+    cli.run("run", prefix / DEMO, "-o", "out")
+    rates = {line.split()[0]: float(line.split("loss_rate=")[1])
+             for line in example("link_results", "out/plan.json", "out/measurements.csv")}
+    fault = json.loads((prefix / DEMO).read_text())["faults"][0]
+    assert rates.pop(fault["link"]) == pytest.approx(fault["loss_rate"], rel=0.3)
+    assert len(rates) == 159 and max(rates.values()) < 0.002
+
+
+def test_the_library_discovers_and_monitors_through_a_users_backend(example):
+    *cables, spec = example("discover", SMALL)
+    assert len(cables) == 16 + 8 and spec.startswith("spine-leaf:")
+    spec, finding, *_, probes = example("own_backend")
+    assert {"leaves=4", "spines=2", "nics_per_leaf=3"} <= set(spec.split(":")[1].split(","))
+    # The toy's switches are known by their lowest addresses.
+    assert finding.startswith("Packet loss on switch-10.1.1.4--switch-10.2.0.1: ")
+    assert float(finding.split()[4].rstrip("%")) == pytest.approx(10, rel=0.05)
+    assert probes == f"{12 + 8} probes a round"
+
+
+def test_the_library_answers_hccls_queries(prefix, cli, example):
+    files = prefix / "share/doc/fabricscope/topologies/examples/hccl"
+    table, server = files / "ranktable.json", files / "server.json"
+    lines = example("hccl_layers", table, server, "rank0", "rank1")
+    assert [line for line in lines if line.startswith("layer")] == [
+        "layer 0: server0 of 3 ranks", "layer 1: hall of 6 ranks"]
+    paths = cli.json("topo", "layer-paths", table, "--hccl-topo", server, "rank0", "rank1")["paths"]
+    assert [line.split() for line in lines if line.startswith(" ")] == [
+        [path["source"]["address"], "to", path["target"]["address"], path["fabric"] or "direct"]
+        for path in paths]
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=str)

@@ -1,29 +1,11 @@
-#include <fabricscope/fabricscope.h>
-
 #include "analysis/coverage/coverage.h"
-#include "analysis/diagnosis/replay.h"
-#include "analysis/diagnosis/wording.h"
 #include "analysis/planning/planner.h"
+#include "api/src/access.h"
 #include "model/io/plan_file.h"
-#include "model/io/recording.h"
 #include "model/io/topology_file.h"
 #include "topologies/load.h"
-#include "topologies/routing/plan_routes.h"
 
 namespace fabricscope::v1 {
-namespace {
-
-/// Keeps the internal exception type from crossing the library's boundary.
-template <typename Step>
-auto with_public_errors(const Step& step) {
-  try {
-    return step();
-  } catch (const InputError& error) {
-    throw Error(error.what());
-  }
-}
-
-}  // namespace
 
 struct Fabric::State {
   fabricscope::Fabric fabric;
@@ -34,6 +16,14 @@ Fabric::Fabric(const std::string& spec_or_file, const std::optional<std::string>
         return std::make_shared<State>(State{load_fabric({spec_or_file, hccl_topo_file})});
       })) {}
 
+Fabric::Fabric(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+const fabricscope::Fabric& Access::inside(const Fabric& fabric) { return fabric.state_->fabric; }
+
+Fabric Access::outside(fabricscope::Fabric fabric) {
+  return Fabric(std::make_shared<Fabric::State>(Fabric::State{std::move(fabric)}));
+}
+
 std::vector<std::string> Fabric::endpoint_names() const {
   const Topology& topology = *state_->fabric.topology;
   std::vector<std::string> names;
@@ -43,7 +33,8 @@ std::vector<std::string> Fabric::endpoint_names() const {
 
 std::vector<std::string> Fabric::link_names() const {
   std::vector<std::string> names;
-  for (const Link& link : state_->fabric.topology->data().links) names.push_back(link.name);
+  for (const fabricscope::Link& link : state_->fabric.topology->data().links)
+    names.push_back(link.name);
   return names;
 }
 
@@ -59,6 +50,27 @@ std::vector<Path> Fabric::paths(const std::string& src, const std::string& dst,
   });
 }
 
+std::vector<Node> Fabric::nodes() const {
+  return converted(state_->fabric.topology->data().nodes, [](const fabricscope::Node& node) {
+    return Node{node.name, node.kind == NodeKind::switch_node, node.server, node.domain,
+                node.layer};
+  });
+}
+
+std::vector<Link> Fabric::links() const {
+  const Topology& topology = *state_->fabric.topology;
+  return converted(topology.data().links, [&](const fabricscope::Link& link) {
+    return Link{link.name,
+                topology.node(link.a).name,
+                topology.node(link.b).name,
+                link.a_port,
+                link.b_port,
+                link.rate_gbps};
+  });
+}
+
+std::string Fabric::json() const { return topology_json(*state_->fabric.topology); }
+
 struct Plan::State {
   fabricscope::Plan plan;
   Coverage coverage;
@@ -68,8 +80,8 @@ Plan::Plan(const Fabric& fabric, std::uint32_t redundancy) {
   if (redundancy < 1 || redundancy > max_redundancy)
     throw Error("redundancy must be from 1 to " + std::to_string(max_redundancy));
   state_ = with_public_errors([&] {
-    PlanResult result = make_plan(fabric.state_->fabric, {.redundancy = redundancy});
-    Coverage coverage = measure_coverage(fabric.state_->fabric, result.plan.probes,
+    PlanResult result = make_plan(Access::inside(fabric), {.redundancy = redundancy});
+    Coverage coverage = measure_coverage(Access::inside(fabric), result.plan.probes,
                                          {.max_rank = result.reachable_rank});
     return std::make_shared<State>(State{std::move(result.plan), std::move(coverage)});
   });
@@ -87,20 +99,5 @@ std::vector<Probe> Plan::probes() const {
 std::size_t Plan::identifiable_count() const { return state_->coverage.identifiable_count; }
 
 std::string Plan::json() const { return plan_json(state_->plan, &state_->coverage); }
-
-std::vector<Finding> diagnose(const std::string& plan_file, const std::string& measurements_file,
-                              const std::optional<std::string>& counters_file) {
-  const Diagnosis diagnosis = with_public_errors([&] {
-    const Recording recording = read_recording(plan_file, measurements_file, counters_file);
-    return fabricscope::diagnose(recording.plan, recording.measurements, recording.counters,
-                                 routes_of(recording.plan));
-  });
-  std::vector<Finding> findings;
-  findings.reserve(diagnosis.findings.size());
-  for (const fabricscope::Finding& finding : diagnosis.findings)
-    findings.push_back({std::string(name_of(finding.kind)), finding.links, finding.node,
-                        finding.confidence, finding.first_round, describe(finding)});
-  return findings;
-}
 
 }  // namespace fabricscope::v1
