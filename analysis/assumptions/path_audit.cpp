@@ -6,6 +6,7 @@
 #include "analysis/diagnosis/probing/prober.h"
 #include "analysis/planning/probe_space.h"
 #include "model/basics/quantile.h"
+#include "model/probing/blame.h"
 
 namespace fabricscope {
 namespace {
@@ -97,10 +98,7 @@ class Auditor {
   /// Where a NIC ignores the source port, all flows of a pair fare alike whatever their traces say.
   /// So only flows that avoid what is blamed, and fare better, confirm it.
   Audit judge_ways_round(std::span<const AuditedFlow> sorted) {
-    const auto is_blamed = [&](ArcId arc) {
-      return std::ranges::count(finding_.links, topology_.link(link_of(arc)).name) > 0 ||
-             finding_.node == topology_.node(topology_.head(arc)).name;
-    };
+    const auto is_blamed = [&](ArcId arc) { return blames(finding_, topology_, arc); };
     std::vector<double> harms;
     for (const AuditedFlow& flow : sorted)
       if (std::ranges::none_of(flow.probe.path, is_blamed)) harms.push_back(flow.harm);

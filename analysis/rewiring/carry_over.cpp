@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/rewiring/changes.h"
+#include "model/probing/blame.h"
 
 namespace fabricscope {
 namespace {
@@ -33,10 +34,7 @@ bool has_arc(const PlannedProbe& probe, const Holds& holds) {
 }
 
 bool bears_out(const Topology& topology, const PlannedProbe& probe, const Finding& finding) {
-  return has_arc(probe, [&](ArcId arc) {
-    return std::ranges::count(finding.links, topology.link(link_of(arc)).name) > 0 ||
-           finding.node == topology.node(topology.head(arc)).name;
-  });
+  return has_arc(probe, [&](ArcId arc) { return blames(finding, topology, arc); });
 }
 
 }  // namespace

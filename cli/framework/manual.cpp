@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
+
 #include "cli/framework/command_info.h"
 #include "model/basics/text.h"
 
@@ -41,6 +44,24 @@ std::string roff_line(std::string_view text) {
 constexpr std::string_view common_options =
     "Every command also takes --help, --quiet (-q) to log errors only, and --verbose (-v).";
 
+/// By signature, the help that most commands give an option, where several do.
+std::map<std::string, std::string> shared_helps(const std::vector<CommandInfo>& commands) {
+  std::map<std::string, std::map<std::string, int>> counts;
+  for (const CommandInfo& command : commands)
+    for (const OptionInfo& option : command.options) ++counts[signature(option)][option.help];
+  std::map<std::string, std::string> helps;
+  for (const auto& [name, by_help] : counts) {
+    const auto commonest =
+        std::ranges::max_element(by_help, {}, [](const auto& entry) { return entry.second; });
+    if (commonest->second > 1) helps[name] = commonest->first;
+  }
+  return helps;
+}
+
+std::string markdown_item(const std::string& name, const std::string& help) {
+  return fmt::format("- `{}`: {}\n", name, with_backslashes(help, "*<"));
+}
+
 }  // namespace
 
 std::string man_page(const std::vector<CommandInfo>& commands, const std::string& version) {
@@ -66,14 +87,23 @@ std::string markdown_reference(const std::vector<CommandInfo>& commands) {
   std::string page =
       fmt::format("# {0} reference\n\nThis page is the output of `{0} --generate markdown`.\n{1}\n",
                   commands.front().name, common_options);
+  const auto shared = shared_helps(commands);
   for (const CommandInfo& command : commands) {
-    page += fmt::format("\n## {}\n\n{}.\n\n    {}\n", command.name, command.description,
-                        synopsis(command));
-    if (!command.options.empty()) page += "\n| Argument | Meaning |\n|---|---|\n";
-    for (const OptionInfo& option : command.options)
-      page += fmt::format("| `{}` | {} |\n", with_backslashes(signature(option), "|"),
-                          with_backslashes(option.help, "|*<"));
+    page += fmt::format("\n## `{}`\n\n{}.\n", synopsis(command), command.description);
+    std::string own;
+    std::vector<std::string> others;
+    for (const OptionInfo& option : command.options) {
+      const auto found = shared.find(signature(option));
+      if (found == shared.end() || found->second != option.help)
+        own += markdown_item(signature(option), option.help);
+      else if (!option.is_positional())
+        others.push_back("`" + option.names.back() + "`");
+    }
+    if (!others.empty()) own += "- [Shared](#shared-arguments): " + join(others, ", ") + "\n";
+    if (!own.empty()) page += "\n" + own;
   }
+  if (!shared.empty()) page += "\n## Shared arguments\n\n";
+  for (const auto& [name, help] : shared) page += markdown_item(name, help);
   return page;
 }
 

@@ -10,7 +10,7 @@ namespace fabricscope::hw {
 enum class DatagramKind : std::uint8_t { request = 1, reply = 2, trace = 3 };
 
 /// The head of every packet that an agent sends. Zeros pad it to the payload size.
-/// docs/live-protocol.md gives the layout.
+/// hw/README.md gives the layout.
 struct Datagram {
   static constexpr std::size_t size_bytes = 36;
   static constexpr std::uint32_t none = UINT32_MAX;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/probing/blame.h"
+
 namespace fabricscope {
 namespace {
 
@@ -32,8 +34,8 @@ void ReportedIncidents::take_open(Finding& finding, const Finding* before, Round
   if (before == nullptr) {
     report.opened.push_back(finding);
     std::erase_if(cleared_, [&](const Finding& old) { return old.id == finding.id; });
-  } else if (before->kind != finding.kind || before->links != finding.links ||
-             before->node != finding.node || (slowdown_of(finding) && !slowdown_of(*before))) {
+  } else if (!have_same_blame(*before, finding) ||
+             (slowdown_of(finding) && !slowdown_of(*before))) {
     report.revised.push_back(finding);
   } else if (finding.stakes && !finding.stakes->slowdown) {
     // It stands until the next one is simulated.

@@ -25,7 +25,7 @@ struct FlowView {
 };
 
 /// Bulk flows over a fabric's routes, at max-min fair rates. A sprayed flow is one flow with fixed
-/// weights on its links, so its slowest link paces all of it. docs/flow-model.md has the model.
+/// weights on its links, so its slowest link paces all of it. sim/flow/README.md has the model.
 class FlowNetwork {
  public:
   /// Both must outlive the network.

@@ -10,7 +10,7 @@
 namespace fabricscope::sharing {
 
 /// What loss costs a flow beyond its lost frames, which the lossy link's capacity already pays for:
-/// a round trip for each go-back, and timeouts. docs/flow-model.md has the formulas.
+/// a round trip for each go-back, and timeouts. sim/flow/README.md has the formulas.
 class LossCost {
  public:
   /// What a flow's route loses of its frames, and of its NAKs on the way back.

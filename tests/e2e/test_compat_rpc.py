@@ -126,7 +126,7 @@ def test_the_agent_answers_a_probe_packet_of_version_1(client):
         prober.settimeout(30)
         client.exchange(f"arm {{ token: 9 trains {train(nic, *prober.getsockname())} "
                         "lifetime_ms: 60000 setup_ms: 5000 }")
-        # Signature, version, kind, token, train and sequence number: see docs/live-protocol.md.
+        # Signature, version, kind, token, train and sequence number: see hw/README.md.
         head = struct.Struct(">4sB2xBQII")
         prober.sendto(head.pack(b"FSCP", 1, 1, 9, 3, 4).ljust(64, b"\0"),
                       (nic["address"][0], int(nic["queue"][0])))

@@ -8,6 +8,8 @@ import pytest
 from conftest import BIN, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+CODE_NOTES = [note for folder in ("analysis", "hw", "sim", "topologies")
+              for note in (ROOT / folder).rglob("README.md")]
 
 
 def commands(page):
@@ -19,19 +21,28 @@ def page_name(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=page_name)
-def test_commands_run(page, tmp_path):
+def test_commands_run_and_print_what_is_shown(page, tmp_path):
     for folder in ("topologies", "scenarios"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     done = subprocess.run(["bash", "-euxc", commands(page)], cwd=tmp_path, text=True, timeout=240,
                           capture_output=True, env={**os.environ, "PATH": f"{BIN}:/usr/bin:/bin"})
     assert done.returncode == 0, done.stderr[-2000:]
+    shown = "".join(re.findall(r"^```\n\n```text\n(.*?)^```", page.read_text(), re.M | re.S))
+    assert [line for line in shown.splitlines() if line not in done.stdout] == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def test_links_resolve_and_every_page_is_linked():
-    targets = {(page.parent / target).resolve() for page in PAGES
-               for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())}
-    assert [target for target in targets if not target.exists()] == []
-    assert [page for page in PAGES[1:] if page not in targets] == []
+    links = {((page.parent / (target or page.name)).resolve(), anchor)
+             for page in PAGES + CODE_NOTES
+             for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text())}
+    assert [(target, anchor) for target, anchor in links
+            if not target.exists() or (anchor and anchor not in anchors(target))] == []
+    assert set(PAGES[1:]) <= {target for target, _ in links}
 
 
 def test_the_command_reference_is_current(cli, root):

@@ -16,7 +16,7 @@ constexpr std::string_view under_load =
 constexpr std::string_view may_be_fixed =
     "it began when the traffic changed, but is as steady as a fault of the link";
 
-// docs/evidence.md says the same in words.
+// analysis/diagnosis/README.md says the same in words.
 constexpr auto signatures = std::to_array<Signature>({
     {Symptom::loss, at_switch, 0, Kind::switch_fault},
     {Symptom::loss, at_endpoint, 0, Kind::endpoint},

@@ -7,6 +7,7 @@
 #include "analysis/diagnosis/causes/attribution.h"
 #include "analysis/diagnosis/detector/finding_of.h"
 #include "model/basics/sort_unique.h"
+#include "model/probing/blame.h"
 
 namespace fabricscope::diagnosing {
 namespace {
@@ -176,8 +177,7 @@ void Incidents::support(Incident& incident, Verdict verdict, IncidentChanges& ch
   if (!before.open) {
     incident.hold_rounds = std::min(2 * incident.hold_rounds, tuning_.longest_hold_rounds);
     changes.opened.push_back(finding);
-  } else if (before.kind != finding.kind || before.links != finding.links ||
-             before.node != finding.node) {
+  } else if (!have_same_blame(before, finding)) {
     changes.revised.push_back(finding);
   }
 }
@@ -345,8 +345,7 @@ void Incidents::adopt(std::span<const Finding> reported) {
   for (Incident& incident : recent_) {
     Finding& finding = incident.finding;
     const auto match = std::find_if(others.rbegin(), others.rend(), [&](const Finding& old) {
-      return old.links == finding.links && old.node == finding.node && old.kind == finding.kind &&
-             (old.open || old.last_round >= finding.first_round);
+      return have_same_blame(old, finding) && (old.open || old.last_round >= finding.first_round);
     });
     if (match == others.rend()) {
       finding.id = next_id_++;

@@ -8,7 +8,7 @@
 
 namespace fabricscope::fluid {
 
-/// The fluid model of docs/simulator.md: the queues that follow from max-min rates and from pause
+/// The fluid model of sim/flow/README.md: the queues that follow from max-min rates and from pause
 /// storms. A call costs as much as there are flows and faults, however large the fabric.
 class QueueModel {
  public:

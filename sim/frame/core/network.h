@@ -41,7 +41,7 @@ struct Order {
 };
 
 /// The ports, buffers and NICs of a fabric, and every frame in them. It is all flat arrays, so a
-/// copy is a snapshot that can be played on. docs/frame-model.md has the model.
+/// copy is a snapshot that can be played on. sim/frame/README.md has the model.
 class Network {
  public:
   /// Both must outlive it and its copies.

@@ -59,10 +59,9 @@ constexpr std::string_view direct_servers_warning =
     "no algorithm here uses both the scale-up network and all ports of a torus or a mesh, so "
     "collectives across servers take longer than a library made for this fabric would";
 
-bool joins_servers_directly(const Topology& topology) {
-  const auto forwards = [&](NodeId endpoint) { return topology.forwards(endpoint); };
-  return std::ranges::any_of(topology.endpoints(), forwards) &&
-         std::ranges::any_of(topology.data().links, is_scale_up);
+bool has_forwarding_endpoints(const Topology& topology) {
+  return std::ranges::any_of(topology.endpoints(),
+                             [&](NodeId endpoint) { return topology.forwards(endpoint); });
 }
 
 }  // namespace
@@ -76,8 +75,7 @@ OperationScheduler::OperationScheduler(Fabric fabric, std::uint64_t hash_seed, L
       servers_(topology()) {
   if (library_.qp_count > 1 && !hashes_flows(fabric_))
     warnings_.emplace("the count of QPs has no effect: this fabric sprays every connection");
-  const auto forwards = [&](NodeId endpoint) { return topology().forwards(endpoint); };
-  if (library_.nccl && std::ranges::any_of(topology().endpoints(), forwards))
+  if (library_.nccl && has_forwarding_endpoints(topology()))
     warnings_.emplace(
         "NCCL is made for servers on a switched network; here its rings and trees follow the rank "
         "order and leave most ports idle, which a library made for this fabric would not");
@@ -103,7 +101,9 @@ std::shared_ptr<const Exchange> OperationScheduler::exchange(Operation operation
       warnings_.emplace(switch_reduction_warning);
     schedule = in_channels(operation, groups);
   } else if (is_collective(operation.pattern) && operation.algorithm == Algorithm::automatic) {
-    if (joins_servers_directly(topology())) warnings_.emplace(direct_servers_warning);
+    if (has_forwarding_endpoints(topology()) &&
+        std::ranges::any_of(topology().data().links, is_scale_up))
+      warnings_.emplace(direct_servers_warning);
     schedule = fastest_collective(operation, groups, like_count);
   } else {
     schedule = in_steps(operation, groups);

@@ -7,7 +7,7 @@
 
 namespace fabricscope {
 
-/// A transformer and how it is spread over accelerators. docs/models.md has the keys.
+/// A transformer and how it is spread over accelerators. docs/workloads.md has the keys.
 struct ModelDescription {
   bool is_training = true;
   std::uint32_t layer_count = 0;

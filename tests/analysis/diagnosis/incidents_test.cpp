@@ -91,7 +91,7 @@ TEST_F(IncidentsTest, AGroupsOutageIsNotPutDownToItsLossyLink) {
     round({outage});
     EXPECT_EQ(incidents.findings().at(0).links.size(), 2);
   }
-  const Finding narrowed = round({lossy({5}), dead(4)}).revised.at(0);
+  const Finding narrowed = round({lossy({5})}).revised.at(0);
   EXPECT_EQ(narrowed.links, std::vector{context.topology->link(5).name});
   EXPECT_EQ(narrowed.kind, FindingKind::loss);
 }

@@ -88,7 +88,7 @@ inline double tail_ns(const ProbeResult& result) {
 /// 4,178 bytes at 400 Gb/s.
 inline constexpr double frame_ns = 4178 * 8 / 400.0;
 
-/// The one-way time of one full frame over equal links, by the formula of docs/simulator.md.
+/// The one-way time of one full frame over equal links, by the formula of sim/backend/README.md.
 constexpr double one_way_ns(int link_count) {
   return link_count * (frame_ns + 5 + 160 + 25) + (link_count - 1) * 1000;
 }
