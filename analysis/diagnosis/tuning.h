@@ -101,6 +101,8 @@ struct Tuning {
     /// A fault that shows only across another, this many times as bad, is this likely at best.
     double shadowing_ratio = 3;
     double shadowed_existence = 0.45;
+    /// That one may have begun this many rounds before it seems to.
+    std::uint32_t shadow_lead_rounds = 4;
     /// A blackhole takes a steady share of some sprayed probes, as their node would.
     double beside_hole_certainty = 0.8;
   } loss;

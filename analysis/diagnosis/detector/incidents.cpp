@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/diagnosis/causes/attribution.h"
 #include "analysis/diagnosis/detector/finding_of.h"
@@ -337,6 +338,20 @@ std::vector<NodeId> Incidents::absent_endpoints() const {
   return endpoints;
 }
 
+/// Nothing where the finding rests on no probes, or names what the wiring no longer has.
+std::optional<Verdict> Incidents::verdict_behind(const Finding& finding) const {
+  if (!finding.basis) return std::nullopt;
+  Verdict verdict{.symptom = finding.basis->symptom, .kind = finding.kind};
+  if (!finding.node.empty() && !(verdict.node = topology_.find_node(finding.node)))
+    return std::nullopt;
+  for (const std::string& name : finding.links) {
+    const auto link = topology_.find_link(name);
+    if (!link) return std::nullopt;
+    verdict.links.push_back(*link);
+  }
+  return verdict;
+}
+
 void Incidents::adopt(std::span<const Finding> reported) {
   if (reported.empty()) return;
   next_id_ = std::ranges::max(reported, {}, &Finding::id).id + 1;
@@ -356,10 +371,21 @@ void Incidents::adopt(std::span<const Finding> reported) {
     finding.first_time = match->first_time;
     finding.detected_round = match->detected_round;
     incident.opened = 0;
+    if (match->open && !std::exchange(finding.open, true)) incident.interrupted = now_;
     others.erase(std::next(match).base());
   }
-  for (Finding& other : others) other.open = false;
-  past_.assign(others.begin(), others.end());
+  past_.clear();
+  for (Finding& other : others) {
+    // A new wiring may have taken the probes that showed it, and theirs have yet to be heard.
+    const auto verdict = other.open ? verdict_behind(other) : std::nullopt;
+    if (verdict && find_by_place(*verdict) == nullptr)
+      recent_.push_back({.finding = std::move(other),
+                         .verdict = *verdict,
+                         .interrupted = now_,
+                         .hold_rounds = tuning_.first_hold_rounds});
+    else
+      past_.emplace_back(std::move(other)).open = false;
+  }
 }
 
 }  // namespace fabricscope::diagnosing

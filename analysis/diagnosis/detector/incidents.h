@@ -42,7 +42,8 @@ class Incidents {
   /// Ascending: the endpoints whose agents have been silent for some rounds, or whose only link is
   /// dead.
   std::vector<NodeId> absent_endpoints() const;
-  /// Takes over the ids and the starts of what an earlier process reported.
+  /// Takes over the ids and the starts of what an earlier process reported. What that left open
+  /// stays so until it has gone without support for as long as any other.
   void adopt(std::span<const Finding> reported);
   /// Lower ids are those of incidents, and higher ones those of suspects.
   std::uint32_t next_id() const { return next_id_; }
@@ -56,8 +57,8 @@ class Incidents {
     Verdict verdict;
     Tick opened = 0;
     Tick supported = 0;
-    /// When an outage elsewhere last took its probes. Those that replace them need rounds to show a
-    /// delay.
+    /// When an outage elsewhere or a new wiring last took its probes. Those that replace them need
+    /// rounds to show a delay.
     Tick interrupted = 0;
     LinkState state = LinkState::up;
     std::uint32_t outage_count = 0;
@@ -71,6 +72,7 @@ class Incidents {
 
   RoundStamp stamp_at(Tick tick) const;
   Finding finding_of(const Verdict& verdict) const;
+  std::optional<Verdict> verdict_behind(const Finding& finding) const;
   Incident* find_by_place(const Verdict& verdict);
   bool is_mistaken_for(const Incident& incident, const Verdict& verdict,
                        std::span<const Verdict> verdicts) const;

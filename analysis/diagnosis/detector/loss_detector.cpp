@@ -32,7 +32,7 @@ FaultModel loss_model(double background, const Tuning& tuning) {
 }
 
 /// A cause that has lost packets only on trains across a worse fault may just make up for a misfit
-/// of that one's rate or time. It stays in doubt until follow-ups have tried it alone.
+/// of that one's rate, start or end. It stays in doubt until follow-ups have tried it alone.
 void doubt_shadowed(const Evidence& evidence, const Tuning& tuning, Explanation& explanation) {
   std::multimap<SiteId, Fit> sure;
   for (const Cause& cause : explanation.causes)
@@ -46,7 +46,7 @@ void doubt_shadowed(const Evidence& evidence, const Tuning& tuning, Explanation&
         return crossing.is_certain() && std::any_of(first, end, [&](const auto& entry) {
                  const Fit& other = entry.second;
                  return other.level.steady > tuning.loss.shadowing_ratio * cause.fit.level.steady &&
-                        other.first <= hit.tick + 1 && hit.tick <= other.last + 1;
+                        other.first <= hit.tick + tuning.loss.shadow_lead_rounds;
                });
       });
     };

@@ -159,10 +159,9 @@ bool StandingProbes::retrace(std::span<const std::size_t> chosen, std::vector<Ou
       outcome.measurement.result.status = ProbeStatus::rerouted;
     } else {
       slot.state = PathState::holds;
-      // The flow came back during its train, so what it lost may have been lost on the detour.
+      // The flow came back during its train, so its losses and times may be the detour's.
       ProbeResult& result = outcome.measurement.result;
-      if (was_lost && result.answered() > 0 && result.answered() < result.sent)
-        result.status = ProbeStatus::rerouted;
+      if (was_lost && result.answered() > 0) result.status = ProbeStatus::rerouted;
       note_trace_end(slot.probe, traced, destination_answers, outcome.measurement);
     }
   }

@@ -109,6 +109,23 @@ TEST_F(IncidentsTest, ADelayHoldsLongerWhileAnOutageHasTakenItsProbes) {
   EXPECT_EQ(round({dead(4)}).cleared.size(), 1);
 }
 
+TEST_F(IncidentsTest, AnAdoptedFindingWaitsForNewProbesBeforeItClears) {
+  round({lossy({1})});
+  const int usual_wait = rounds_to_clear();
+  for (int quiet = 0; quiet < 20; ++quiet) round();
+  const auto reported = [&](std::uint32_t id, const std::string& link) {
+    return Finding{.id = id, .links = {link}, .basis = Basis{}};
+  };
+  incidents.adopt(std::vector{reported(7, context.topology->link(2).name),
+                              reported(8, context.topology->link(3).name),
+                              reported(9, "no--longer")});
+  EXPECT_EQ(std::ranges::count(incidents.findings(), true, &Finding::open), 2);
+  EXPECT_TRUE(round({lossy({2})}).opened.empty());
+  for (int count = 2; count < usual_wait; ++count) EXPECT_TRUE(round({lossy({2})}).cleared.empty());
+  EXPECT_EQ(round({lossy({2})}).cleared.at(0).id, 8);
+  EXPECT_TRUE(incidents.findings().at(0).open);
+}
+
 TEST_F(IncidentsTest, ASecondOutageMakesAFlap) {
   EXPECT_EQ(round({dead(1)}).opened.at(0).kind, FindingKind::down);
   EXPECT_TRUE(round({dead(1)}).revised.empty());
