@@ -105,6 +105,11 @@ void Incidents::follow_outages(Incident& incident, Verdict& verdict) const {
   LinkState state = LinkState::up;
   if (is_full_outage(verdict)) {
     state = verdict.no_route_count >= verdict.failures ? LinkState::detoured : LinkState::dead;
+    // It was a group that seemed to bring the incident back, and another of its links is down.
+    if (!verdict.links.empty() && !incident.down_links.empty() &&
+        std::ranges::find_first_of(verdict.links, incident.down_links) == verdict.links.end())
+      incident.outage_count = incident.down_round_count = 0;
+    incident.down_links = verdict.links;
     const bool was_up = incident.state == LinkState::up ||
                         (incident.supported + 1 < now_ && verdict.last_passed > incident.supported);
     const auto is_this = [&](const Verdict& other) { return is_same_fault(other, verdict); };
@@ -113,7 +118,7 @@ void Incidents::follow_outages(Incident& incident, Verdict& verdict) const {
     const bool came_back = incident.state == LinkState::detoured && state == LinkState::dead &&
                            !verdict.probes.empty() && can_detour(topology_, verdict) &&
                            std::ranges::all_of(new_outages_, is_this);
-    incident.outage_count += was_up || came_back ? 1 : 0;
+    incident.outage_count += was_up || came_back || incident.outage_count == 0 ? 1 : 0;
     ++incident.down_round_count;
     incident.lossy_run_count = 0;
   } else if (verdict.last == now_) {
@@ -225,8 +230,13 @@ void Incidents::clear_quiet(IncidentChanges& changes) {
     const auto takes_its_probes = [&](const Verdict& outage) {
       return !share_place(outage, incident.verdict) && covers_probes(outage, incident.verdict);
     };
+    const auto silences_its_probes = [&](const Incident& other) {
+      return other.verdict.symptom == Symptom::silence && other.supported == now_ &&
+             now_ < other.opened + tuning_.absence_rounds && takes_its_probes(other.verdict);
+    };
     if (incident.verdict.symptom == Symptom::delay &&
-        std::ranges::any_of(new_outages_, takes_its_probes))
+        (std::ranges::any_of(new_outages_, takes_its_probes) ||
+         std::ranges::any_of(recent_, silences_its_probes)))
       incident.interrupted = now_;
     if (incident.finding.open &&
         now_ - std::max(incident.supported, incident.interrupted) >= incident.hold_rounds) {

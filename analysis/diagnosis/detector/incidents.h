@@ -57,11 +57,13 @@ class Incidents {
     Verdict verdict;
     Tick opened = 0;
     Tick supported = 0;
-    /// When an outage elsewhere or a new wiring last took its probes. Those that replace them need
-    /// rounds to show a delay.
+    /// When an outage elsewhere, a silent agent or a new wiring last took its probes. Those that
+    /// replace them need rounds to show a delay.
     Tick interrupted = 0;
     LinkState state = LinkState::up;
     std::uint32_t outage_count = 0;
+    /// What the last of those was put down to.
+    std::vector<LinkId> down_links;
     /// Rounds in which it lost everything, and only some.
     std::uint32_t down_round_count = 0;
     std::uint32_t lossy_round_count = 0;

@@ -126,6 +126,29 @@ TEST_F(IncidentsTest, AnAdoptedFindingWaitsForNewProbesBeforeItClears) {
   EXPECT_TRUE(incidents.findings().at(0).open);
 }
 
+TEST_F(IncidentsTest, ADelayHoldsLongerWhileItsProbersAgentIsSilent) {
+  Verdict slow = lossy({5});
+  slow.symptom = Symptom::delay;
+  round({slow});
+  const int usual_wait = rounds_to_clear();
+  slow.links = {6};
+  round({slow});
+  Verdict silent = lossy({});
+  silent.symptom = Symptom::silence;
+  silent.node = 0;
+  int wait = 1;
+  while (wait < 100 && round({silent}).cleared.empty()) ++wait;
+  EXPECT_GT(wait, usual_wait + 1);
+  EXPECT_LE(wait, 2 * usual_wait);
+}
+
+TEST_F(IncidentsTest, TheOutagesOfTwoLinksAreNoFlapForHavingSharedAGroup) {
+  round({dead(4)});
+  rounds_to_clear();
+  round({lossy({4, 5})});
+  EXPECT_EQ(round({dead(5)}).revised.at(0).kind, FindingKind::down);
+}
+
 TEST_F(IncidentsTest, ASecondOutageMakesAFlap) {
   EXPECT_EQ(round({dead(1)}).opened.at(0).kind, FindingKind::down);
   EXPECT_TRUE(round({dead(1)}).revised.empty());
