@@ -12,6 +12,8 @@ inline bool is_scale_up(const Link& link) { return link.role == "scale-up"; }
 inline bool is_bought(std::string_view role) { return role != "board" && role != "scale-up"; }
 
 /// Those links, and HCCL's inside a server, have no cable for an operator to change.
-inline bool is_built_in(std::string_view role) { return !is_bought(role) || role.starts_with("layer0-"); }
+inline bool is_built_in(std::string_view role) {
+  return !is_bought(role) || role.starts_with("layer0-");
+}
 
 }  // namespace fabricscope
