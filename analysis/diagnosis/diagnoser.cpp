@@ -109,6 +109,7 @@ void Diagnoser::begin_round(RoundStamp stamp, std::span<const Observation> stand
     return observation.probe->role != ProbeRole::witness;
   });
   context_.footprints.avoid(incidents_.detoured_links());
+  loss_.set_known(incidents_.settled_links(Symptom::loss));
   outage_.set_known(incidents_.settled_links(Symptom::outage));
   delay_.set_known(incidents_.settled_links(Symptom::delay));
   outage_.begin_round(round_count_, standing);

@@ -142,7 +142,7 @@ class Monitor::Rounds {
     diagnosing::IncidentChanges changes = diagnoser_.end_round(record.counters);
     if (!options_.focus && !finished())
       standing_.plan_around(
-          {diagnoser_.incidents().detoured_links(), diagnoser_.incidents().absent_endpoints()});
+          {diagnoser_.incidents().detoured_links(), diagnoser_.incidents().unfit_endpoints()});
     // A link that routing had left seems to be back, perhaps with other source ports.
     if (!std::ranges::includes(diagnoser_.incidents().dead_links(),
                                diagnoser_.incidents().detoured_links()))

@@ -273,6 +273,8 @@ struct Tuning {
     std::uint32_t reopening_rounds = 10;
     /// An agent that is silent for this many rounds is planned around.
     std::uint32_t absence_rounds = 3;
+    /// So is an endpoint whose link loses this share, since all probes of an uplink may be its own.
+    double hiding_loss_rate = 0.02;
     /// A link that no packet has crossed for this many rounds is unwatched.
     std::uint32_t unwatched_rounds = 8;
   } incidents;

@@ -110,6 +110,22 @@ std::shared_ptr<const Topology> FabricWatch::survey(const std::set<NodeId>& susp
   return topology;
 }
 
+/// Where a fabric cannot be made or probed, the watch goes on as it was.
+bool FabricWatch::try_start(const std::function<Fabric()>& make, std::string_view occasion) {
+  const auto decline = [&](const std::exception& error) {
+    log_warning(fmt::format("{}, but cannot be probed so: {}", occasion, error.what()));
+    return false;
+  };
+  try {
+    start(make());
+  } catch (const InputError& error) {
+    return decline(error);
+  } catch (const RunError& error) {
+    return decline(error);
+  }
+  return true;
+}
+
 /// Returns whether the watch goes on with a new wiring.
 bool FabricWatch::adopt(const std::shared_ptr<const Topology>& topology) {
   if (topology == fabric_.topology) return false;
@@ -118,17 +134,9 @@ bool FabricWatch::adopt(const std::shared_ptr<const Topology>& topology) {
     scout_.learn(fabric_.topology);
     return false;
   }
-  const auto decline = [&](const std::exception& error) {
-    log_warning(fmt::format("the wiring has changed, but cannot be probed so: {}", error.what()));
+  if (!try_start([&] { return edited_fabric(*topology); }, "the wiring has changed")) {
     scout_.learn(fabric_.topology);
     return false;
-  };
-  try {
-    start(edited_fabric(*topology));
-  } catch (const InputError& error) {
-    return decline(error);
-  } catch (const RunError& error) {
-    return decline(error);
   }
   std::ranges::move(changes, std::back_inserter(pending_changes_));
   return true;
@@ -163,6 +171,7 @@ void FabricWatch::start(const Fabric& fabric) {
   scout_.set_sprayed(next.monitor->has_sprayed_traces());
   std::swap(monitoring_, next);
   fabric_ = fabric;
+  planned_round_ = recent_.next_round();
 }
 
 void FabricWatch::add_notes(const WatchedRound& round, Diagnosis& diagnosis) {
@@ -182,6 +191,7 @@ void FabricWatch::add_notes(const WatchedRound& round, Diagnosis& diagnosis) {
 }
 
 WatchedRound FabricWatch::run_round() {
+  if (std::exchange(is_plan_short_, false)) try_start([&] { return fabric_; }, "a host is back");
   WatchedRound round{monitoring_.monitor->run_round()};
   const Instant start = round.report.start;
   for (int repeat = 0;
@@ -207,6 +217,10 @@ WatchedRound FabricWatch::run_round() {
     diagnosis.round_count = round_count_;
   }
   reported_.update(*fabric_.topology, monitor.next_incident_id(), diagnosis.findings, round.report);
+  is_plan_short_ =
+      may_rewire() && std::ranges::any_of(round.report.cleared, [&](const Finding& finding) {
+        return finding.kind == FindingKind::agent_down && finding.first_round <= planned_round_;
+      });
   add_notes(round, diagnosis);
   diagnosis_ = std::move(diagnosis);
   return round;

@@ -69,6 +69,7 @@ class FabricWatch {
   bool adopt(const std::shared_ptr<const Topology>& topology);
   Plan plan_for(const Fabric& fabric) const;
   void start(const Fabric& fabric);
+  bool try_start(const std::function<Fabric()>& make, std::string_view occasion);
   void add_notes(const WatchedRound& round, Diagnosis& diagnosis);
 
   Fabric fabric_;
@@ -82,6 +83,9 @@ class FabricWatch {
   RoundPace pace_;
   Diagnosis diagnosis_;
   std::vector<std::string> retired_;
+  /// The first round of the running plan, and whether a host that it had to do without is back.
+  std::uint32_t planned_round_ = 0;
+  bool is_plan_short_ = false;
 
   /// Those that no round has reported yet, and the latest that one has.
   std::vector<WiringChange> pending_changes_;

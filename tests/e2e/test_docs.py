@@ -37,9 +37,9 @@ def anchors(page):
 
 
 def test_links_resolve_and_every_page_is_linked():
+    link = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)")
     links = {((page.parent / (target or page.name)).resolve(), anchor)
-             for page in PAGES + CODE_NOTES
-             for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text())}
+             for page in PAGES + CODE_NOTES for target, anchor in link.findall(page.read_text())}
     assert [(target, anchor) for target, anchor in links
             if not target.exists() or (anchor and anchor not in anchors(target))] == []
     assert set(PAGES[1:]) <= {target for target, _ in links}

@@ -74,7 +74,8 @@ def test_every_finding_of_a_bad_day_has_advice_and_none_is_contradicted(cli, pag
             assert all(float(one["during_ns"]) > 1.2 * float(one["earlier_ns"]) for one in probes)
         elif row["kind"] != "agent_down":
             total = page.rows(TALLY)[-1]
-            assert sum(int(total.get(f"{key}_count", 0)) for key in ("lost", "dead", "unrouted")) > 7
+            assert sum(int(total.get(f"{key}_count", 0))
+                       for key in ("lost", "dead", "unrouted")) > 7
 
 
 def test_the_cable_to_replace_has_the_higher_error_rate_and_the_lower_count(cli, page, root):

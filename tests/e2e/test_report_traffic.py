@@ -23,7 +23,8 @@ def test_a_job_has_a_timeline_and_loads_the_map(cli, page):
     expected = [("first", "computing", 0, 2e6), ("first", "sending", 2e6, 3.02e6),
                 ("rest", "computing", 3.02e6, 6.02e6), ("second", "sending", 6.02e6, 7.04e6)]
     assert spans(page) == [pytest.approx(span, rel=0.002) for span in expected]
-    load = {row["link"]: float(row["utilization"]) for row in page.rows() if float(row["utilization"])}
+    load = {row["link"]: float(row["utilization"])
+            for row in page.rows() if float(row["utilization"])}
     assert load == pytest.approx({"nic0--leaf0": 2.04 / 7.04, "nic1--leaf0": 2.04 / 7.04}, rel=0.01)
     assert "--model frame" in page.text("main")
 

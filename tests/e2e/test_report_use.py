@@ -49,7 +49,8 @@ def test_the_keyboard_pans_a_zoomed_map_and_keeps_its_place(cli, page):
     assert page.focus().tag_name == "nav"
     page.find("leaf50")
     assert page.focus().tag_name == "input"
-    page.all(".inspector .table")[-1].find_element("css selector", "td button").send_keys(Keys.ENTER)
+    probes = page.all(".inspector .table")[-1]
+    probes.find_element("css selector", "td button").send_keys(Keys.ENTER)
     assert "--" in page.text(".inspector h2") and page.focus() == page.all(".inspector")[0]
 
 

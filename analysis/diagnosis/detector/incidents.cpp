@@ -329,7 +329,7 @@ std::vector<LinkId> Incidents::settled_links(Symptom symptom) const {
   return links;
 }
 
-std::vector<NodeId> Incidents::absent_endpoints() const {
+std::vector<NodeId> Incidents::unfit_endpoints() const {
   std::vector<NodeId> endpoints;
   for (const Incident& incident : recent_)
     if (incident.verdict.symptom == Symptom::silence && incident.supported == now_ &&
@@ -338,7 +338,11 @@ std::vector<NodeId> Incidents::absent_endpoints() const {
       std::ranges::copy(incident.verdict.other_nodes, std::back_inserter(endpoints));
     }
   for (const Incident& incident : recent_) {
-    if (incident.supported != now_ || incident.finding.kind != FindingKind::down) continue;
+    const Finding& finding = incident.finding;
+    const bool hides_others = finding.kind == FindingKind::loss && finding.links.size() == 1 &&
+                              finding.loss_rate >= tuning_.hiding_loss_rate;
+    if (incident.supported != now_ || (finding.kind != FindingKind::down && !hides_others))
+      continue;
     for (const LinkId link : incident.verdict.links)
       for (const NodeId end : {topology_.link(link).a, topology_.link(link).b})
         if (topology_.is_endpoint(end) && topology_.arcs_from(end).size() == 1)

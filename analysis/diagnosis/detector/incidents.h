@@ -40,8 +40,8 @@ class Incidents {
   /// The links that have alone been named for this symptom for some rounds, and still are.
   std::vector<LinkId> settled_links(Symptom symptom) const;
   /// Ascending: the endpoints whose agents have been silent for some rounds, or whose only link is
-  /// dead.
-  std::vector<NodeId> absent_endpoints() const;
+  /// dead, or loses enough to hide a fault further on.
+  std::vector<NodeId> unfit_endpoints() const;
   /// Takes over the ids and the starts of what an earlier process reported. What that left open
   /// stays so until it has gone without support for as long as any other.
   void adopt(std::span<const Finding> reported);

@@ -138,6 +138,32 @@ TEST_F(FabricWatchTest, ADeadHostIsOneFindingAndItsLinksHaveNoEstimate) {
     EXPECT_EQ(link.loss_rate.has_value(), !link.name.starts_with("h3/")) << link.name;
 }
 
+TEST_F(FabricWatchTest, HostsThatWereAwayAtTheStartCompleteThePlanWhenTheyReturn) {
+  const Fabric wiring = survey_fabric(fabric, {}, {}).fabric;
+  // That leaves leaf 4 with one NIC, whose link no probe can tell from its uplinks.
+  for (const std::size_t host : {2, 4, 7}) fabric.hosts[host].has_agent = false;
+  start(wiring);
+  rounds(5);
+  for (const std::size_t host : {2, 4, 7}) fabric.hosts[host].has_agent = true;
+  rounds(15);
+  EXPECT_THAT(watch.value().diagnosis().unwatched, IsEmpty());
+  for (const LinkEstimate& link : watch.value().diagnosis().links)
+    EXPECT_TRUE(link.delay_ns) << link.name;
+}
+
+TEST_F(FabricWatchTest, ALossyNicHidesNoUplink) {
+  for (std::size_t nic = 0; nic < 20; nic += 5) {
+    start();
+    fabric.nic_cables[nic].loss_rate = 0.3;
+    rounds(10);
+    fabric.uplinks[0].loss_rate = 0.02;
+    rounds(3);
+    EXPECT_EQ(watch.value().incidents().size(), 2) << nic;
+    fabric.nic_cables[nic].loss_rate = fabric.uplinks[0].loss_rate = 0;
+    rounds(70);
+  }
+}
+
 TEST_F(FabricWatchTest, ARetiredLinkIsForgottenOnlyOnceItIsDown) {
   start();
   const std::string link = "switch-10.0.1.1--switch-10.7.1.1";
