@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "analysis/diagnosis/probing/prober.h"
 #include "analysis/planning/probe_space.h"
@@ -104,9 +105,12 @@ class Auditor {
       if (std::ranges::none_of(flow.probe.path, is_blamed)) harms.push_back(flow.harm);
     if (harms.empty()) return Audit::open;
     if (is_spared({.harm = median(std::move(harms))}, sorted.front())) return Audit::holds;
+    // Times that differ between flows show that the ports matter, and a second fault at work.
+    if (is_delay_ || !is_only_fault_) return Audit::open;
     // A second fault may spoil one pair's other paths, but hardly those of the next pair too.
-    return is_only_fault_ && ++unmoved_count_ > 1 && keep_their_paths(sorted) ? Audit::fails
-                                                                              : Audit::open;
+    const PlannedProbe& probe = sorted.front().probe;
+    unmoved_pairs_.insert(std::minmax(probe.src, probe.dst));
+    return unmoved_pairs_.size() > 1 && keep_their_paths(sorted) ? Audit::fails : Audit::open;
   }
 
   bool do_others_fare_well(std::span<const AuditedFlow> sorted) const {
@@ -188,7 +192,7 @@ class Auditor {
   const Finding& finding_;
   bool is_only_fault_;
   bool is_delay_;
-  std::uint32_t unmoved_count_ = 0;
+  std::set<std::pair<NodeId, NodeId>> unmoved_pairs_;
 };
 
 bool blames_the_fabric(FindingKind kind) {

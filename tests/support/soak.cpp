@@ -17,7 +17,8 @@ using namespace std::chrono_literals;
 const std::vector<std::string> soak_events{
     "lossy NIC cable", "lossy uplink", "slow uplink", "unplugged NIC", "uplink down",
     "moved NIC",       "moved uplink", "reboot",      "rehash",        "host added or removed"};
-constexpr auto patience_of_soak = 10s;
+constexpr std::uint32_t patience_rounds = 10;
+constexpr auto patience_of_soak = patience_rounds * 1s;
 
 Scenario soak_scenario(std::uint64_t seed) { return {.monitor = {.forever = true, .seed = seed}}; }
 
@@ -58,7 +59,7 @@ auto Soak::idle_cable(std::vector<Cable>& cables) -> Cable* {
 /// A cable rests for a while afterwards, since a second outage would rightly be a flap.
 void Soak::break_cable(Cable& cable, FindingKind kind, Instant end, bool is_due,
                        const std::function<void()>& then) {
-  troubles_.push_back({ends_of(cable), kind, fabric_.now(), end, is_due});
+  troubles_.push_back({ends_of(cable), kind, round_, end, is_due});
   const bool is_out =
       kind == FindingKind::down &&
       std::ranges::any_of(fabric_.uplinks, [&](const Cable& uplink) { return &uplink == &cable; });
@@ -163,7 +164,8 @@ void Soak::judge(const Finding& finding) {
 void Soak::judge_faults() {
   const Topology& topology = *watch_->fabric().topology;
   for (Trouble& trouble : troubles_) {
-    if (fabric_.now() < trouble.start + patience_of_soak || !std::exchange(trouble.is_due, false))
+    if (round_ < trouble.first_round + patience_rounds || !std::exchange(trouble.is_due, false) ||
+        trouble.end < fabric_.now())
       continue;
     const auto is_it = [&](const std::string& name) {
       return ends_of(topology.link(topology.link_named(name))) == trouble.ends;

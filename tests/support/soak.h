@@ -36,7 +36,7 @@ class Soak {
     /// The cable's two addresses.
     std::set<Address> ends;
     FindingKind kind = FindingKind::down;
-    Instant start{};
+    std::uint32_t first_round = 0;
     Instant end{};
     /// It is a fault that must be named, and no mere part of a move or a reboot.
     bool is_due = false;

@@ -74,6 +74,7 @@ class Detector {
   virtual Explanation solve() = 0;
 
   const Sites& sites() const { return context_.sites; }
+  const std::vector<LinkId>& known_links() const { return known_; }
   bool is_loaded() const { return context_.is_loaded; }
   const Tuning& tuning() const { return context_.tuning; }
   Footprints& footprints() const { return context_.footprints; }

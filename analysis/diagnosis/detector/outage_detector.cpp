@@ -14,6 +14,15 @@ void OutageDetector::prepare(std::span<const Observation> /*standing*/) {
 std::vector<Cause> OutageDetector::causes() {
   std::vector<Cause> causes = explanation().causes;
   const std::vector<Hit>& hits = evidence().hits();
+  // A dead link that returns after the standing trains leaves them dead and its follow-ups alive.
+  const auto is_known = [&](SiteId site) {
+    return !sites().is_node(site) && std::ranges::binary_search(known_links(), sites().link(site));
+  };
+  std::erase_if(causes, [&](const Cause& cause) {
+    return !is_known(cause.fit.site) && std::ranges::all_of(cause.hits, [&](std::uint32_t hit) {
+      return std::ranges::any_of(hits[hit].crossings, is_known, &Crossing::site);
+    });
+  });
   const auto is_unrouted = [&](std::uint32_t hit) { return hits[hit].has_no_route; };
   const auto is_detoured = [&](const Cause& cause) {
     return 2 * std::ranges::count_if(cause.hits, is_unrouted) >= std::ssize(cause.hits);

@@ -205,7 +205,9 @@ void StandingProbes::check_routes(std::vector<Outcome>& outcomes) {
   bool has_changed = false;
   for (std::size_t at = 0; at < slots_.size(); ++at) {
     Slot& slot = slots_[at];
-    if (outcomes[at].measurement.result.status == ProbeStatus::unsupported) {
+    const ProbeStatus status = outcomes[at].measurement.result.status;
+    slot.was_away |= status == ProbeStatus::source_down || status == ProbeStatus::destination_down;
+    if (status == ProbeStatus::unsupported) {
       slot.state = PathState::portless;
       has_changed = true;
     }
@@ -237,7 +239,8 @@ void StandingProbes::rebind(const std::vector<Outcome>& outcomes, Batch& batch) 
     if (!outcomes[at].needs_ports) continue;
     if (slot.is_substitute) {
       slot.state = PathState::portless;
-    } else if (slot.state == PathState::lost && !seeks_lost_paths_) {
+    } else if (slot.state == PathState::lost && !std::exchange(slot.was_away, false) &&
+               !seeks_lost_paths_) {
       // A search in vain costs the most traces, and the old ports will show the path's return.
       report_lost(slot);
     } else {

@@ -61,6 +61,8 @@ class StandingProbes {
     bool is_substitute = false;
     /// It is one of a set that crosses every link, and is traced regularly.
     bool is_watched = false;
+    /// An agent of it has been absent since its path was last sought, and so missed any new routes.
+    bool was_away = false;
     /// In the last round.
     bool was_all_lost = false;
     bool lost_some = false;
