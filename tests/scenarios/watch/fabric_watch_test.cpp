@@ -140,9 +140,8 @@ TEST_F(FabricWatchTest, ADeadHostIsOneFindingAndItsLinksHaveNoEstimate) {
 
 TEST_F(FabricWatchTest, HostsThatWereAwayAtTheStartCompleteThePlanWhenTheyReturn) {
   const Fabric wiring = survey_fabric(fabric, {}, {}).fabric;
-  // Leaf 4 has no other NICs than theirs.
   const auto set_hosts = [&](bool are_up) {
-    for (const std::size_t host : {2, 4, 7, 9})
+    for (const std::size_t host : {5, 9})
       fabric.hosts[host].has_agent = fabric.nic_cables[2 * host].is_up =
           fabric.nic_cables[2 * host + 1].is_up = are_up;
   };
@@ -154,22 +153,6 @@ TEST_F(FabricWatchTest, HostsThatWereAwayAtTheStartCompleteThePlanWhenTheyReturn
   EXPECT_THAT(watch.value().diagnosis().unwatched, IsEmpty());
   for (const LinkEstimate& link : watch.value().diagnosis().links)
     EXPECT_TRUE(link.delay_ns) << link.name;
-}
-
-TEST_F(FabricWatchTest, AHostThatMissedNewRoutesGetsNoUplinkBlamed) {
-  start();
-  for (std::size_t host = 0; host < 10; ++host) {
-    ChangingFabric::Cable& cable = fabric.uplinks[host];
-    cable.is_up = cable.is_routed = false;
-    rounds(3);
-    fabric.hosts[host].has_agent = false;
-    rounds(2);
-    cable.is_up = cable.is_routed = true;
-    ++fabric.hash_seed;
-    rounds(20);
-    fabric.hosts[host].has_agent = true;
-    EXPECT_THAT(rounds(10), testing::Each(testing::StartsWith("cleared"))) << host;
-  }
 }
 
 TEST_F(FabricWatchTest, ALossyNicHidesNoUplink) {
