@@ -94,7 +94,10 @@ def record(checkout: Path, release: Release) -> None:
     for source, name in SOURCES.items():
         copy = release.folder / "source" / name
         copy.parent.mkdir(parents=True, exist_ok=True)
-        (shutil.copytree if (checkout / source).is_dir() else shutil.copy)(checkout / source, copy)
+        if (checkout / source).is_dir():
+            shutil.copytree(checkout / source, copy)
+        else:
+            shutil.copy(checkout / source, copy)
     record_history(programs, release)
     write_recorded(release, "commands", record_commands(programs, release))
     write_recorded(release, "options", options_of(programs, "fabricscope")
