@@ -11,7 +11,7 @@
 namespace fabricscope::v1 {
 
 /// Goes between the public types and the internal ones.
-struct __attribute__((visibility("hidden"))) Access {
+struct Access {
   static const fabricscope::Fabric& inside(const Fabric& fabric);
   static Fabric outside(fabricscope::Fabric fabric);
   static Diagnosis outside(fabricscope::Diagnosis diagnosis);

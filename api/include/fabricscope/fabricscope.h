@@ -8,6 +8,11 @@
 #include <string>
 #include <vector>
 
+namespace fabricscope::v1 {
+/// The library's own way into its objects, which it does not export.
+struct Access;
+}  // namespace fabricscope::v1
+
 #pragma GCC visibility push(default)
 
 /// Everything here keeps working in every later release. Objects are cheap to copy; copies of one
@@ -27,9 +32,6 @@ class RunError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
-
-/// The library's own way into its objects.
-struct Access;
 
 struct Node {
   std::string name;
