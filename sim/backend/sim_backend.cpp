@@ -162,7 +162,8 @@ std::vector<ProbeResult> SimBackend::run(std::span<const Probe> probes, const Ba
 std::vector<CounterSample> SimBackend::read_counters() {
   const Topology& topology = parts_->topology();
   const FabricState& state = world().state();
-  PortCounters& counters = world().readings().counters;
+  Readings& readings = world().readings();
+  PortCounters& counters = readings.counters;
   std::vector<CounterSample> samples;
   for (ArcId arc = 0; arc < topology.arc_count(); ++arc) {
     const NodeId node = topology.head(arc);
@@ -177,12 +178,12 @@ std::vector<CounterSample> SimBackend::read_counters() {
     CounterSample sample{.endpoint = parts_->endpoint_numbers[node],
                          .port = topology.head_port(arc),
                          .rate_gbps = link.rate_gbps * share};
+    std::uint64_t received = std::exchange(readings.probe_frame_counts[arc], 0);
     if (const auto counted = counters.find(arc); counted != counters.end()) {
       sample.counters = counted->second.take_whole();
-      const double received = std::exchange(counted->second.received, 0);
-      if (state.options().network.model == ModelKind::flow)
-        sample.received_count = std::llround(received);
+      received += std::llround(std::exchange(counted->second.received, 0));
     }
+    if (state.options().network.model == ModelKind::flow) sample.received_count = received;
     if (is_switch) sample.switch_name = topology.node(node).name;
     if (sample.port.empty() && (is_switch || topology.arcs_from(node).size() > 1))
       sample.port = link.name;

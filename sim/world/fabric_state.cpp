@@ -12,6 +12,7 @@ FabricState::FabricState(Fabric fabric, const WorldOptions& options)
       transport_(options.network.transport.value_or(usual_transport(topology()))),
       faults_(topology(), stream_seed(options.seed, SeedStream::blackholes)),
       background_loss_rates_(topology().arc_count()) {
+  readings.probe_frame_counts.resize(topology().arc_count());
   Random random(stream_seed(options.seed, SeedStream::background));
   for (double& rate : background_loss_rates_)
     rate = random.uniform(0, options.background_loss_rate);
@@ -48,11 +49,8 @@ std::uint32_t FabricState::cross(ArcId arc, const FlowKey& key, std::uint32_t pa
                                  Random& random) {
   if (faults_.arc(arc).down || faults_.swallows(arc, key)) return 0;
   const std::uint32_t corrupt_count = random.binomial(packet_count, corruption_rate(arc));
-  if (has_counters_at(arc)) {
-    FluidCounters& counters = readings.counters[arc];
-    counters.crc_errors += corrupt_count;
-    counters.received += packet_count - corrupt_count;
-  }
+  if (corrupt_count > 0 && has_counters_at(arc)) readings.counters[arc].crc_errors += corrupt_count;
+  readings.probe_frame_counts[arc] += packet_count - corrupt_count;
   return packet_count - corrupt_count;
 }
 

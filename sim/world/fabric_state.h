@@ -14,6 +14,8 @@ namespace fabricscope {
 /// What has been measured in the fabric, and not yet taken away by a reader.
 struct Readings {
   PortCounters counters;
+  /// By arc, the probes and traces that arrived whole. They are too many to look up in `counters`.
+  std::vector<std::uint64_t> probe_frame_counts;
   /// The links on which a queue stood or a pause held. Part of the truth, not for the analysis.
   std::set<LinkId> congested_links;
   /// For each link, the largest share of either direction that traffic has used. Empty where there

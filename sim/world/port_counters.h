@@ -16,7 +16,7 @@ struct FluidCounters {
   double discards = 0;
   double crc_errors = 0;
   double link_downs = 0;
-  /// The frames that arrived whole. Only the flow model counts those of jobs.
+  /// The jobs' frames that arrived whole. Only the flow model counts them.
   double received = 0;
 
   void add(const FluidCounters& rates, double seconds);
