@@ -81,6 +81,7 @@ class Explorer {
     spread_from_interfaces(graph);
     if (chosen_.size() == first && aliases.unconfirmed_flows.size() > groups.placed.size() / 8)
       serve(confirmations(aliases), groups);
+    if (chosen_.size() == first) return_between_neighbours(graph, aliases.needed_support);
     if (chosen_.size() == first) sweep_pairs(graph);
     if (chosen_.size() == first) {
       std::vector<FlowDemand> demands =
@@ -146,6 +147,17 @@ class Explorer {
       for (; spread_counts_[src] < wanted; ++spread_counts_[src])
         add_flow([&] { return std::pair(src, static_cast<Alias>(random_.below(count))); });
     }
+  }
+
+  /// Far traces seldom end on a given cable between two endpoints, and only that shows whose port
+  /// it leads to. Where the way there is known, this traces the way back.
+  void return_between_neighbours(const HopGraph& graph, std::uint32_t flow_count) {
+    for (const SeenArc& arc : graph.arcs())
+      if (survey_.is_interface(arc.tail) && survey_.is_interface(arc.head) &&
+          graph.between(arc.head, arc.tail).empty() &&
+          returned_pairs_.insert(pair_key(arc.head, arc.tail)).second)
+        for (std::uint32_t count = 0; count < flow_count; ++count)
+          add_flow([&] { return std::pair(arc.head, arc.tail); });
   }
 
   void sweep_pairs(const HopGraph& graph) {
@@ -281,6 +293,7 @@ class Explorer {
   std::map<std::pair<Alias, Alias>, double> spent_;
   Sweep sweep_ = Sweep::undecided;
   std::unordered_set<std::uint64_t> nearby_pairs_;
+  std::unordered_set<std::uint64_t> returned_pairs_;
   /// A sweep in portions pairs each group with the one `sweep_offset_` places on in this order.
   std::vector<Alias> sweep_order_;
   std::size_t sweep_offset_ = 0;

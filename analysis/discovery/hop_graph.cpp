@@ -9,6 +9,8 @@ namespace fabricscope::discovery {
 HopGraph::HopGraph(const Survey& survey, const NodePartition& nodes) {
   std::unordered_map<std::uint64_t, std::uint32_t> numbers;
   std::vector<SeenArc> seen;
+  // Most addresses are those of one port, and so always follow the same node.
+  std::vector<std::uint32_t> last_numbers(survey.alias_count(), none);
   const auto flows = survey.flows();
   for (std::uint32_t index = 0; index < flows.size(); ++index) {
     for (std::uint32_t position = 0; position < flows[index].hop_count; ++position) {
@@ -16,10 +18,14 @@ HopGraph::HopGraph(const Survey& survey, const NodePartition& nodes) {
       const Alias address = survey.hops(flows[index])[position];
       arc_at_hop_.push_back(none);
       if (tail == none || address == none || tail == nodes.node_of(address)) continue;
-      const auto [entry, is_new] = numbers.try_emplace(pair_key(tail, address), seen.size());
-      if (is_new) seen.push_back({tail, nodes.node_of(address), address});
-      arc_at_hop_.back() = entry->second;
-      SeenArc& arc = seen[entry->second];
+      std::uint32_t& number = last_numbers[address];
+      if (number == none || seen[number].tail != tail) {
+        const auto [entry, is_new] = numbers.try_emplace(pair_key(tail, address), seen.size());
+        if (is_new) seen.push_back({tail, nodes.node_of(address), address});
+        number = entry->second;
+      }
+      arc_at_hop_.back() = number;
+      SeenArc& arc = seen[number];
       ++arc.flow_count;
       if (position >= arc.position) continue;
       arc.flow = index;
