@@ -81,7 +81,7 @@ class Explorer {
     spread_from_interfaces(graph);
     if (chosen_.size() == first && aliases.unconfirmed_flows.size() > groups.placed.size() / 8)
       serve(confirmations(aliases), groups);
-    if (chosen_.size() == first) return_between_neighbours(graph, aliases.needed_support);
+    if (chosen_.size() == first) trace_between_neighbours(graph, aliases);
     if (chosen_.size() == first) sweep_pairs(graph);
     if (chosen_.size() == first) {
       std::vector<FlowDemand> demands =
@@ -149,15 +149,24 @@ class Explorer {
     }
   }
 
-  /// Far traces seldom end on a given cable between two endpoints, and only that shows whose port
-  /// it leads to. Where the way there is known, this traces the way back.
-  void return_between_neighbours(const HopGraph& graph, std::uint32_t flow_count) {
+  /// Far traces seldom end on a given cable between two endpoints, and only those that do show
+  /// whose port it leads to. So this traces across the cables whose other direction, or a single
+  /// trace, is all that is known.
+  void trace_between_neighbours(const HopGraph& graph, const AliasResolution& aliases) {
+    const auto trace = [&](Alias src, Alias dst) {
+      if (!survey_.is_interface(src) || !survey_.is_interface(dst) ||
+          !neighbour_pairs_.insert(pair_key(src, dst)).second)
+        return;
+      for (std::uint32_t count = 0; count < aliases.needed_support; ++count)
+        add_flow([&] { return std::pair(src, dst); });
+    };
     for (const SeenArc& arc : graph.arcs())
-      if (survey_.is_interface(arc.tail) && survey_.is_interface(arc.head) &&
-          graph.between(arc.head, arc.tail).empty() &&
-          returned_pairs_.insert(pair_key(arc.head, arc.tail)).second)
-        for (std::uint32_t count = 0; count < flow_count; ++count)
-          add_flow([&] { return std::pair(arc.head, arc.tail); });
+      if (graph.between(arc.head, arc.tail).empty()) trace(arc.head, arc.tail);
+    for (const std::uint32_t index : aliases.unconfirmed_flows) {
+      const TracedFlow& flow = survey_.flows()[index];
+      if (const std::uint32_t last = graph.arc_at(flow, flow.hop_count - 1); last != none)
+        trace(graph.arcs()[last].tail, flow.dst);
+    }
   }
 
   void sweep_pairs(const HopGraph& graph) {
@@ -293,7 +302,7 @@ class Explorer {
   std::map<std::pair<Alias, Alias>, double> spent_;
   Sweep sweep_ = Sweep::undecided;
   std::unordered_set<std::uint64_t> nearby_pairs_;
-  std::unordered_set<std::uint64_t> returned_pairs_;
+  std::unordered_set<std::uint64_t> neighbour_pairs_;
   /// A sweep in portions pairs each group with the one `sweep_offset_` places on in this order.
   std::vector<Alias> sweep_order_;
   std::size_t sweep_offset_ = 0;
