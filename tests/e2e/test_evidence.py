@@ -256,6 +256,15 @@ def test_counters_open_findings_by_themselves(cli, columns, node, cells, expecte
     assert named(Foreign(cli).diagnose(f"round,endpoint,{columns}", *rows)) == expected
 
 
+@pytest.mark.parametrize("column, cell, first_round, kind", [
+    ("pause_received_count", 9000, 6, "paused"), ("link_down_count", 1, 11, "link_down_once")])
+def test_an_odd_port_is_a_note(cli, column, cell, first_round, kind):
+    rows = [f"{number},nic5,{cell}" for number in range(first_round, 12)]
+    result = Foreign(cli).diagnose(f"round,endpoint,{column}", *rows)
+    assert named(result) == []
+    assert list(noted(result, kind)) == ["nic5--leaf0"]
+
+
 def test_counters_and_rates_are_judged_against_their_peers(cli):
     files = Foreign(cli)
     alike = [f"{number},nic{nic},9000" for number in range(12) for nic in range(64)]

@@ -118,10 +118,12 @@ void PortWatch::add_round(Tick now, double seconds, double background,
                                          ? static_cast<double>(*record.received_count) + count
                                          : bits_of(port) / frame_bits);
     });
-  judge(rows, &Counters::pause_sent, &Port::pauses, tuning_.counters.least_paused_share,
-        [&](const Port& port, const CounterRecord& record) {
-          return static_cast<double>(record.counters.pause_sent) * pause_bits / bits_of(port);
-        });
+  for (const auto& pair : {std::pair{&Counters::pause_sent, &Port::pauses},
+                           std::pair{&Counters::pause_received, &Port::holds}})
+    judge(rows, pair.first, pair.second, tuning_.counters.least_paused_share,
+          [&](const Port& port, const CounterRecord& record) {
+            return static_cast<double>(record.counters.*pair.first) * pause_bits / bits_of(port);
+          });
 }
 
 /// A discovered fabric does not know its rates, so the nominal one counts only through the peers.
@@ -317,16 +319,20 @@ std::vector<Verdict> PortWatch::verdicts(const std::function<bool(LinkId)>& has_
 void PortWatch::add_notes(std::vector<Note>& notes) const {
   Note once{"link_down_once", "went down once and came back"};
   Note slower{"port_rate", "had a lower rate than the fabric's description from the start"};
+  Note paused{"paused",
+              "had a port that was paused far more than its peers: a queue further on holds its "
+              "traffic up"};
   for (const auto& [key, port] : ports_) {
     const bool is_mixed = port.top_gbps > 0 && port.peers_gbps == 0 && !is_slow(port) &&
                           port.top_gbps < tuning_.rate.healthy_share * port.nominal_gbps;
     for (const LinkId link : port.links) {
       if (port.down_count == 1 && port.rate_gbps != 0)
         once.links.push_back(topology_.link(link).name);
+      if (is_open(port.holds)) paused.links.push_back(topology_.link(link).name);
       if (is_mixed) slower.links.push_back(topology_.link(link).name);
     }
   }
-  for (Note* note : {&once, &slower}) {
+  for (Note* note : {&once, &slower, &paused}) {
     sort_unique(note->links);
     note->text = count_of(note->links.size(), "link") + " " + note->text;
     if (!note->links.empty()) notes.push_back(std::move(*note));

@@ -54,7 +54,9 @@ class PortWatch {
     Tick rate_since = 0;
     Spell errors;
     Spell discards;
+    /// Those that it sent, and those that it received.
     Spell pauses;
+    Spell holds;
     /// Whether its errors were judged against counted frames, and not against a full link's.
     bool counts_frames = false;
     /// The rounds of the window in which it went down, and how often.

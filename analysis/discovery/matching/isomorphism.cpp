@@ -56,6 +56,8 @@ CanonicalForm canonical_form(const WiringGraph& wiring, Palette& palette) {
       graph.add_edge(last, vertices[wire.to]);
     }
   }
+  // With it, bliss 0.73 leaks memory where the graph has no symmetry.
+  graph.set_component_recursion(false);
   bliss::Stats statistics;
   const unsigned* const labels = graph.canonical_form(statistics, nullptr, nullptr);
   CanonicalForm form{std::unique_ptr<bliss::Graph>(graph.permute(labels))};
