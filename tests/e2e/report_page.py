@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from selenium import webdriver
+from selenium.common.exceptions import JavascriptException
 from selenium.webdriver.chrome.service import Service as ChromiumService
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
@@ -59,7 +60,10 @@ class ReportPage:
         browser.set_window_size(1280, 1000)
 
     def wait(self, condition):
-        return WebDriverWait(self.browser, 60, poll_frequency=0.05).until(lambda _: condition())
+        """A script that meets a reload fails, and is run again."""
+        waiter = WebDriverWait(self.browser, 60, poll_frequency=0.05,
+                               ignored_exceptions=[JavascriptException])
+        return waiter.until(lambda _: condition())
 
     def open(self, folder, address="", on_phone=False):
         """No browser's window is as narrow as a phone, so that is a frame of 390 by 760 px."""
@@ -98,9 +102,10 @@ class ReportPage:
         return self.browser.find_elements(By.CSS_SELECTOR, selector)
 
     def texts(self, selector):
+        """Firefox gives no result for a script during which a live page loads itself again."""
         return self.browser.execute_script(
             "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)",
-            selector)
+            selector) or []
 
     def text(self, selector):
         return " ".join(self.texts(selector))

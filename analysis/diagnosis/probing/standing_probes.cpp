@@ -161,7 +161,14 @@ bool StandingProbes::retrace(std::span<const std::size_t> chosen, std::vector<Ou
       slot.state = PathState::holds;
       // The flow came back during its train, so its losses and times may be the detour's.
       ProbeResult& result = outcome.measurement.result;
-      if (was_lost && result.answered() > 0) result.status = ProbeStatus::rerouted;
+      if (was_lost && result.answered() > 0 && result.answered() < result.sent)
+        result.status = ProbeStatus::rerouted;
+      else if (was_lost)
+        result = {.status = result.status,
+                  .sent = result.sent,
+                  .received = result.received,
+                  .delivered = result.delivered,
+                  .late = result.late};
       note_trace_end(slot.probe, traced, destination_answers, outcome.measurement);
     }
   }
