@@ -26,8 +26,10 @@ struct QueuePoint {
 void write_queues(JsonWriter& json, const std::string& path, const Topology& topology,
                   const JsonValue& queues, SameRun& same_run) {
   const double interval_ns = queues.at("interval_ns").number(1e-3, longest_ns);
-  const double sample_count =
-      std::max(1.0, std::ceil(queues.at("end_ns").number(0, longest_ns) / interval_ns));
+  const double end_ns = queues.at("end_ns").number(0, longest_ns);
+  const double sample_count = std::max(1.0, std::ceil(end_ns / interval_ns));
+  // A row is of an interval's end, so a smaller time has had its digits grouped by points.
+  const double earliest_ns = std::min(interval_ns, end_ns) / 2;
   const double pooled_count = std::ceil(sample_count / queue_period_limit);
   const auto period_count = static_cast<std::size_t>(std::ceil(sample_count / pooled_count));
   std::map<std::pair<LinkId, NodeId>, std::vector<QueuePoint>> ports;
@@ -40,7 +42,9 @@ void write_queues(JsonWriter& json, const std::string& path, const Topology& top
                    row.parse("from", [&](auto name) { return topology.node_named(name); })}];
         points.resize(period_count);
         const double period =
-            std::ceil(row.number("time_ns", 0, longest_ns) / interval_ns / pooled_count - 1e-6) - 1;
+            std::ceil(row.number("time_ns", earliest_ns, longest_ns) / interval_ns / pooled_count -
+                      1e-6) -
+            1;
         QueuePoint& point = points[static_cast<std::size_t>(
             std::clamp(period, 0.0, static_cast<double>(period_count - 1)))];
         point.queued_bytes = std::max(point.queued_bytes, row.number("queue_bytes", 0, longest_ns));

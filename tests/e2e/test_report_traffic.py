@@ -73,3 +73,10 @@ def test_traffic_keeps_its_input_and_needs_a_place_for_a_trace(cli):
     cli.write("traffic.json", {"phases": [{"name": "one", "pattern": "all-to-all", "bytes": 1000}]})
     assert "traffic.json" in cli.error("traffic", SMALL, "--workload", "traffic.json", "-o", ".")
     assert "-o DIR" in cli.error(*INCAST, "--model", "frame", "--trace-link", "nic0--leaf0")
+
+
+def test_times_grouped_by_points_are_refused(cli):
+    cli.run(*INCAST, "--model", "frame", "-o", "out")
+    header, first, *_ = (cli.folder / "out/queues.csv").read_text().splitlines()
+    cli.write("out/queues.csv", f"{header}\n12.345,{first.split(',', 1)[1]}\n")
+    assert "queues.csv:2: column 'time_ns'" in cli.error("report", "out")
