@@ -22,6 +22,13 @@ fabricscope_install_program(fabricscope cli)
 install(FILES README.md packaging/prometheus-alerts.yml packaging/grafana-dashboard.json
         TYPE DOC COMPONENT cli)
 install(DIRECTORY docs TYPE DOC COMPONENT cli PATTERN "*.py" EXCLUDE)
+# The manual leaves each part's method to the notes beside its code.
+file(GLOB_RECURSE notes RELATIVE ${PROJECT_SOURCE_DIR}
+     analysis/README.md hw/README.md sim/README.md topologies/README.md)
+foreach(note ${notes})
+  cmake_path(GET note PARENT_PATH folder)
+  install(FILES ${note} DESTINATION ${CMAKE_INSTALL_DOCDIR}/${folder} COMPONENT cli)
+endforeach()
 # The program holds D3 for its reports, and so must carry D3's licences.
 foreach(notice ${FABRICSCOPE_D3_NOTICES})
   cmake_path(GET notice PARENT_PATH folder)

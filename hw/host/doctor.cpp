@@ -191,7 +191,8 @@ struct Hints {
 constexpr std::array<Hints, 3> hints_by_kind{
     {{&DeviceExam::examine_rdma, "`ibv_devices` lists the names", "no RDMA device",
       "load the NIC's RDMA driver and install ibverbs-providers, or use --backend udp"},
-     {&DeviceExam::examine_interface, "`ip address` lists the names",
+     {&DeviceExam::examine_interface,
+      "`ip address` lists the names; for a loopback interface, give an address",
       "no network interface with an address", "give the fabric's interfaces addresses"},
      {&DeviceExam::examine_npu, "`hccn_tool -i N -ip -g` shows an NPU's address",
       "no NPU with an address", "install the Ascend driver, and give the NPUs' ports addresses"}}};

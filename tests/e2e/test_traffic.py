@@ -414,3 +414,13 @@ def test_absurd_sizes_are_refused(cli):
                                       "all-to-all", "--bytes", "1")
     assert "50 days" in cli.error("traffic", SWITCH + ",rate_gbps=0.01", "--pattern", "incast",
                                   "--bytes", "1000TB")
+
+
+def test_a_phases_bottleneck_is_the_link_that_its_groups_share(cli):
+    cli.write("job.json", {"groups": [{"name": "within", "size": 4}, {"name": "across", "size": 2}],
+                           "phases": [{"name": "send", "pattern": "pair", "group": "across",
+                                       "bytes": "10MB"}]})
+    result = cli.json("traffic", "spine-leaf:leaves=2,spines=1,nics_per_leaf=4,uplink_gbps=800",
+                      "--workload", "job.json")
+    # A NIC carries one of the four flows, and an uplink all of them at only twice the rate.
+    assert result["phases"][0]["bottleneck"] == "leaf0--spine0"

@@ -63,8 +63,8 @@ std::vector<Part> GroupOrder::first_parts() const {
 void GroupOrder::end(Part part, const PhaseOutcome& outcome, std::vector<Part>& ready) {
   PhaseOutcome& all = outcomes_[part.phase];
   if (outcome.start && (!all.start || outcome.start < all.start)) all.start = outcome.start;
-  if (outcome.bottleneck && (!all.bottleneck || outcome.time > all.time))
-    all.bottleneck = outcome.bottleneck;
+  // The last group to end knows the load of all.
+  if (outcome.bottleneck) all.bottleneck = outcome.bottleneck;
   all.time = std::max(all.time, outcome.time);
   all.bound = std::max(all.bound, outcome.bound);
   if (!outcome.finish) return;

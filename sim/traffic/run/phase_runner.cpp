@@ -225,8 +225,10 @@ void PhaseRunner::close_books() {
     book(*std::exchange(record_, nullptr), 1);
   }
   const FabricResources& resources = stage_.world.state().resources();
-  if (const ResourceId busiest = resources.busiest(load_).resource;
-      !load_.wire_bytes.used().empty() && !resources.is_inner(busiest))
+  if (shared_load_) shared_load_->add(load_, 1);
+  const ResourceLoad& load = shared_load_ ? *shared_load_ : load_;
+  if (const ResourceId busiest = resources.busiest(load).resource;
+      !load.wire_bytes.used().empty() && !resources.is_inner(busiest))
     outcome_.bottleneck = resources.arc_of(busiest);
   stage_.ledger.load.add(std::exchange(load_, {}), 1);
 }

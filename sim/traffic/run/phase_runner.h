@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 
 #include "sim/traffic/run/group_order.h"
 #include "sim/traffic/run/stage.h"
@@ -19,6 +20,10 @@ class PhaseRunner final : public FlowWatcher {
   /// Makes it sum the time that each of the phase's groups needs for its own steps.
   void time_groups();
   const std::vector<Duration>& group_times() const { return group_times_; }
+
+  /// Makes its bottleneck that of all the groups that have added to this load, since they share
+  /// links.
+  void share_load(std::shared_ptr<ResourceLoad> load) { shared_load_ = std::move(load); }
 
   /// Computes, and then communicates.
   void begin();
@@ -79,6 +84,7 @@ class PhaseRunner final : public FlowWatcher {
   std::function<void()> on_end_;
   PhaseOutcome outcome_;
   ResourceLoad load_;
+  std::shared_ptr<ResourceLoad> shared_load_;
   std::vector<std::uint32_t> group_numbers_;
   std::vector<Duration> group_times_;
 

@@ -33,6 +33,11 @@ void ProgramRunner::begin(Part part) {
   }
   running_[part] = std::make_unique<PhaseRunner>(stage_, phase, *schedule, part.phase,
                                                  active_count_, [this, part] { end(part); });
+  if (const std::uint32_t count = order_.group_count(part.phase); count > 1) {
+    SharedLoad& shared = shared_loads_[part.phase];
+    running_[part]->share_load(shared.load);
+    if (++shared.begun_count == count) shared_loads_.erase(part.phase);
+  }
   running_[part]->begin();
 }
 

@@ -43,6 +43,11 @@ class ProgramRunner {
   Duration bound() const;
 
  private:
+  struct SharedLoad {
+    std::shared_ptr<ResourceLoad> load = std::make_shared<ResourceLoad>();
+    std::uint32_t begun_count = 0;
+  };
+
   void begin(Part part);
   void end(Part part);
   void end_if_finished() const;
@@ -55,6 +60,8 @@ class ProgramRunner {
   FlowListRunner flows_;
   GroupOrder order_;
   std::map<const Exchange*, std::vector<Schedule>> group_schedules_;
+  /// Of the phases that have groups under way and others still to begin.
+  std::map<std::uint32_t, SharedLoad> shared_loads_;
   std::map<Part, std::unique_ptr<PhaseRunner>> running_;
   /// The last to end, which may still be in a call of its own.
   std::unique_ptr<PhaseRunner> ended_;
