@@ -5,6 +5,7 @@
 
 #include "model/graph/link_roles.h"
 #include "model/graph/ports.h"
+#include "topologies/metrics/tree_load.h"
 #include "topologies/routing/partitions.h"
 
 namespace fabricscope {
