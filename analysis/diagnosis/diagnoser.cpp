@@ -74,6 +74,7 @@ Diagnoser::Diagnoser(Fabric fabric, const Tuning& tuning)
       edges_(context_),
       counters_(*context_.topology),
       ports_(context_),
+      roots_(context_),
       losses_(context_),
       queues_(context_),
       incidents_(context_, counters_) {}
@@ -221,6 +222,7 @@ std::vector<Verdict> Diagnoser::reach_verdicts() {
   std::vector<Verdict> verdicts = loss_verdicts(counted);
   std::ranges::move(delay_verdicts(), std::back_inserter(verdicts));
   merge_counted(context_, std::move(counted), verdicts);
+  merge_roots(context_, roots_, verdicts);
   fold_into_pause_sources(verdicts);
   queues_.sift(round_count_, verdicts);
   for (Verdict& verdict : verdicts)
@@ -235,6 +237,8 @@ IncidentChanges Diagnoser::end_round(std::span<const CounterRecord> counters) {
   context_.is_loaded = counters_.saw_any_queue();
   loss_.end_round();
   ports_.add_round(round_count_, round_seconds_, loss_.background().value_or(0), counters);
+  roots_.add_round(round_count_, ports_.traffic(),
+                   [&](LinkId link) { return delay_.has_no_queue(link); });
   verdicts_ = reach_verdicts();
   IncidentChanges changes = incidents_.update(round_count_++, stamp_, verdicts_);
   for (const Finding& finding : changes.cleared)
@@ -275,6 +279,7 @@ Diagnosis Diagnoser::diagnosis() {
   if (round_count_ == 0) return diagnosis;
   add_caveats({context_, loss_.evidence(), delay_, counters_, queues_, stalled_}, diagnosis);
   ports_.add_notes(diagnosis.notes);
+  roots_.add_notes(diagnosis.notes);
   return diagnosis;
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/diagnosis/causes/pause_roots.h"
 #include "analysis/diagnosis/causes/port_watch.h"
 #include "analysis/diagnosis/causes/reconcile.h"
 #include "analysis/diagnosis/detector/delay_detector.h"
@@ -61,6 +62,7 @@ class Diagnoser {
   OutageEdges edges_;
   CounterHistory counters_;
   PortWatch ports_;
+  PauseRoots roots_;
   LossSieve losses_;
   QueueSieve queues_;
   Incidents incidents_;

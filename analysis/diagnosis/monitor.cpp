@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/diagnosis/detector/finding_of.h"
 #include "analysis/diagnosis/probing/budget.h"
 #include "analysis/diagnosis/probing/follow_ups.h"
 #include "analysis/diagnosis/probing/standing_choice.h"
@@ -257,14 +258,18 @@ class Monitor::Rounds {
           sample.switch_name.empty() ? nodes_.at(sample.endpoint)
                                      : prober_.fabric().topology->find_node(sample.switch_name);
       if (!node) continue;
+      for (double* gbps : {&sample.load.received_gbps, &sample.load.sent_gbps})
+        *gbps = diagnosing::tidy(*gbps);
+      const bool is_full = std::max(sample.load.received_gbps, sample.load.sent_gbps) >
+                           diagnoser_.tuning().pauses.full_share * sample.rate_gbps.value_or(0);
       if (sample.rate_gbps) {
         double& known_gbps = rates_gbps_.try_emplace({*node, sample.port}, -1).first->second;
         if (std::exchange(known_gbps, *sample.rate_gbps) == *sample.rate_gbps)
           sample.rate_gbps.reset();
       }
-      if (sample.counters != Counters{} || sample.rate_gbps)
+      if (sample.counters != Counters{} || sample.rate_gbps || is_full)
         records.push_back({round, *node, std::move(sample.port), sample.counters, sample.rate_gbps,
-                           sample.received_count});
+                           sample.received_count, sample.load});
     }
     return records;
   }

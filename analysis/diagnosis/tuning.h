@@ -259,6 +259,16 @@ struct Tuning {
     std::uint32_t flap_rounds = 4;
   } counters;
 
+  /// Where pauses begin.
+  struct Pauses {
+    /// A link is full from this share of its rate: byte counters leave out the gaps between frames,
+    /// and a queue that is paused and released runs dry at times.
+    double full_share = 0.85;
+    /// That a full link is why its node pauses: where no other can be, and where one can.
+    double certainty = 0.97;
+    double doubtful_certainty = 0.8;
+  } pauses;
+
   struct Incidents {
     /// An incident opens when a fault is this sure, and holds while it is likelier than not.
     double opening_existence = 0.99;

@@ -39,6 +39,8 @@ ALTER TABLE measurements ADD COLUMN contrast_extra_bytes INTEGER;
 ALTER TABLE measurements ADD COLUMN contrast_rtt_min_ns REAL;
 ALTER TABLE counters ADD COLUMN rate_gbps REAL;
 ALTER TABLE counters ADD COLUMN received_count INTEGER;
+ALTER TABLE counters ADD COLUMN received_gbps REAL;
+ALTER TABLE counters ADD COLUMN sent_gbps REAL;
 )";
 
 namespace {
@@ -190,6 +192,7 @@ class RoundReader {
       record.counters.back().rate_gbps = row.number(12);
       if (const auto frames = row.optional_integer<std::int64_t>(13))
         record.counters.back().received_count = static_cast<std::uint64_t>(*frames);
+      record.counters.back().load = {row.number(14).value_or(0), row.number(15).value_or(0)};
     }
   }
 
@@ -221,11 +224,13 @@ void insert_round(const Database& database, const Topology& topology, const Roun
                      optional_ns(result.rtt_mean), optional_ns(result.rtt_p90), result.late,
                      result.contrast ? std::optional(result.contrast->extra_bytes) : std::nullopt,
                      result.contrast ? optional_ns(result.contrast->rtt_min) : std::nullopt);
-  Statement counters = database.prepare("INSERT INTO counters VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
-  for (const auto& [round, endpoint, port, rise, rate_gbps, received_count] : record.counters)
+  Statement counters =
+      database.prepare("INSERT INTO counters VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
+  for (const auto& [round, endpoint, port, rise, rate_gbps, received_count, load] : record.counters)
     counters.run(record.round, place++, topology.node(endpoint).name, port, rise.cnp_sent,
                  rise.cnp_received, rise.ecn_marked, rise.pause_sent, rise.pause_received,
-                 rise.discards, rise.crc_errors, rise.link_downs, rate_gbps, received_count);
+                 rise.discards, rise.crc_errors, rise.link_downs, rate_gbps, received_count,
+                 load.received_gbps, load.sent_gbps);
 }
 
 StoredRounds select_rounds(const Database& database,

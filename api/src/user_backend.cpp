@@ -99,15 +99,18 @@ std::vector<CounterSample> UserBackend::read_counters() {
     if (given.nic >= endpoints_.size())
       throw InputError(fmt::format("Backend::read_counters: there is no NIC {} among {}", given.nic,
                                    endpoints_.size()));
-    if (given.rate_gbps && !(*given.rate_gbps >= 0 && *given.rate_gbps <= 1e6))
-      throw InputError("Backend::read_counters: rate_gbps must be from 0 to 1e6");
+    for (const double gbps : {given.rate_gbps.value_or(0), given.received_gbps, given.sent_gbps})
+      if (std::isnan(gbps) || gbps < 0 || gbps > 1e6)
+        throw InputError(
+            "Backend::read_counters: rate_gbps, received_gbps and sent_gbps must be from 0 to 1e6");
     return CounterSample{
         .endpoint = given.nic,
         .counters = {given.cnp_sent_count, given.cnp_received_count, given.ecn_marked_count,
                      given.pause_sent_count, given.pause_received_count, given.discard_count,
                      given.crc_error_count, given.link_down_count},
         .rate_gbps = given.rate_gbps,
-        .received_count = given.received_count};
+        .received_count = given.received_count,
+        .load = {given.received_gbps, given.sent_gbps}};
   });
 }
 

@@ -15,9 +15,11 @@ void write_trace(const std::optional<Hops>& hops, bool is_on_link, rpc::TracedFl
 }
 
 void write_counters(const RawCounters& readings, CounterTotals& totals, rpc::NicCounters& out) {
-  const Counters& counters = totals.update(readings);
+  const Counters& counters = totals.update(readings, std::chrono::steady_clock::now());
   for (const auto member : counter_members) out.add_totals(counters.*member);
   if (const auto count = totals.received_count()) out.set_received_count(*count);
+  out.set_received_gbps(totals.load().received_gbps);
+  out.set_sent_gbps(totals.load().sent_gbps);
   if (const auto rate = readings.find(std::string(port_rate_reading)); rate != readings.end())
     out.set_rate_gbps(static_cast<double>(rate->second) / 1000);
 }

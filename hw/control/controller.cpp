@@ -159,6 +159,7 @@ struct Controller::State {
     if (reading.has_rate_gbps()) sample.rate_gbps = reading.rate_gbps();
     if (reading.has_received_count())
       sample.received_count = rise(before.received_count, base.received_count);
+    sample.load = {reading.received_gbps(), reading.sent_gbps()};
     counter_bases[nic] = base;
     return sample;
   }

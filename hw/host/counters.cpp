@@ -16,12 +16,19 @@
 namespace fabricscope::hw {
 namespace {
 
+/// Over a shorter time, the moment at which a driver took its reading would decide the load.
+constexpr std::chrono::milliseconds shortest_load_span{100};
+
+/// What a counter of traffic counts. The kernel's own such counters leave RDMA out.
+enum class Carried : std::uint8_t { nothing, received_frames, received_bytes, sent_bytes };
+
 struct CounterName {
   const char* pattern;
   /// Null for one that is shown, and is no error.
   std::uint64_t Counters::*member;
   /// Two names may count the same events. Only those of the lowest rank that is present are added.
   int rank = 0;
+  Carried carried = Carried::nothing;
 };
 
 constexpr std::array counter_names = std::to_array<CounterName>({
@@ -39,7 +46,9 @@ constexpr std::array counter_names = std::to_array<CounterName>({
     {"rx_pcs_symbol_err_phy", &Counters::crc_errors},
     {"rx_corrected_bits_phy", nullptr},
     {"rx_bits_phy", nullptr},
-    {"rx_packets_phy", nullptr},
+    {"rx_packets_phy", nullptr, 0, Carried::received_frames},
+    {"rx_bytes_phy", nullptr, 0, Carried::received_bytes},
+    {"tx_bytes_phy", nullptr, 0, Carried::sent_bytes},
     {"link_down_events_phy", &Counters::link_downs},
     // bnxt_re
     {"tx_cnp_pkts", &Counters::cnp_sent},
@@ -66,7 +75,9 @@ constexpr std::array counter_names = std::to_array<CounterName>({
     {"drop_ind_cnt_rx", &Counters::discards},
     {"mac_rx_fcs_err_pkt_num", &Counters::crc_errors},
     {"crc_error_sum", &Counters::crc_errors},
-    {"mac_rx_total_pkt_num", nullptr},
+    {"mac_rx_total_pkt_num", nullptr, 0, Carried::received_frames},
+    {"mac_rx_total_oct_num", nullptr, 0, Carried::received_bytes},
+    {"mac_tx_total_oct_num", nullptr, 0, Carried::sent_bytes},
     // Any interface
     {"rx_crc_errors", &Counters::crc_errors, 1},
     {"carrier_down_count", &Counters::link_downs, 1},
@@ -181,7 +192,17 @@ std::optional<double> corrected_bit_share(const RawCounters& readings) {
   return all > 0 ? std::optional(corrected / all) : std::nullopt;
 }
 
-const Counters& CounterTotals::update(const RawCounters& readings) {
+void CounterTotals::measure_load(std::chrono::steady_clock::time_point now) {
+  if (measured_at_ && now - *measured_at_ < shortest_load_span) return;
+  if (const auto since = std::exchange(measured_at_, now)) {
+    const double span_ns = std::chrono::duration<double, std::nano>(now - *since).count();
+    load_ = {8 * static_cast<double>(std::exchange(received_bytes_, 0)) / span_ns,
+             8 * static_cast<double>(std::exchange(sent_bytes_, 0)) / span_ns};
+  }
+}
+
+const Counters& CounterTotals::update(const RawCounters& readings,
+                                      std::chrono::steady_clock::time_point now) {
   std::array<Counters, 2> rises{};
   Counters has_first_rank;
   for (const auto& [key, value] : readings) last_.try_emplace(key, value);
@@ -191,15 +212,17 @@ const Counters& CounterTotals::update(const RawCounters& readings) {
     const auto reading = readings.find(key);
     const std::uint64_t count =
         reading == readings.end() ? 0 : rise(std::exchange(last, reading->second), reading->second);
-    // The kernel's own rx_packets leaves RDMA out.
-    if (key.ends_with("/rx_packets_phy") || key.ends_with("/mac_rx_total_pkt_num"))
+    if (name->carried == Carried::received_frames)
       received_count_ = received_count_.value_or(0) + count;
+    if (name->carried == Carried::received_bytes) received_bytes_ += count;
+    if (name->carried == Carried::sent_bytes) sent_bytes_ += count;
     if (!name->member) continue;
     if (name->rank == 0) has_first_rank.*name->member = 1;
     rises[name->rank].*name->member += count;
   }
   for (const auto member : counter_members)
     totals_.*member += rises[has_first_rank.*member != 0 ? 0 : 1].*member;
+  measure_load(now);
   return totals_;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -37,14 +38,23 @@ std::optional<double> corrected_bit_share(const RawCounters& readings);
 class CounterTotals {
  public:
   /// A name's first reading counts as zero.
-  const Counters& update(const RawCounters& readings);
+  const Counters& update(const RawCounters& readings, std::chrono::steady_clock::time_point now);
   /// The frames that have arrived, where the driver counts them at the port.
   std::optional<std::uint64_t> received_count() const { return received_count_; }
+  /// Between the latest two readings that were far enough apart to tell.
+  const PortLoad& load() const { return load_; }
 
  private:
+  void measure_load(std::chrono::steady_clock::time_point now);
+
   RawCounters last_;
   std::optional<std::uint64_t> received_count_;
   Counters totals_;
+  PortLoad load_;
+  /// Since the load was last measured.
+  std::optional<std::chrono::steady_clock::time_point> measured_at_;
+  std::uint64_t received_bytes_ = 0;
+  std::uint64_t sent_bytes_ = 0;
 };
 
 }  // namespace fabricscope::hw

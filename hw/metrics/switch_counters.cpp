@@ -58,6 +58,11 @@ void set_column(const std::string& column, double value, double seconds, double&
     sample.rate_gbps = value;
     return;
   }
+  if (const auto load = std::ranges::find(load_columns, column, &LoadColumn::name);
+      load != load_columns.end()) {
+    sample.load.*load->member = value;
+    return;
+  }
   rest += value * seconds;
   const auto count = static_cast<std::uint64_t>(rest);
   rest -= static_cast<double>(count);

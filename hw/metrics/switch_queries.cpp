@@ -16,6 +16,7 @@ SwitchQueries read_switch_queries(const JsonValue& json) {
   if (const auto queries = json.find("queries")) {
     std::vector<std::string_view> columns{"received_count", "rate_gbps"};
     for (const CounterColumn& column : counter_columns) columns.push_back(column.name);
+    for (const LoadColumn& column : load_columns) columns.push_back(column.name);
     queries->allow_keys(columns);
     for (const auto& [column, query] : queries->members())
       settings.queries[column] = query.string();

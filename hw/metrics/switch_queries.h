@@ -14,12 +14,14 @@ struct SwitchQueries {
   std::string port_label = "ifName";
   /// The fabric's names for values of `switch_label`, where those are neither name nor address.
   std::map<std::string, std::string> switch_names;
-  /// By the name of a column of counters.csv. Each gives events a second, and `rate_gbps` the
+  /// By the name of a column of counters.csv. A count's gives events a second, and `rate_gbps` the
   /// port's rate, or 0 while it is down.
   std::map<std::string, std::string> queries{
       {"crc_error_count", "irate(ifInErrors[5m]) > 0"},
       {"discard_count", "irate(ifOutDiscards[5m]) > 0"},
       {"received_count", "irate(ifHCInUcastPkts[5m])"},
+      {"received_gbps", "irate(ifHCInOctets[5m]) * 8 / 1e9"},
+      {"sent_gbps", "irate(ifHCOutOctets[5m]) * 8 / 1e9"},
       {"rate_gbps", "ifHighSpeed / 1000 * (ifOperStatus == bool 1)"}};
   std::chrono::seconds interval{5};
 };

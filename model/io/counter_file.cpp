@@ -64,6 +64,7 @@ CsvWriter counter_table() {
   std::vector<std::string> columns = {"round", "endpoint", "port"};
   for (const CounterColumn& column : counter_columns) columns.emplace_back(column.name);
   columns.insert(columns.end(), {"rate_gbps", "received_count"});
+  for (const LoadColumn& column : load_columns) columns.emplace_back(column.name);
   return CsvWriter(columns);
 }
 
@@ -77,6 +78,8 @@ void write_counters(CsvWriter& table, const Topology& topology,
     table.number(record.rate_gbps);
     record.received_count ? table.integer(static_cast<std::int64_t>(*record.received_count))
                           : table.empty();
+    for (const LoadColumn& column : load_columns)
+      record.load == PortLoad() ? table.empty() : table.number(record.load.*column.member);
   }
 }
 
@@ -100,6 +103,9 @@ std::vector<CounterRecord> read_counters(const TextFile& file, const Topology& t
     if (row.has("rate_gbps")) record.rate_gbps = row.number("rate_gbps", 0, max_port_gbps);
     if (row.has("received_count"))
       record.received_count = row.integer("received_count", 0, max_counter_value);
+    for (const LoadColumn& column : load_columns)
+      if (row.has(column.name))
+        record.load.*column.member = row.number(column.name, 0, max_port_gbps);
     records.push_back(std::move(record));
   });
   ports.warn(file);

@@ -28,6 +28,14 @@ inline constexpr std::array<CounterColumn, 8> counter_columns = {{
     {"link_down_count", &Counters::link_downs},
 }};
 
+struct LoadColumn {
+  std::string_view name;
+  double PortLoad::*member;
+};
+
+inline constexpr std::array load_columns{LoadColumn{"received_gbps", &PortLoad::received_gbps},
+                                         LoadColumn{"sent_gbps", &PortLoad::sent_gbps}};
+
 /// An empty counters.csv, to which write_counters adds rows.
 CsvWriter counter_table();
 void write_counters(CsvWriter& table, const Topology& topology,

@@ -124,4 +124,12 @@ struct Counters {
   friend bool operator==(const Counters&, const Counters&) = default;
 };
 
+/// The mean rates of all that a port carried since its last reading. 0 where it does not tell.
+struct PortLoad {
+  double received_gbps = 0;
+  double sent_gbps = 0;
+
+  bool operator==(const PortLoad&) const = default;
+};
+
 }  // namespace fabricscope

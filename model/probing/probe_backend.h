@@ -81,6 +81,7 @@ struct CounterSample {
   std::string switch_name;
   /// The frames that arrived, where they are counted.
   std::optional<std::uint64_t> received_count;
+  PortLoad load;
 };
 
 /// When the packets of one batch of probes are sent, and how long each may take.

@@ -20,6 +20,7 @@ struct CounterRecord {
   std::optional<double> rate_gbps;
   /// The frames that arrived, against which errors are judged.
   std::optional<std::uint64_t> received_count;
+  PortLoad load;
 };
 
 /// What one round adds to plan.json, measurements.csv and counters.csv.

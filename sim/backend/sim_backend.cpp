@@ -21,7 +21,8 @@ struct SimBackend::Parts {
         world(with_addresses(fabric, options.tracing.addressing), options.world()),
         agents(world, options),
         tracer(world, options),
-        endpoint_numbers(topology().node_count()) {
+        endpoint_numbers(topology().node_count()),
+        read_at(topology().arc_count()) {
     std::uint32_t number = 0;
     for (const NodeId node : topology().endpoints()) endpoint_numbers[node] = number++;
   }
@@ -80,6 +81,8 @@ struct SimBackend::Parts {
   SimAgents agents;
   SimTracer tracer;
   std::vector<std::uint32_t> endpoint_numbers;
+  /// When the port at which an arc arrives was last read.
+  std::vector<Duration> read_at;
   std::map<std::uint64_t, std::vector<SourcePort>> port_pools;
 };
 
@@ -164,6 +167,7 @@ std::vector<CounterSample> SimBackend::read_counters() {
   const FabricState& state = world().state();
   Readings& readings = world().readings();
   PortCounters& counters = readings.counters;
+  const Duration now = world().now();
   std::vector<CounterSample> samples;
   for (ArcId arc = 0; arc < topology.arc_count(); ++arc) {
     const NodeId node = topology.head(arc);
@@ -171,6 +175,7 @@ std::vector<CounterSample> SimBackend::read_counters() {
     if (!state.has_counters_at(arc) || parts_->is_agent_down(node) ||
         (is_switch && state.faults().node(node).down))
       continue;
+    const double span_ns = std::max(to_ns(now - std::exchange(parts_->read_at[arc], now)), 1.0);
     const ArcCondition& in = state.faults().arc(arc);
     const ArcCondition& out = state.faults().arc(opposite(arc));
     const Link& link = topology.link(link_of(arc));
@@ -182,6 +187,8 @@ std::vector<CounterSample> SimBackend::read_counters() {
     if (const auto counted = counters.find(arc); counted != counters.end()) {
       sample.counters = counted->second.take_whole();
       received += std::llround(std::exchange(counted->second.received, 0));
+      sample.load = {8 * std::exchange(counted->second.received_bytes, 0) / span_ns,
+                     8 * std::exchange(counted->second.sent_bytes, 0) / span_ns};
     }
     if (state.options().network.model == ModelKind::flow) sample.received_count = received;
     if (is_switch) sample.switch_name = topology.node(node).name;

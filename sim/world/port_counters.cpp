@@ -23,6 +23,8 @@ constexpr std::array<std::pair<double FluidCounters::*, std::uint64_t Counters::
 void FluidCounters::add(const FluidCounters& rates, double seconds) {
   for (const auto& [fluid, whole] : fluid_fields) this->*fluid += rates.*fluid * seconds;
   received += rates.received * seconds;
+  received_bytes += rates.received_bytes * seconds;
+  sent_bytes += rates.sent_bytes * seconds;
 }
 
 Counters FluidCounters::take_whole() {

@@ -18,6 +18,8 @@ struct FluidCounters {
   double link_downs = 0;
   /// The jobs' frames that arrived whole. Only the flow model counts them.
   double received = 0;
+  double received_bytes = 0;
+  double sent_bytes = 0;
 
   void add(const FluidCounters& rates, double seconds);
   /// Removes the whole counts and leaves the fractions.

@@ -21,7 +21,7 @@ Counters rise_between(const std::string& before, const std::string& after) {
   for (const std::string& text : {before, after}) {
     RawCounters raw;
     parse_counter_lines(text, "port", raw);
-    result = totals.update(raw);
+    result = totals.update(raw, {});
   }
   return result;
 }
@@ -64,9 +64,9 @@ TEST(Counters, SurviveWrapsResetsAndMissingReadings) {
   EXPECT_EQ(rise("3000000000", "5"), 5U);
   EXPECT_EQ(rise("N/A", "900"), 0U);
   CounterTotals totals;
-  totals.update({{"a/cnpSent", 100}});
-  totals.update({});
-  EXPECT_EQ(totals.update({{"a/cnpSent", 103}}).cnp_sent, 3U);
+  totals.update({{"a/cnpSent", 100}}, {});
+  totals.update({}, {});
+  EXPECT_EQ(totals.update({{"a/cnpSent", 103}}, {}).cnp_sent, 3U);
 }
 
 TEST(Counters, ThePortsRateIsThatOfItsCablesThatAreUp) {
@@ -115,13 +115,13 @@ esac
 
 TEST(Counters, FramesAreCountedOnlyWhereTheDriverCountsThemAtThePort) {
   CounterTotals totals;
-  totals.update({{"eth0/rx_crc_errors", 1}});
+  totals.update({{"eth0/rx_crc_errors", 1}}, {});
   EXPECT_EQ(totals.received_count(), std::nullopt);
   for (const char* text :
        {"rx_packets_phy: 100\nrx_packets: 1", "rx_packets_phy: 350\nrx_packets: 9"}) {
     RawCounters readings;
     parse_counter_lines(text, "eth0", readings);
-    totals.update(readings);
+    totals.update(readings, {});
   }
   EXPECT_EQ(totals.received_count(), 250);
 }

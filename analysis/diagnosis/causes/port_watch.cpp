@@ -17,21 +17,6 @@ namespace {
 /// The longest that one PFC frame holds a sender: 65,535 quanta of 512 bits.
 constexpr double pause_bits = 65535.0 * 512;
 
-/// What ports say is not in doubt. The verdict has no place yet.
-Verdict counted_verdict(Symptom symptom, FindingKind kind, Tick first, Tick last,
-                        std::string evidence) {
-  return {.symptom = symptom,
-          .kind = kind,
-          .existence = 1,
-          .confidence = 1,
-          .first = first,
-          .last = last,
-          .trials = 1,
-          .failures = 1,
-          .is_counted = true,
-          .evidence = {std::move(evidence)}};
-}
-
 }  // namespace
 
 PortWatch::PortWatch(const Context& context)
@@ -73,8 +58,9 @@ void PortWatch::judge(const Rated& rows, std::uint64_t Counters::*counter, Spell
     const double rate = rate_of(*port, *record);
     if (rate < std::max(least, tuning_.counters.over_peers * usual[side_of(*port)])) continue;
     Spell& own = port->*spell;
-    if (own.round_count == 0 || own.last + tuning_.counters.longest_gap_rounds < now_) own = {now_};
-    own = {own.first, now_, own.round_count + 1, own.count + count, own.rate_sum + rate};
+    own.extend(now_, tuning_.counters.longest_gap_rounds);
+    own.count += count;
+    own.rate_sum += rate;
   }
 }
 
@@ -124,6 +110,28 @@ void PortWatch::add_round(Tick now, double seconds, double background,
           [&](const Port& port, const CounterRecord& record) {
             return static_cast<double>(record.counters.*pair.first) * pause_bits / bits_of(port);
           });
+  traffic_.clear();
+  for (const auto& [port, record] : rows) add_traffic(*port, *record, bits_of(*port));
+}
+
+/// A slow port is never full: its queue is its own fault's. `bits` is what it can carry a round.
+void PortWatch::add_traffic(const Port& port, const CounterRecord& record, double bits) {
+  const double gbps = port.top_gbps > 0
+                          ? port.top_gbps
+                          : port.nominal_gbps * static_cast<double>(port.links.size());
+  const auto add = [&](ArcId arc, double load_gbps, std::uint64_t pause_count) {
+    const bool is_paused =
+        static_cast<double>(pause_count) * pause_bits >= tuning_.counters.least_paused_share * bits;
+    if (load_gbps == 0 && !is_paused) return;
+    ArcTraffic& seen = traffic_[arc];
+    if (!is_slow(port)) seen.fill = std::max(seen.fill, load_gbps / gbps);
+    seen.is_paused = seen.is_paused || is_paused;
+  };
+  for (const LinkId link : port.links) {
+    const ArcId out = topology_.arc_from(port.node, link);
+    add(out, record.load.sent_gbps, record.counters.pause_received);
+    add(opposite(out), record.load.received_gbps, record.counters.pause_sent);
+  }
 }
 
 /// A discovered fabric does not know its rates, so the nominal one counts only through the peers.

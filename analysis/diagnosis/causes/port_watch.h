@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/diagnosis/causes/pause_roots.h"
+#include "analysis/diagnosis/causes/spell.h"
 #include "analysis/diagnosis/detector/verdict.h"
 #include "model/probing/round_record.h"
 
@@ -27,6 +29,8 @@ class PortWatch {
   /// What a port said some rounds ago may be stale, so it is not down if its link `has_carried`
   /// this round's probes.
   std::vector<Verdict> verdicts(const std::function<bool(LinkId)>& has_carried) const;
+  /// Of this round, where a port counted pauses or told its load.
+  const std::map<ArcId, ArcTraffic>& traffic() const { return traffic_; }
   /// Whether a port at a link reports a rate, and it is the right one.
   bool reports_full_rate(LinkId link) const;
   /// Those that one reports slow, ascending.
@@ -34,14 +38,6 @@ class PortWatch {
   void add_notes(std::vector<Note>& notes) const;
 
  private:
-  /// Rounds, close together, in which a counter rose too fast.
-  struct Spell {
-    Tick first = 0;
-    Tick last = 0;
-    std::uint32_t round_count = 0;
-    std::uint64_t count = 0;
-    double rate_sum = 0;
-  };
   struct Port {
     NodeId node = 0;
     /// Several, where links share it or the rows do not say which port they mean.
@@ -70,6 +66,7 @@ class PortWatch {
   void judge(const Rated& rows, std::uint64_t Counters::*counter, Spell Port::*spell, double least,
              const RateOf& rate_of);
   void compare_rates();
+  void add_traffic(const Port& port, const CounterRecord& record, double bits);
   bool is_slow(const Port& port) const;
   bool is_open(const Spell& spell) const;
   Verdict verdict_at(const Port& port, Symptom symptom, FindingKind kind, Tick first, Tick last,
@@ -87,6 +84,7 @@ class PortWatch {
   /// The ports that the fabric has: of switches, and of endpoints.
   std::array<std::size_t, 2> port_counts_{};
   std::map<std::pair<NodeId, std::string>, Port> ports_;
+  std::map<ArcId, ArcTraffic> traffic_;
 };
 
 }  // namespace fabricscope::diagnosing

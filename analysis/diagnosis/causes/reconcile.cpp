@@ -131,6 +131,32 @@ void merge_counted(const Context& context, std::vector<Verdict> counted,
   }
 }
 
+void merge_roots(const Context& context, const PauseRoots& pauses, std::vector<Verdict>& verdicts) {
+  std::vector<Verdict> roots = pauses.verdicts();
+  const Topology& topology = *context.topology;
+  std::erase_if(roots, [&](const Verdict& root) {
+    return std::ranges::any_of(verdicts, [&](const Verdict& other) {
+      const bool is_fault =
+          family_of(other) == Symptom::loss || (other.kind == FindingKind::slow_link &&
+                                                (other.is_counted || other.first + 1 < root.first));
+      return is_fault && other.is_current && is_sure(context, other) && share_place(other, root);
+    });
+  });
+  for (const Verdict& root : roots)
+    for (Verdict& verdict : verdicts) {
+      if (verdict.node && topology.forwards(*verdict.node) && touches(topology, verdict, root))
+        verdict.is_pause_source = false;
+      // The job that it slows fills its other queues differently, which can pass for a fixed delay.
+      if (verdict.kind == FindingKind::slow_link && !verdict.is_counted &&
+          verdict.first + 1 >= root.first &&
+          verdict.first <= root.first + context.tuning.shape.relief_rounds &&
+          std::ranges::any_of(verdict.links,
+                              [&](LinkId link) { return pauses.may_hold_queue(link); }))
+        verdict.kind = FindingKind::congestion;
+    }
+  merge_counted(context, std::move(roots), verdicts);
+}
+
 void fold_into_pause_sources(std::vector<Verdict>& verdicts) {
   std::optional<Tick> first;
   for (const Verdict& verdict : verdicts)

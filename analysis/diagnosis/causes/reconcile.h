@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/diagnosis/causes/pause_roots.h"
 #include "analysis/diagnosis/detector/verdict.h"
 
 namespace fabricscope::diagnosing {
@@ -21,6 +22,10 @@ void drop_sprayed_shares(const Context& context, std::vector<Verdict>& verdicts)
 /// names the port's link.
 void merge_counted(const Context& context, std::vector<Verdict> counted,
                    std::vector<Verdict>& verdicts);
+
+/// Adds the queues at which pauses begin, but for those that another fault on their link explains.
+/// An endpoint that pauses because of one is no source of its own.
+void merge_roots(const Context& context, const PauseRoots& pauses, std::vector<Verdict>& verdicts);
 
 /// Pauses spread from their source, so the queues that began with them are not faults of their own.
 void fold_into_pause_sources(std::vector<Verdict>& verdicts);

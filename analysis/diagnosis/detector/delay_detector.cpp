@@ -392,6 +392,14 @@ void DelayDetector::judge_follow_up(const Observation& observation) {
     record_clean(footprints().crossings(probe), 1);
 }
 
+bool DelayDetector::has_no_queue(LinkId link) const {
+  return std::ranges::any_of(judgements_, [&](const Judgement& judgement) {
+    const PathTrack& track = tracks_.all()[judgement.row];
+    return judgement.is_clean && track.is_pinned &&
+           std::ranges::count(track.links, link, &LinkTerm::link) > 0;
+  });
+}
+
 void DelayDetector::accept(std::span<const ProbeId> probes) {
   for (const Judgement& judgement : judgements_) {
     PathTrack& track = tracks_.all()[judgement.row];

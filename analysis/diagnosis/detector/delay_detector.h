@@ -27,6 +27,8 @@ class DelayDetector final : public Detector {
   double noise_ns(double packet_count, bool is_pinned = true) const;
   /// What one crossing of a link adds this round, where the probes determine it and some are slow.
   std::optional<double> excess_ns(LinkId link) const;
+  /// Whether a pinned probe across a link is as fast as ever this round.
+  bool has_no_queue(LinkId link) const;
   /// Takes the present level of these probes, ascending, for their healthy one.
   void accept(std::span<const ProbeId> probes);
 

@@ -194,6 +194,18 @@ auto RateDetector::estimate(const Sums& sums) const -> Estimate {
   return is_over ? Estimate{} : best;
 }
 
+/// No error is less than that of the weights alone, so this spares most links their estimate.
+bool RateDetector::may_score(const Sums& sums, double score) const {
+  double weight = 0;
+  double weighted = 0;
+  for (std::uint32_t age = 0; age < std::min(window_rounds, now_ + 1); ++age) {
+    weight += sums[(now_ - age) % window_rounds].weight;
+    weighted += sums[(now_ - age) % window_rounds].weighted;
+    if (weighted > 0 && weighted * weighted >= score * score * weight) return true;
+  }
+  return false;
+}
+
 bool RateDetector::is_slow(LinkId link, const Estimate& estimate) const {
   return estimate.score() >= tuning_.deviations &&
          estimate.score_of_rest >= tuning_.deviations_of_rest &&
@@ -285,8 +297,12 @@ std::vector<Verdict> RateDetector::verdicts(std::span<const LinkId> reported) {
   std::vector<std::pair<double, LinkId>> ranked;
   const auto is_reported = [&](LinkId link) { return std::ranges::binary_search(reported, link); };
   for (LinkId link = 0; link < links_.size(); ++link)
-    if (const Estimate found = estimate(links_[link]); is_reported(link) || is_slow(link, found))
-      ranked.emplace_back(is_reported(link) ? -INFINITY : -found.score(), link);
+    if (is_reported(link)) {
+      ranked.emplace_back(-INFINITY, link);
+    } else if (may_score(links_[link], tuning_.deviations)) {
+      if (const Estimate found = estimate(links_[link]); is_slow(link, found))
+        ranked.emplace_back(-found.score(), link);
+    }
   if (ranked.empty()) return {};
   std::ranges::sort(ranked);
   TracksByLink tracks;
@@ -328,7 +344,9 @@ std::optional<RateDoubt> RateDetector::most_doubtful(std::span<const LinkId> que
   std::optional<LinkId> best;
   double best_score = 0;
   const auto consider = [&](LinkId link, bool is_queued) {
-    if (links_[link][now_ % window_rounds].weight == 0) return;
+    if (links_[link][now_ % window_rounds].weight == 0 ||
+        (!is_queued && !may_score(links_[link], tuning_.doubt_deviations)))
+      return;
     const Estimate found = estimate(links_[link]);
     const double score = found.score();
     // Well past the threshold it stays a finding without them.

@@ -91,6 +91,7 @@ class RateDetector {
   double healthy_residue(const Track& track, const Peers& peers) const;
   Estimate estimate_over(const Sums& sums, std::uint32_t round_count) const;
   Estimate estimate(const Sums& sums) const;
+  bool may_score(const Sums& sums, double score) const;
   bool is_slow(LinkId link, const Estimate& estimate) const;
   static void add_to(Sums& sums, const Track& track, float crossing_count);
   std::vector<const Track*> tracks_by_probe() const;

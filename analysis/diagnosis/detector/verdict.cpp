@@ -199,6 +199,20 @@ void name_links(const Context& context, const std::map<LinkId, double>& links, V
     verdict.leader_confidence = lead;
 }
 
+Verdict counted_verdict(Symptom symptom, FindingKind kind, Tick first, Tick last,
+                        std::string evidence) {
+  return {.symptom = symptom,
+          .kind = kind,
+          .existence = 1,
+          .confidence = 1,
+          .first = first,
+          .last = last,
+          .trials = 1,
+          .failures = 1,
+          .is_counted = true,
+          .evidence = {std::move(evidence)}};
+}
+
 Symptom family_of(const Verdict& verdict) {
   if (verdict.symptom == Symptom::rate) return Symptom::delay;
   return verdict.symptom == Symptom::outage ? Symptom::loss : verdict.symptom;

@@ -88,6 +88,10 @@ struct Verdict {
 std::vector<Verdict> verdicts_of(Symptom symptom, const Context& context, const Evidence& evidence,
                                  std::span<const Cause> causes);
 
+/// What ports say is not in doubt. The verdict has no place yet.
+Verdict counted_verdict(Symptom symptom, FindingKind kind, Tick first, Tick last,
+                        std::string evidence);
+
 /// Gives a verdict the group that holds nearly all of these probabilities, and its confidence.
 void name_links(const Context& context, const std::map<LinkId, double>& links, Verdict& verdict);
 

@@ -45,8 +45,8 @@ Vector random_vector(Eigen::Index size, Random& random) {
 
 struct LeastSquares::System {
   Vector solve(const Vector& sums) const {
+    if (!factor) return gradients.solve(sums);
     const Vector right = paths.transpose() * sums;
-    if (!factor) return gradients.solve(right);
     // A second step removes the ridge's bias.
     const Vector values = factor->solve(right);
     const Vector rest = paths.transpose() * (sums - paths * values);
@@ -89,9 +89,9 @@ struct LeastSquares::System {
   static constexpr double tolerance = 1e-4;
   Matrix paths;
   std::vector<bool> is_shared;
-  Matrix normal;
   std::unique_ptr<Factorization> factor;
-  Eigen::ConjugateGradient<Matrix, Eigen::Lower | Eigen::Upper> gradients;
+  /// On the paths themselves, which have far fewer entries than their normal equations.
+  Eigen::LeastSquaresConjugateGradient<Matrix> gradients;
   /// How far random values moved when they were summed along the paths and solved for again.
   Vector errors;
   Vector gains;
@@ -109,16 +109,16 @@ LeastSquares::LeastSquares(std::uint32_t link_count, std::span<const std::vector
   system.fold_equal_columns();
   Matrix identity(link_count, link_count);
   identity.setIdentity();
-  system.normal = system.paths.transpose() * system.paths;
-  system.normal += ridge * identity;
+  Matrix normal = system.paths.transpose() * system.paths;
+  normal += ridge * identity;
 
   system.factor = std::make_unique<Factorization>();
-  system.factor->analyzePattern(system.normal);
+  system.factor->analyzePattern(normal);
   if (system.factor->flop_count() <= factor_flop_limit) {
-    system.factor->factorize(system.normal);
+    system.factor->factorize(normal);
   } else {
     system.factor.reset();
-    system.gradients.setTolerance(fine_tolerance).setMaxIterations(2000).compute(system.normal);
+    system.gradients.setTolerance(fine_tolerance).setMaxIterations(2000).compute(system.paths);
   }
 
   Random random(link_count);

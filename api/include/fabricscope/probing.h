@@ -71,6 +71,9 @@ struct NicCounters {
   std::optional<std::uint64_t> received_count;
   /// What it runs at now, and 0 while it is down.
   std::optional<double> rate_gbps;
+  /// The mean rates of all that it carried, which show where a queue stands.
+  double received_gbps = 0;
+  double sent_gbps = 0;
 };
 
 /// Your own way to send probes, over a fabric whose switches hash a flow to one path. Network

@@ -190,15 +190,21 @@ void QueueModel::count(Queues& queues) {
     return queues.counter_rates[place].second;
   };
   const double frame_bits = frame_bits_of(topology.physics());
+  // From the links' own rates, since a sprayed flow shows only one of its paths.
+  for (const ArcId arc : queues.arcs) {
+    if (loads_[arc].utilisation == 0) continue;
+    const double bytes = rates_[arc] * 1e9;
+    const double frames = 8 * bytes / frame_bits;
+    port(opposite(arc)).sent_bytes += bytes;
+    FluidCounters& counters = port(arc);
+    counters.received_bytes += bytes;
+    counters.crc_errors += frames * state_.corruption_rate(arc);
+    counters.received += frames * (1 - state_.corruption_rate(arc));
+  }
   for (const sharing::FlowView& flow : flows_) {
     const double frames = flow.rate_gbps * 1e9 / frame_bits;
     double mark_rate = 0;
-    for (const ArcId arc : flow.path) {
-      mark_rate = either(mark_rate, loads_[arc].mark_rate);
-      FluidCounters& counters = port(arc);
-      counters.crc_errors += frames * state_.corruption_rate(arc);
-      counters.received += frames * (1 - state_.corruption_rate(arc));
-    }
+    for (const ArcId arc : flow.path) mark_rate = either(mark_rate, loads_[arc].mark_rate);
     if (const double rate = state_.faults().node(flow.dst).receive_loss_rate; rate > 0)
       port(flow.path.back()).discards += frames * rate;
     if (mark_rate == 0) continue;

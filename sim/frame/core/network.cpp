@@ -163,7 +163,19 @@ void Network::note_congestion(ArcId arc) {
   congested_.push_back(arc);
 }
 
+void Network::count_bytes() {
+  if (counter_places_.empty() || hop_count_ == tallied_hop_count_) return;
+  for (ArcId arc = 0; arc < logs_.size(); ++arc) {
+    const std::uint64_t total = ports_[arc].sent_bytes;
+    const auto bytes = static_cast<double>(total - std::exchange(logs_[arc].tallied_bytes, total));
+    if (bytes == 0) continue;
+    counters_at(arc).received_bytes += bytes;
+    counters_at(opposite(arc)).sent_bytes += bytes;
+  }
+}
+
 Tally Network::take_tally() {
+  count_bytes();
   count_storms(now_ - std::exchange(tallied_at_, now_));
   Tally tally{std::exchange(totals_, {}), {counters_.begin(), counters_.end()}};
   tally.totals.hop_count =

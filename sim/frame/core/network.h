@@ -127,6 +127,7 @@ class Network {
   void handle(const Frame& frame);
   FluidCounters& counters_at(ArcId arc);
   void note_congestion(ArcId arc);
+  void count_bytes();
 
   // forwarding.cpp: ports, lanes and pauses.
   FrameQueues::Queue& queue_of(ArcId arc, Lane lane);

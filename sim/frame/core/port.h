@@ -49,6 +49,8 @@ struct PortLog {
   Time paused_time = 0;
   std::uint64_t pause_count = 0;
   std::uint64_t marked_count = 0;
+  /// Port::sent_bytes at the last tally.
+  std::uint64_t tallied_bytes = 0;
 };
 
 }  // namespace fabricscope::frames
