@@ -263,12 +263,13 @@ void Diagnoser::replay_round(const Plan& plan, std::span<const Measurement> meas
   end_round(counters);
 }
 
-Diagnosis Diagnoser::diagnosis() {
+Diagnosis Diagnoser::diagnosis(bool estimates_delays) {
   Diagnosis diagnosis{.findings = incidents_.findings(),
-                      .links = estimate_links(context_.sites, delay_, loss_, verdicts_),
+                      .links = estimate_losses(context_.sites, loss_, verdicts_),
                       .paths = summarise_paths(*context_.topology, delay_),
                       .packet_count = packet_count_,
                       .round_count = round_count_};
+  if (estimates_delays) estimate_delays(context_.sites, delay_, diagnosis.links);
   if (const auto background = loss_.background())
     diagnosis.background_loss_rate = tidy(*background);
   for (const LinkId link : incidents_.dead_links()) {

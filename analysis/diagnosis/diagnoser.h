@@ -35,7 +35,7 @@ class Diagnoser {
                     std::span<const CounterRecord> counters);
 
   /// Between rounds.
-  Diagnosis diagnosis();
+  Diagnosis diagnosis(bool estimates_delays = true);
 
   const Sites& sites() const { return context_.sites; }
   const Tuning& tuning() const { return context_.tuning; }

@@ -29,7 +29,8 @@ class Trade {
         space_.odds(probe.path) <= max_odds_to_hunt || is_zero(news_of(probe.path)))
       return false;
     tasks_[news_of(probe.path).value()].push_back(static_cast<std::uint32_t>(traders_.size()));
-    traders_.push_back({&probe});
+    traders_.push_back({&probe, &ports_.follow(pair_of(space_.topology(), probe.path)),
+                        &ports_.follow(pair_of(space_.topology(), probe.reply_path))});
     holders_.push_back(nobody);
     return true;
   }
@@ -60,6 +61,8 @@ class Trade {
   };
   struct Trader {
     PlannedProbe* probe = nullptr;
+    const std::vector<Sighting>* outs = nullptr;
+    const std::vector<Sighting>* backs = nullptr;
     std::vector<Offer> offers;
     /// The sightings of each way that were compared so far.
     std::size_t out_count = 0;
@@ -85,9 +88,10 @@ class Trade {
   bool is_served(std::uint32_t index) {
     Trader& trader = traders_[index];
     if (trader.task != nobody) return true;
-    const auto outs = ports_.sightings(pair_of(space_.topology(), trader.probe->path));
-    const auto backs = ports_.sightings(pair_of(space_.topology(), trader.probe->reply_path));
+    const std::vector<Sighting>& outs = *trader.outs;
+    const std::vector<Sighting>& backs = *trader.backs;
     const std::size_t offer_count = trader.offers.size();
+    if (outs.size() == trader.out_count && backs.size() == trader.back_count) return false;
     for (std::size_t out = 0; out < outs.size(); ++out)
       for (std::size_t back = out < trader.out_count ? trader.back_count : 0; back < backs.size();
            ++back)

@@ -66,11 +66,13 @@ PortMap::PortMap(const ProbeSpace& space, ProbeBackend& backend,
       endpoints_(std::move(endpoints)),
       indices_(std::move(indices)),
       reader_(space, infos_by_node(endpoints_, indices_)),
-      is_heard_(indices_.size()) {
-  for (NodeId node = 0; node < indices_.size(); ++node)
-    if (const auto& index = indices_[node];
-        index && !std::ranges::all_of(endpoints_[*index].interfaces, &Interface::can_steer))
+      is_heard_(indices_.size()),
+      interfaces_(indices_.size()) {
+  for (NodeId node = 0; node < indices_.size(); ++node) {
+    if (const auto& index = indices_[node]) interfaces_[node] = endpoints_[*index].interfaces;
+    if (!std::ranges::all_of(interfaces_[node], &Interface::can_steer))
       mute_endpoints_.insert(node);
+  }
 }
 
 InterfaceRef PortMap::interface_ref(NodeId node, PlaneId plane) const {
@@ -80,9 +82,8 @@ InterfaceRef PortMap::interface_ref(NodeId node, PlaneId plane) const {
 }
 
 const Interface* PortMap::interface_of(NodeId node, PlaneId plane) const {
-  if (const auto& index = indices_[node])
-    for (const Interface& interface : endpoints_[*index].interfaces)
-      if (interface.plane == plane) return &interface;
+  for (const Interface& interface : interfaces_[node])
+    if (interface.plane == plane) return &interface;
   return nullptr;
 }
 

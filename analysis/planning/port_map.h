@@ -70,6 +70,8 @@ class PortMap {
   /// The first ports that the source of a path can send from, wherever they lead.
   std::vector<SourcePort> any_ports(const Path& path, std::size_t limit) const;
   std::span<const Sighting> sightings(const Pair& pair) const;
+  /// The same, growing as ports are sampled. Valid until a claim is verified.
+  const std::vector<Sighting>& follow(const Pair& pair) { return records_[pair].sightings; }
   void take(const Path& path, SourcePort port);
   void release_all() { taken_.clear(); }
 
@@ -130,6 +132,8 @@ class PortMap {
   TraceReader reader_;
   /// For each node, whether any trace from it was answered.
   std::vector<bool> is_heard_;
+  /// By node, so that finding one costs no search through the backend's list.
+  std::vector<std::span<const Interface>> interfaces_;
   std::unordered_map<Pair, Record, PairHash> records_;
   std::set<std::pair<Pair, SourcePort>> taken_;
   std::set<NodeId> mute_endpoints_;

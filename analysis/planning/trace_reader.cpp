@@ -102,7 +102,12 @@ void TraceReader::load(const Trace& trace) {
   for (const std::optional<Address>& address : trace.hops) {
     std::optional<Hop>& hop = hops_.emplace_back();
     if (!address) continue;
-    const Digest digest = digest_of(*address);
+    hop.emplace().address = digest_of(*address);
+    __builtin_prefetch(&known_[hop->address & (known_.size() - 1)]);
+  }
+  for (std::optional<Hop>& hop : hops_) {
+    if (!hop) continue;
+    const Digest digest = hop->address;
     hop.emplace(entry_of(digest)).address = digest;
   }
 }

@@ -21,28 +21,23 @@ double Random::log_uniform(double low, double high) {
   return low * std::pow(high / low, uniform());
 }
 
-double Random::exponential(double mean) { return -mean * std::log(1 - uniform()); }
-
 double Random::normal(double mean, double deviation) {
   BitSource bits{*this};
   return mean + deviation * std::normal_distribution<double>()(bits);
 }
 
-std::uint32_t Random::binomial(std::uint32_t trial_count, double probability) {
-  if (probability <= 0 || trial_count == 0) return 0;
-  if (probability >= 1) return trial_count;
-  // Rare events are found by inversion, which nearly always ends at its first comparison.
-  if (const double mean = trial_count * probability; mean < 1) {
-    double rest = uniform();
-    if (rest < 1 - mean) return 0;
-    double mass = std::exp(trial_count * std::log1p(-probability));
-    std::uint32_t count = 0;
-    for (; count < trial_count && mass > 0 && rest >= mass; ++count) {
-      rest -= mass;
-      mass *= (trial_count - count) / (count + 1.0) * probability / (1 - probability);
-    }
-    return count;
+std::uint32_t Random::rare_count(std::uint32_t trial_count, double probability, double lot) {
+  double mass = std::exp(trial_count * std::log1p(-probability));
+  std::uint32_t count = 0;
+  for (; count < trial_count && mass > 0 && lot >= mass; ++count) {
+    lot -= mass;
+    mass *= (trial_count - count) / (count + 1.0) * probability / (1 - probability);
   }
+  return count;
+}
+
+std::uint32_t Random::frequent_count(std::uint32_t trial_count, double probability) {
+  if (probability >= 1) return trial_count;
   BitSource bits{*this};
   return std::binomial_distribution<std::uint32_t>(trial_count, probability)(bits);
 }

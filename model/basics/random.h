@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -31,9 +32,16 @@ class Random {
   std::uint64_t below(std::uint64_t bound) { return next() % bound; }
   bool chance(double probability) { return uniform() < probability; }
   double log_uniform(double low, double high);
-  double exponential(double mean);
+  double exponential(double mean) { return -mean * std::log(1 - uniform()); }
   double normal(double mean, double deviation);
-  std::uint32_t binomial(std::uint32_t trial_count, double probability);
+  std::uint32_t binomial(std::uint32_t trial_count, double probability) {
+    if (probability <= 0 || trial_count == 0) return 0;
+    // Rare events are found by inversion, which nearly always ends at its first comparison.
+    const double mean = trial_count * probability;
+    if (mean >= 1) return frequent_count(trial_count, probability);
+    const double lot = uniform();
+    return lot < 1 - mean ? 0 : rare_count(trial_count, probability, lot);
+  }
 
   template <typename T>
   void shuffle(std::vector<T>& items) {
@@ -42,6 +50,9 @@ class Random {
   }
 
  private:
+  std::uint32_t frequent_count(std::uint32_t trial_count, double probability);
+  static std::uint32_t rare_count(std::uint32_t trial_count, double probability, double lot);
+
   std::uint64_t state_;
 };
 

@@ -13,12 +13,9 @@ constexpr double longest_over_shortest_stall = 250;
 
 }  // namespace
 
-double HostDelay::draw_ns(Duration sent_at, Random& random) const {
-  // A Lomax distribution of shape 2: median 0.41 and P99 9 times the scale, and no variance.
-  const double delay_ns = drift_ns + scale_ns * (1 / std::sqrt(1 - random.uniform()) - 1);
+double HostDelay::stall_ns(Duration sent_at) const {
   const auto stall = std::ranges::upper_bound(stalls, sent_at, {}, &Stall::until);
-  const bool is_stalled = stall != stalls.end() && stall->from <= sent_at;
-  return is_stalled ? delay_ns + to_ns(stall->until - sent_at) : delay_ns;
+  return stall != stalls.end() && stall->from <= sent_at ? to_ns(stall->until - sent_at) : 0;
 }
 
 Duration HostDelay::longest_stall() const {

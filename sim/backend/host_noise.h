@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "model/basics/random.h"
@@ -19,7 +20,13 @@ struct HostDelay {
   /// Those that overlap the batch, in order and apart.
   std::vector<Stall> stalls;
 
-  double draw_ns(Duration sent_at, Random& random) const;
+  double draw_ns(Duration sent_at, Random& random) const {
+    // A Lomax distribution of shape 2: median 0.41 and P99 9 times the scale, and no variance.
+    const double delay_ns = drift_ns + scale_ns * (1 / std::sqrt(1 - random.uniform()) - 1);
+    return stalls.empty() ? delay_ns : delay_ns + stall_ns(sent_at);
+  }
+  /// What is left of a stall that a packet meets.
+  double stall_ns(Duration sent_at) const;
   Duration longest_stall() const;
 };
 

@@ -1,6 +1,7 @@
 #include "sim/backend/sim_backend.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -68,12 +69,14 @@ struct SimBackend::Parts {
     return is_supported ? ProbeStatus::ok : ProbeStatus::unsupported;
   }
 
-  Trace trace(const TraceRequest& request) {
-    const NodeId src = node_of(request.src);
-    const NodeId dst = node_of(request.dst);
-    if (is_agent_down(src)) return {.status = ProbeStatus::source_down};
-    if (src == dst || !tracer.can_trace()) return {.status = ProbeStatus::unsupported};
-    return tracer.trace({src, dst, request.src.plane, request.sport}, request.dst.plane);
+  FlowKey key_of(const TraceRequest& request) const {
+    return {node_of(request.src), node_of(request.dst), request.src.plane, request.sport};
+  }
+
+  ProbeStatus status_before_tracing(const TraceRequest& request) const {
+    if (is_agent_down(node_of(request.src))) return ProbeStatus::source_down;
+    return tracer.can_trace(key_of(request), request.dst.plane) ? ProbeStatus::ok
+                                                                : ProbeStatus::unsupported;
   }
 
   SimOptions options;
@@ -124,7 +127,18 @@ std::vector<EndpointInfo> SimBackend::endpoints() {
 std::vector<Trace> SimBackend::trace(std::span<const TraceRequest> requests) {
   std::vector<Trace> traces;
   traces.reserve(requests.size());
-  for (const TraceRequest& request : requests) traces.push_back(parts_->trace(request));
+  // A few are routed before any is followed, so that they wait for memory together.
+  std::array<Path, 8> paths;
+  for (std::size_t first = 0; first < requests.size(); first += paths.size()) {
+    const auto few = requests.subspan(first, std::min(paths.size(), requests.size() - first));
+    for (std::size_t at = 0; at < few.size(); ++at)
+      if (traces.emplace_back(Trace{parts_->status_before_tracing(few[at])}).status ==
+          ProbeStatus::ok)
+        parts_->tracer.route(parts_->key_of(few[at]), few[at].dst.plane, paths[at]);
+    for (std::size_t at = 0; at < few.size(); ++at)
+      if (Trace& trace = traces[first + at]; trace.status == ProbeStatus::ok)
+        trace = parts_->tracer.follow(parts_->key_of(few[at]), paths[at]);
+  }
   wait_until(now() + std::chrono::ceil<Instant::duration>(parts_->options.round_interval /
                                                           trace_batches_per_round));
   return traces;
@@ -164,9 +178,8 @@ std::vector<ProbeResult> SimBackend::run(std::span<const Probe> probes, const Ba
 
 std::vector<CounterSample> SimBackend::read_counters() {
   const Topology& topology = parts_->topology();
-  const FabricState& state = world().state();
-  Readings& readings = world().readings();
-  PortCounters& counters = readings.counters;
+  FabricState& state = world().state();
+  PortCounters& counters = world().readings().counters;
   const Duration now = world().now();
   std::vector<CounterSample> samples;
   for (ArcId arc = 0; arc < topology.arc_count(); ++arc) {
@@ -183,7 +196,7 @@ std::vector<CounterSample> SimBackend::read_counters() {
     CounterSample sample{.endpoint = parts_->endpoint_numbers[node],
                          .port = topology.head_port(arc),
                          .rate_gbps = link.rate_gbps * share};
-    std::uint64_t received = std::exchange(readings.probe_frame_counts[arc], 0);
+    std::uint64_t received = state.take_probe_frames(arc);
     if (const auto counted = counters.find(arc); counted != counters.end()) {
       sample.counters = counted->second.take_whole();
       received += std::llround(std::exchange(counted->second.received, 0));

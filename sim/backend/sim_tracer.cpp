@@ -20,55 +20,67 @@ SimTracer::SimTracer(World& world, const SimOptions& options)
   });
 }
 
-Trace SimTracer::trace(const FlowKey& key, PlaneId last_plane) {
-  if (last_plane != key.plane && !is_layer_2()) return {.status = ProbeStatus::unsupported};
+void SimTracer::route(const FlowKey& key, PlaneId last_plane, Path& path) {
+  const Topology& topology = state_.topology();
+  for (auto arc = static_cast<ArcId>(addresses_.size()); arc < topology.arc_count(); ++arc)
+    addresses_.push_back(topology.head_address(arc));
+  state_.router().route(key, path);
+  if (last_plane != key.plane && !path.empty()) change_plane(path, key.dst, last_plane);
+  for (const ArcId arc : path) {
+    __builtin_prefetch(&addresses_[arc]);
+    for (const ArcId way : {arc, opposite(arc)}) state_.prefetch(way);
+  }
+}
+
+Trace SimTracer::follow(const FlowKey& key, std::span<const ArcId> path) {
   Random random(mix(seed_, ++trace_count_));
   const Topology& topology = state_.topology();
-  state_.router().route(key, path_);
-  if (last_plane != key.plane && !path_.empty()) change_plane(key.dst, last_plane);
   Trace trace;
-  for (std::size_t hop_count = 1; hop_count <= path_.size(); ++hop_count) {
-    const ArcId arc = path_[hop_count - 1];
-    if (hop_count == path_.size() && !destination_answers_) break;
-    if (reaches(key, hop_count, random) && sends_answer(topology.head(arc), random) &&
-        answer_returns(key, hop_count, random)) {
+  trace.hops.reserve(path.size());
+  for (std::size_t hop_count = 1; hop_count <= path.size(); ++hop_count) {
+    const ArcId arc = path[hop_count - 1];
+    if (hop_count == path.size() && !destination_answers_) break;
+    if (reaches(key, path, hop_count, random) && sends_answer(topology.head(arc), random) &&
+        answer_returns(key, path, hop_count, random)) {
       trace.hops.resize(hop_count);
-      trace.hops.back() = topology.head_address(arc);
+      trace.hops.back() = addresses_[arc];
     }
   }
   return trace;
 }
 
-void SimTracer::change_plane(NodeId dst, PlaneId plane) {
+void SimTracer::change_plane(Path& path, NodeId dst, PlaneId plane) const {
   const Topology& topology = state_.topology();
-  const NodeId last_switch = topology.tail(path_.back());
-  path_.pop_back();
+  const NodeId last_switch = topology.tail(path.back());
+  path.pop_back();
   for (const ArcId arc : topology.arcs_from(dst))
     if (topology.head(arc) == last_switch && topology.plane(arc) == plane)
-      return path_.push_back(opposite(arc));
+      return path.push_back(opposite(arc));
 }
 
-bool SimTracer::reaches(const FlowKey& key, std::size_t hop_count, Random& random) {
+bool SimTracer::reaches(const FlowKey& key, std::span<const ArcId> path, std::size_t hop_count,
+                        Random& random) {
   for (std::size_t hop = 0; hop < hop_count; ++hop) {
-    const ArcId arc = path_[hop];
+    const ArcId arc = path[hop];
     if (state_.cross(arc, key, 1, random) == 0) return false;
-    const bool expires_here = hop + 1 == hop_count && hop_count < path_.size();
+    const bool expires_here = hop + 1 == hop_count && hop_count < path.size();
     if (!expires_here && state_.pass(arc, key, 1, random) == 0) return false;
   }
   return true;
 }
 
-bool SimTracer::answer_returns(const FlowKey& key, std::size_t hop_count, Random& random) {
-  const FlowKey answer{state_.topology().head(path_[hop_count - 1]), key.src, key.plane};
+bool SimTracer::answer_returns(const FlowKey& key, std::span<const ArcId> path,
+                               std::size_t hop_count, Random& random) {
+  const FlowKey answer{state_.topology().head(path[hop_count - 1]), key.src, key.plane};
   for (std::size_t hop = hop_count; hop-- > 0;) {
-    const ArcId arc = opposite(path_[hop]);
+    const ArcId arc = opposite(path[hop]);
     if (state_.pass(arc, answer, state_.cross(arc, answer, 1, random), random) == 0) return false;
   }
   return true;
 }
 
 bool SimTracer::sends_answer(NodeId node, Random& random) {
-  if (!state_.topology().is_endpoint(node) &&
+  if (options_.silent_switch_fraction > 0 && !state_.topology().is_endpoint(node) &&
       Random(mix(~seed_, node)).chance(options_.silent_switch_fraction))
     return false;
   if (options_.answers_per_second) {

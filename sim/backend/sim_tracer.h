@@ -16,8 +16,13 @@ class SimTracer {
   /// the last link is not implied.
   bool destination_answers() const { return destination_answers_; }
   bool can_trace() const { return options_.traces_layer_2 || !is_layer_2(); }
-  /// To the destination's interface in `last_plane`. Only at layer 2 may that be another plane.
-  Trace trace(const FlowKey& key, PlaneId last_plane);
+  /// Only at layer 2 may the destination's interface be in another plane than the source's.
+  bool can_trace(const FlowKey& key, PlaneId last_plane) const {
+    return can_trace() && key.src != key.dst && (last_plane == key.plane || is_layer_2());
+  }
+  /// Finds a trace's path, and starts to fetch what following it will need.
+  void route(const FlowKey& key, PlaneId last_plane, Path& path);
+  Trace follow(const FlowKey& key, std::span<const ArcId> path);
 
  private:
   struct TokenBucket {
@@ -26,12 +31,14 @@ class SimTracer {
   };
 
   bool is_layer_2() const { return !state_.healthy().paths->can_be_traced(); }
-  /// Lets the last switch of path_ deliver in another plane, or not at all where it has no link
+  /// Lets a path's last switch deliver in another plane, or not at all where it has no link there.
+  void change_plane(Path& path, NodeId dst, PlaneId plane) const;
+  /// Whether one packet gets to the end of the first `hop_count` arcs of a path, or back from
   /// there.
-  void change_plane(NodeId dst, PlaneId plane);
-  /// Whether one packet gets to the end of the first `hop_count` arcs of path_, or back from there.
-  bool reaches(const FlowKey& key, std::size_t hop_count, Random& random);
-  bool answer_returns(const FlowKey& key, std::size_t hop_count, Random& random);
+  bool reaches(const FlowKey& key, std::span<const ArcId> path, std::size_t hop_count,
+               Random& random);
+  bool answer_returns(const FlowKey& key, std::span<const ArcId> path, std::size_t hop_count,
+                      Random& random);
   bool sends_answer(NodeId node, Random& random);
 
   const World& world_;
@@ -40,8 +47,9 @@ class SimTracer {
   std::uint64_t seed_;
   bool destination_answers_;
   std::vector<TokenBucket> buckets_;
+  /// What the head of each arc answers from, from the first trace on.
+  std::vector<Address> addresses_;
   std::uint64_t trace_count_ = 0;
-  Path path_;
 };
 
 }  // namespace fabricscope

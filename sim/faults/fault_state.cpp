@@ -11,7 +11,8 @@ FaultState::FaultState(const Topology& topology, std::uint64_t seed)
     : topology_(topology),
       seed_(seed),
       arcs_(topology.arc_count()),
-      nodes_(topology.node_count()) {}
+      nodes_(topology.node_count()),
+      is_impaired_(topology.arc_count()) {}
 
 std::vector<LinkId> FaultState::set(const Fault& fault, bool is_in_force) {
   std::vector<const Fault*>& here =
@@ -40,9 +41,9 @@ void FaultState::update_link(LinkId link) {
       for (const ArcId id : arcs_of(*fault, topology_))
         fault->kind->on_link.value().apply(*fault, arcs_[id]);
   for (const ArcId id : {forward_arc(link), backward_arc(link)}) {
+    is_impaired_[id] = arcs_[id] != ArcCondition() || nodes_[topology_.head(id)] != NodeCondition();
     impaired_.erase(id);
-    if (arcs_[id] != ArcCondition() || nodes_[topology_.head(id)] != NodeCondition())
-      impaired_.insert(id);
+    if (is_impaired_[id]) impaired_.insert(id);
   }
 }
 
@@ -74,11 +75,12 @@ double FaultState::capacity_fraction(ArcId id) const {
 }
 
 bool FaultState::has_blackhole(ArcId id) const {
-  return arcs_[id].swallowed_fraction > 0 || nodes_[topology_.head(id)].swallowed_fraction > 0;
+  return is_impaired(id) &&
+         (arcs_[id].swallowed_fraction > 0 || nodes_[topology_.head(id)].swallowed_fraction > 0);
 }
 
 bool FaultState::swallows(ArcId id, const FlowKey& key) const {
-  if (impaired_.empty() || !has_blackhole(id)) return false;
+  if (!has_blackhole(id)) return false;
   const std::uint64_t tuple = mix(mix(key.src, key.dst), mix(key.plane, key.sport));
   const NodeId node = topology_.head(id);
   return Random(mix(mix(seed_, link_of(id)), tuple)).chance(arcs_[id].swallowed_fraction) ||

@@ -21,7 +21,7 @@ class FaultState {
   /// whose conditions, or those of whose ends, may have changed.
   std::vector<LinkId> set(const Fault& fault, bool is_in_force);
 
-  const ArcCondition& arc(ArcId id) const { return arcs_[id]; }
+  const ArcCondition& arc(ArcId id) const { return is_impaired(id) ? arcs_[id] : healthy_arc; }
   const NodeCondition& node(NodeId id) const { return nodes_[id]; }
   /// In either direction.
   bool is_down(LinkId link) const {
@@ -29,6 +29,7 @@ class FaultState {
   }
   /// The arcs that are not healthy, or that lead to a node that is not.
   const std::set<ArcId>& impaired_arcs() const { return impaired_; }
+  bool is_impaired(ArcId id) const { return is_impaired_[id]; }
 
   /// The share of the frames for `dst` that are lost on an arc or in the node that it leads to.
   double loss_rate(ArcId id, NodeId dst) const;
@@ -42,6 +43,8 @@ class FaultState {
   bool swallows(ArcId id, const FlowKey& key) const;
 
  private:
+  static constexpr ArcCondition healthy_arc{};
+
   void update_link(LinkId link);
   bool has_blackhole(ArcId id) const;
 
@@ -53,6 +56,8 @@ class FaultState {
   std::vector<ArcCondition> arcs_;
   std::vector<NodeCondition> nodes_;
   std::set<ArcId> impaired_;
+  /// The same by arc. Unlike the conditions, it fits in the cache.
+  std::vector<bool> is_impaired_;
 };
 
 /// Whether a fault is there before anything else happens, so that the routes know of it already.

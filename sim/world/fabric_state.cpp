@@ -11,11 +11,11 @@ FabricState::FabricState(Fabric fabric, const WorldOptions& options)
       router_(std::move(fabric), options.seed),
       transport_(options.network.transport.value_or(usual_transport(topology()))),
       faults_(topology(), stream_seed(options.seed, SeedStream::blackholes)),
-      background_loss_rates_(topology().arc_count()) {
-  readings.probe_frame_counts.resize(topology().arc_count());
+      wires_(topology().arc_count()) {
   Random random(stream_seed(options.seed, SeedStream::background));
-  for (double& rate : background_loss_rates_)
-    rate = random.uniform(0, options.background_loss_rate);
+  for (ArcId arc = 0; arc < wires_.size(); ++arc)
+    wires_[arc] = {to_ns(topology().latency(link_of(arc))), topology().link(link_of(arc)).rate_gbps,
+                   random.uniform(0, options.background_loss_rate)};
 }
 
 const FabricResources& FabricState::resources() const {
@@ -45,25 +45,20 @@ bool FabricState::reweigh() {
   return true;
 }
 
-std::uint32_t FabricState::cross(ArcId arc, const FlowKey& key, std::uint32_t packet_count,
-                                 Random& random) {
-  if (faults_.arc(arc).down || faults_.swallows(arc, key)) return 0;
-  const std::uint32_t corrupt_count = random.binomial(packet_count, corruption_rate(arc));
-  if (corrupt_count > 0 && has_counters_at(arc)) readings.counters[arc].crc_errors += corrupt_count;
-  readings.probe_frame_counts[arc] += packet_count - corrupt_count;
-  return packet_count - corrupt_count;
+void FabricState::count_corrupt(ArcId arc, std::uint32_t count) {
+  if (has_counters_at(arc)) readings.counters[arc].crc_errors += count;
 }
 
-std::uint32_t FabricState::pass(ArcId arc, const FlowKey& key, std::uint32_t packet_count,
+std::uint32_t FabricState::drop(ArcId arc, const FlowKey& key, std::uint32_t packet_count,
                                 Random& random) {
   const NodeId node = topology().head(arc);
   const NodeCondition& condition = faults_.node(node);
   const double loss_rate =
       node == key.dst ? condition.receive_loss_rate : condition.transit_loss_rate;
-  if (loss_rate == 0) return packet_count;
+  if (loss_rate == 0) return 0;
   const std::uint32_t dropped_count = random.binomial(packet_count, loss_rate);
   if (topology().is_endpoint(node)) readings.counters[arc].discards += dropped_count;
-  return packet_count - dropped_count;
+  return dropped_count;
 }
 
 }  // namespace fabricscope

@@ -2,6 +2,8 @@
 
 #include <map>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "model/routing/balance.h"
 #include "sim/faults/fault_state.h"
@@ -14,8 +16,6 @@ namespace fabricscope {
 /// What has been measured in the fabric, and not yet taken away by a reader.
 struct Readings {
   PortCounters counters;
-  /// By arc, the probes and traces that arrived whole. They are too many to look up in `counters`.
-  std::vector<std::uint64_t> probe_frame_counts;
   /// The links on which a queue stood or a pause held. Part of the truth, not for the analysis.
   std::set<LinkId> congested_links;
   /// For each link, the largest share of either direction that traffic has used. Empty where there
@@ -52,18 +52,49 @@ class FabricState {
   }
   /// The share of frames that arrive corrupt, through faults or on the healthy link.
   double corruption_rate(ArcId arc) const {
-    return either(background_loss_rates_[arc], faults_.arc(arc).loss_rate);
+    return either(wires_[arc].background_loss_rate, faults_.arc(arc).loss_rate);
   }
 
   /// How many of a flow's packets survive an arc. Corrupt frames are counted where they arrive.
-  std::uint32_t cross(ArcId arc, const FlowKey& key, std::uint32_t packet_count, Random& random);
+  std::uint32_t cross(ArcId arc, const FlowKey& key, std::uint32_t packet_count, Random& random) {
+    if (faults_.is_impaired(arc) && (faults_.arc(arc).down || faults_.swallows(arc, key))) return 0;
+    const std::uint32_t corrupt_count = random.binomial(packet_count, corruption_rate(arc));
+    if (corrupt_count > 0) count_corrupt(arc, corrupt_count);
+    wires_[arc].probe_frame_count += packet_count - corrupt_count;
+    return packet_count - corrupt_count;
+  }
   /// How many of those that arrived over an arc its far end then forwards or takes in.
-  std::uint32_t pass(ArcId arc, const FlowKey& key, std::uint32_t packet_count, Random& random);
+  std::uint32_t pass(ArcId arc, const FlowKey& key, std::uint32_t packet_count, Random& random) {
+    return packet_count - (faults_.is_impaired(arc) ? drop(arc, key, packet_count, random) : 0);
+  }
+  /// The time from a frame's first bit leaving to its last arriving, with what faults add.
+  double crossing_ns(ArcId arc, double bits) const {
+    const ArcCondition& condition = faults_.arc(arc);
+    return wires_[arc].latency_ns + condition.extra_delay_ns +
+           bits / (wires_[arc].rate_gbps * condition.rate_fraction);
+  }
+  /// Starts to fetch what crossing an arc will need.
+  void prefetch(ArcId arc) const { __builtin_prefetch(&wires_[arc]); }
+  /// The probes and traces that have arrived whole over an arc since the last call.
+  std::uint64_t take_probe_frames(ArcId arc) {
+    return std::exchange(wires_[arc].probe_frame_count, 0);
+  }
 
   Readings readings;
 
  private:
   friend class World;
+  /// All that a probe touches of a healthy arc. The links themselves are too large for the cache.
+  struct alignas(32) Wire {
+    double latency_ns = 0;
+    double rate_gbps = 0;
+    double background_loss_rate = 0;
+    std::uint64_t probe_frame_count = 0;
+  };
+
+  void count_corrupt(ArcId arc, std::uint32_t count);
+  /// How many of them the node at an arc's end drops.
+  std::uint32_t drop(ArcId arc, const FlowKey& key, std::uint32_t packet_count, Random& random);
   void avoid(std::span<const LinkId> links);
   /// Lets the weights follow the faults in force. Returns whether they have changed.
   bool reweigh();
@@ -77,7 +108,7 @@ class FabricState {
   Router router_;
   Transport transport_;
   FaultState faults_;
-  std::vector<double> background_loss_rates_;
+  std::vector<Wire> wires_;
   /// Made on first use: probes need none.
   mutable std::optional<FabricResources> resources_;
 };

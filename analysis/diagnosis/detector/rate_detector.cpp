@@ -57,15 +57,20 @@ RateDetector::Track& RateDetector::track_of(const PlannedProbe& probe) {
 
 void RateDetector::begin_round(Tick tick, std::span<const Observation> standing) {
   now_ = tick;
-  std::erase_if(tracks_,
-                [&](const auto& entry) { return entry.second.last_seen + window_rounds < tick; });
-  for (auto& [key, track] : tracks_) track.sums[tick % window_rounds] = {};
+  for (auto entry = tracks_.begin(); entry != tracks_.end();) {
+    entry->second.sums[tick % window_rounds] = {};
+    entry =
+        entry->second.last_seen + window_rounds < tick ? tracks_.erase(entry) : std::next(entry);
+  }
   for (Sums& sums : links_) sums[tick % window_rounds] = {};
   std::map<std::uint64_t, std::vector<Residue>> residues;
-  for (const Observation& observation : standing) {
-    if (!has_two_sizes(observation)) continue;
-    const Track& track = track_of(*observation.probe);
-    const ProbeResult& result = observation.measurement->result;
+  std::vector<std::pair<Track*, const ProbeResult*>> rows;
+  for (const Observation& observation : standing)
+    if (has_two_sizes(observation))
+      rows.emplace_back(&track_of(*observation.probe), &observation.measurement->result);
+  for (const auto& [own, measured] : rows) {
+    const Track& track = *own;
+    const ProbeResult& result = *measured;
     residues[track.peers].push_back(
         {bit_time_of(result) - track.modelled,
          tuning_.error_factor * std::max(lag_of(result, tuning_.least_lag_ns), track.usual_lag) /
@@ -73,7 +78,7 @@ void RateDetector::begin_round(Tick tick, std::span<const Observation> standing)
   }
   for (auto& [key, own] : residues)
     if (own.size() >= tuning_.least_peer_count) learn_centre(own, peers_[key]);
-  add(standing);
+  for (const auto& [track, result] : rows) add_result(*track, *result);
 }
 
 /// Hosts copy each byte too, and a switch may not wait for a whole frame. Peers share all that.
@@ -104,48 +109,48 @@ double RateDetector::healthy_residue(const Track& track, const Peers& peers) con
 }
 
 void RateDetector::add(std::span<const Observation> observations) {
-  for (const Observation& observation : observations) {
-    if (!has_two_sizes(observation)) continue;
-    const ProbeResult& result = observation.measurement->result;
-    Track& track = track_of(*observation.probe);
-    const auto peers = peers_.find(track.peers);
-    if (peers == peers_.end()) continue;
-    const double value =
-        bit_time_of(result) - track.modelled - healthy_residue(track, peers->second);
-    // A late fastest packet gives both a high value and a short lag, so that alone is not trusted.
-    const double lag = lag_of(result, tuning_.least_lag_ns);
-    const double error = tuning_.error_factor * std::max(lag, track.usual_lag);
-    const double variance = error * error / result.answered();
-    track.usual_lag += (lag - track.usual_lag) /
-                       std::min<double>(track.sample_count + 1, tuning_.dispersion_memory_count);
-    // From one value to the next, so that a lasting change counts once.
-    if (track.sample_count++ > 0) {
-      const double step = value - track.latest;
-      const double square =
-          std::min(step * step / (variance + track.latest_variance), tuning_.widest_square);
-      track.dispersion += (square - track.dispersion) /
-                          std::min<double>(track.sample_count, tuning_.dispersion_memory_count);
-    }
-    track.latest = value;
-    track.latest_variance = variance;
-    // A few values often vary less than they should, so only a far steadier probe is believed to
-    // be.
-    const double least = track.sample_count > 2 * tuning_.dispersion_memory_count
-                             ? std::clamp(3 * track.dispersion, tuning_.least_dispersion, 1.0)
-                             : 1;
-    const double weight = 1 / (variance * std::max(track.dispersion, least));
-    const double shared_error =
-        std::hypot(1 / std::sqrt(peers->second.weight),
-                   tuning_.host_cost_spread * std::max(peers->second.centre, 0.0));
-    const auto enter = [&](Sums& sums, double count) {
-      sums[now_ % window_rounds].weight += static_cast<float>(weight * count * count);
-      sums[now_ % window_rounds].weighted += static_cast<float>(weight * count * value);
-      sums[now_ % window_rounds].shared_error += static_cast<float>(weight * count * shared_error);
-    };
-    enter(track.sums, 1);
-    links_.resize(context_.topology->link_count());
-    for (const LinkTerm& term : track.links) enter(links_[term.link], term.count);
+  for (const Observation& observation : observations)
+    if (has_two_sizes(observation))
+      add_result(track_of(*observation.probe), observation.measurement->result);
+}
+
+void RateDetector::add_result(Track& track, const ProbeResult& result) {
+  const auto peers = peers_.find(track.peers);
+  if (peers == peers_.end()) return;
+  const double value = bit_time_of(result) - track.modelled - healthy_residue(track, peers->second);
+  // A late fastest packet gives both a high value and a short lag, so that alone is not trusted.
+  const double lag = lag_of(result, tuning_.least_lag_ns);
+  const double error = tuning_.error_factor * std::max(lag, track.usual_lag);
+  const double variance = error * error / result.answered();
+  track.usual_lag += (lag - track.usual_lag) /
+                     std::min<double>(track.sample_count + 1, tuning_.dispersion_memory_count);
+  // From one value to the next, so that a lasting change counts once.
+  if (track.sample_count++ > 0) {
+    const double step = value - track.latest;
+    const double square =
+        std::min(step * step / (variance + track.latest_variance), tuning_.widest_square);
+    track.dispersion += (square - track.dispersion) /
+                        std::min<double>(track.sample_count, tuning_.dispersion_memory_count);
   }
+  track.latest = value;
+  track.latest_variance = variance;
+  // A few values often vary less than they should, so only a far steadier probe is believed to
+  // be.
+  const double least = track.sample_count > 2 * tuning_.dispersion_memory_count
+                           ? std::clamp(3 * track.dispersion, tuning_.least_dispersion, 1.0)
+                           : 1;
+  const double weight = 1 / (variance * std::max(track.dispersion, least));
+  const double shared_error =
+      std::hypot(1 / std::sqrt(peers->second.weight),
+                 tuning_.host_cost_spread * std::max(peers->second.centre, 0.0));
+  const auto enter = [&](Sums& sums, double count) {
+    sums[now_ % window_rounds].weight += static_cast<float>(weight * count * count);
+    sums[now_ % window_rounds].weighted += static_cast<float>(weight * count * value);
+    sums[now_ % window_rounds].shared_error += static_cast<float>(weight * count * shared_error);
+  };
+  enter(track.sums, 1);
+  links_.resize(context_.topology->link_count());
+  for (const LinkTerm& term : track.links) enter(links_[term.link], term.count);
 }
 
 /// The error grows where the rounds disagree. No count of packets takes it below that of the peers.

@@ -87,6 +87,7 @@ class RateDetector {
   using TracksByLink = std::map<LinkId, std::vector<const Track*>>;
 
   Track& track_of(const PlannedProbe& probe);
+  void add_result(Track& track, const ProbeResult& result);
   void learn_centre(std::vector<Residue>& residues, Peers& peers) const;
   double healthy_residue(const Track& track, const Peers& peers) const;
   Estimate estimate_over(const Sums& sums, std::uint32_t round_count) const;

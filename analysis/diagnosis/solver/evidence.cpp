@@ -12,14 +12,16 @@ float struck_share(const Crossing& crossing, std::uint32_t trials) {
 }
 
 Evidence::Evidence(std::uint32_t site_count, std::uint32_t window_rounds)
-    : window_(window_rounds),
+    : site_count_(site_count),
+      window_(window_rounds),
       exposures_(std::size_t{site_count} * window_rounds),
       link_trials_(window_rounds) {}
 
 void Evidence::begin_round(Tick tick) {
   now_ = tick;
   if (tick < window_) return;
-  for (std::size_t at = tick % window_; at < exposures_.size(); at += window_) exposures_[at] = {};
+  std::ranges::fill(std::span(exposures_).subspan(tick % window_ * site_count_, site_count_),
+                    Exposure());
   link_trials_[tick % window_] = 0;
   hits_.erase(hits_.begin(), std::ranges::lower_bound(hits_, oldest(), {}, &Hit::tick));
 }
@@ -28,7 +30,7 @@ void Evidence::expose(std::span<const Crossing> crossings, std::uint32_t trials,
                       Tick tick, float sign) {
   const std::uint32_t slot = tick % window_;
   for (const Crossing& crossing : crossings) {
-    Exposure& exposure = exposures_[std::size_t{crossing.site} * window_ + slot];
+    Exposure& exposure = exposures_[slot * site_count_ + crossing.site];
     // Rounding must leave no negative rest.
     exposure.trials =
         std::max(0.0F, exposure.trials + sign * static_cast<float>(trials) * crossing.count);

@@ -76,7 +76,7 @@ class Evidence {
   /// By ascending tick.
   const std::vector<Hit>& hits() const { return hits_; }
   Exposure exposure(SiteId site, Tick tick) const {
-    return exposures_[std::size_t{site} * window_ + tick % window_];
+    return exposures_[tick % window_ * site_count_ + site];
   }
   /// Both ticks are inclusive.
   Exposure exposure(SiteId site, Tick first, Tick last) const;
@@ -87,8 +87,10 @@ class Evidence {
   void expose(std::span<const Crossing> crossings, std::uint32_t trials, double link_count,
               Tick tick, float sign);
 
+  std::size_t site_count_;
   std::uint32_t window_;
   Tick now_ = 0;
+  /// By round, in a ring, and then by site.
   std::vector<Exposure> exposures_;
   std::vector<double> link_trials_;
   std::vector<Hit> hits_;

@@ -16,9 +16,6 @@ bool is_same_flow(const Train& a, const Train& b) {
 
 void FluidTrains::add(std::span<const Train> trains, Duration start, Duration span,
                       TrainWatcher& watcher) {
-  const Topology& topology = state_.topology();
-  for (auto link = static_cast<LinkId>(wires_.size()); link < topology.link_count(); ++link)
-    wires_.push_back({to_ns(topology.latency(link)), topology.link(link).rate_gbps});
   trains_.reserve(trains_.size() + trains.size());
   for (const Train& train : trains) {
     trains_.push_back({train, &watcher, start, span, Random(~train.seed)});
@@ -59,6 +56,7 @@ void FluidTrains::route(Underway& underway, const FlowKey& reply) {
   underway.request_length = static_cast<std::uint32_t>(path_.size());
   underway.arcs.reserve(2 * path_.size());
   underway.arcs = path_;
+  for (const ArcId arc : path_) state_.prefetch(arc);
   if (!underway.train.reply_sport) return;
   state_.router().route(reply, path_);
   underway.arcs.insert(underway.arcs.end(), path_.begin(), path_.end());
@@ -87,10 +85,7 @@ std::uint32_t FluidTrains::travel(Underway& underway, const FlowKey& key,
   for (const ArcId arc : path) {
     packet_count = state_.cross(arc, key, packet_count, underway.random);
     packet_count = state_.pass(arc, key, packet_count, underway.random);
-    const ArcCondition& condition = state_.faults().arc(arc);
-    const Wire& wire = wires_[link_of(arc)];
-    fixed_ns += wire.latency_ns + condition.extra_delay_ns +
-                bits / (wire.rate_gbps * condition.rate_fraction);
+    fixed_ns += state_.crossing_ns(arc, bits);
   }
   fixed_ns += static_cast<double>(path.size() - 1) * to_ns(topology.physics().switch_latency);
   return packet_count;

@@ -41,10 +41,6 @@ class FluidTrains {
       return start + train.send_offset(packet, span);
     }
   };
-  struct Wire {
-    double latency_ns = 0;
-    double rate_gbps = 0;
-  };
   /// What the queues of one moment add to a packet's journey.
   struct Waits {
     double floor_ns = 0;
@@ -67,8 +63,6 @@ class FluidTrains {
                               std::uint32_t packet_count, const Footage& footage, Duration origin);
 
   FabricState& state_;
-  /// By link, from the first batch on. The links themselves are too large for the cache.
-  std::vector<Wire> wires_;
   std::vector<Underway> trains_;
   /// When each train's next packet leaves.
   std::vector<Duration> due_;
