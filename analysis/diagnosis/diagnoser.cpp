@@ -158,7 +158,7 @@ std::vector<Verdict> Diagnoser::loss_verdicts(std::span<const Verdict> counted) 
   std::vector<Verdict> verdicts = verdicts_on(Symptom::loss, losses);
   std::ranges::move(outages, std::back_inserter(verdicts));
   drop_chance_outages(context_, verdicts);
-  drop_sprayed_shares(context_, verdicts);
+  drop_sprayed_shares(context_, loss_.evidence(), verdicts);
   losses_.sift(round_count_, verdicts);
   return verdicts;
 }
@@ -222,8 +222,8 @@ std::vector<Verdict> Diagnoser::reach_verdicts() {
   std::vector<Verdict> verdicts = loss_verdicts(counted);
   std::ranges::move(delay_verdicts(), std::back_inserter(verdicts));
   merge_counted(context_, std::move(counted), verdicts);
-  merge_roots(context_, roots_, verdicts);
-  fold_into_pause_sources(verdicts);
+  merge_roots(context_, roots_.verdicts(), verdicts);
+  fold_into_pause_sources(context_, roots_, verdicts);
   queues_.sift(round_count_, verdicts);
   for (Verdict& verdict : verdicts)
     if (verdict.symptom == Symptom::outage) verdict.last_passed = last_passed(verdict);

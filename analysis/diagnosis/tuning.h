@@ -105,6 +105,8 @@ struct Tuning {
     std::uint32_t shadow_lead_rounds = 4;
     /// A blackhole takes a steady share of some sprayed probes, as their node would.
     double beside_hole_certainty = 0.8;
+    /// A fault that has lost this share of its packets on trains across a blackhole is that hole.
+    double shared_loss_share = 0.9;
   } loss;
 
   struct Delay {

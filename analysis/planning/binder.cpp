@@ -298,6 +298,7 @@ std::vector<TracedProbe> Binder::retrace(std::span<const PlannedProbe> probes) {
       state_->epoch().ports.verify(planning::claims_of(probes));
   auto next = checks.begin();
   std::vector<TracedProbe> traced;
+  traced.reserve(probes.size());
   for (const PlannedProbe& probe : probes) {
     if (probe.footprint != Footprint::pinned) {
       traced.emplace_back();

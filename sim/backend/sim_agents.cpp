@@ -92,8 +92,8 @@ void SimAgents::travelled(const TrainPart& part) {
   for (const auto [sent_at, transit_ns] : part.echoes) {
     double time_ns = transit_ns + prober.draw_ns(sent_at, random);
     time_ns += responder.draw_ns(sent_at, random);
-    for (const double mean_ns : {slow_src_ns, slow_dst_ns})
-      if (mean_ns > 0) time_ns += random.exponential(mean_ns);
+    if (slow_src_ns > 0) time_ns += random.exponential(slow_src_ns);
+    if (slow_dst_ns > 0) time_ns += random.exponential(slow_dst_ns);
     late_count += time_ns > timeout_ns_ ? 1 : 0;
     times_ns.push_back(time_ns);
   }

@@ -148,6 +148,7 @@ std::vector<ProbeResult> SimBackend::run(std::span<const Probe> probes, const Ba
   std::vector<ProbeResult> results;
   results.reserve(probes.size());
   std::vector<SimAgents::Order> orders;
+  orders.reserve(probes.size());
   std::vector<std::size_t> owners;
   for (const Probe& probe : probes) {
     results.push_back({.status = parts_->status_before_sending(probe)});

@@ -42,8 +42,8 @@ Trace SimTracer::follow(const FlowKey& key, std::span<const ArcId> path) {
     if (hop_count == path.size() && !destination_answers_) break;
     if (reaches(key, path, hop_count, random) && sends_answer(topology.head(arc), random) &&
         answer_returns(key, path, hop_count, random)) {
-      trace.hops.resize(hop_count);
-      trace.hops.back() = addresses_[arc];
+      trace.hops.resize(hop_count - 1);
+      trace.hops.emplace_back(addresses_[arc]);
     }
   }
   return trace;

@@ -42,6 +42,34 @@ void take_place(Verdict& probed, Verdict& counted) {
     std::ranges::move(counted.evidence, std::back_inserter(probed.evidence));
 }
 
+/// Those that it names, or all those of its node.
+std::vector<LinkId> links_at(const Topology& topology, const Verdict& verdict) {
+  std::vector<LinkId> links = verdict.links;
+  if (verdict.node)
+    for (const ArcId arc : topology.arcs_from(*verdict.node)) links.push_back(link_of(arc));
+  return links;
+}
+
+/// Whether nearly all that a verdict lost was of trains that also cross another's links.
+bool is_lost_across(const Context& context, const Evidence& losses, const Verdict& verdict,
+                    const Verdict& other) {
+  if (!verdict.basis) return false;
+  const Verdict::Counted& basis = *verdict.basis;
+  double own_count = 0;
+  double shared_count = 0;
+  for (const Hit& hit : losses.hits()) {
+    const auto crosses = [&](SiteId site) {
+      return std::ranges::count(hit.crossings, site, &Crossing::site) > 0;
+    };
+    if (hit.tick < basis.first || hit.tick > basis.last || !crosses(basis.site)) continue;
+    own_count += hit.failures;
+    if (std::ranges::any_of(other.links,
+                            [&](LinkId link) { return crosses(context.sites.of_link(link)); }))
+      shared_count += hit.failures;
+  }
+  return shared_count > context.tuning.loss.shared_loss_share * own_count;
+}
+
 bool share_node(const Topology& topology, const Verdict& a, const Verdict& b) {
   return std::ranges::any_of(a.links, [&](LinkId first) {
     return std::ranges::any_of(b.links, [&](LinkId second) {
@@ -72,7 +100,8 @@ void drop_chance_outages(const Context& context, std::vector<Verdict>& verdicts)
   });
 }
 
-void drop_sprayed_shares(const Context& context, std::vector<Verdict>& verdicts) {
+void drop_sprayed_shares(const Context& context, const Evidence& losses,
+                         std::vector<Verdict>& verdicts) {
   std::vector<Verdict> holes;
   std::ranges::copy_if(verdicts, std::back_inserter(holes), [&](const Verdict& verdict) {
     const bool is_hole = verdict.symptom == Symptom::outage ||
@@ -82,6 +111,11 @@ void drop_sprayed_shares(const Context& context, std::vector<Verdict>& verdicts)
   std::erase_if(verdicts, [&](const Verdict& verdict) {
     return verdict.symptom == Symptom::loss && verdict.is_from_sprays &&
            std::ranges::any_of(holes, [&](const Verdict& hole) {
+             // Of two that lost on the same trains, the hole is the one that has lost on more.
+             if (!share_place(hole, verdict) &&
+                 (hole.symptom == Symptom::outage || hole.failures > verdict.failures) &&
+                 is_lost_across(context, losses, verdict, hole))
+               return true;
              if (hole.symptom == Symptom::loss)
                return verdict.node && context.topology->is_endpoint(*verdict.node) &&
                       touches(*context.topology, verdict, hole);
@@ -131,8 +165,8 @@ void merge_counted(const Context& context, std::vector<Verdict> counted,
   }
 }
 
-void merge_roots(const Context& context, const PauseRoots& pauses, std::vector<Verdict>& verdicts) {
-  std::vector<Verdict> roots = pauses.verdicts();
+void merge_roots(const Context& context, std::vector<Verdict> roots,
+                 std::vector<Verdict>& verdicts) {
   const Topology& topology = *context.topology;
   std::erase_if(roots, [&](const Verdict& root) {
     return std::ranges::any_of(verdicts, [&](const Verdict& other) {
@@ -143,27 +177,27 @@ void merge_roots(const Context& context, const PauseRoots& pauses, std::vector<V
     });
   });
   for (const Verdict& root : roots)
-    for (Verdict& verdict : verdicts) {
+    for (Verdict& verdict : verdicts)
       if (verdict.node && topology.forwards(*verdict.node) && touches(topology, verdict, root))
         verdict.is_pause_source = false;
-      // The job that it slows fills its other queues differently, which can pass for a fixed delay.
-      if (verdict.kind == FindingKind::slow_link && !verdict.is_counted &&
-          verdict.first + 1 >= root.first &&
-          verdict.first <= root.first + context.tuning.shape.relief_rounds &&
-          std::ranges::any_of(verdict.links,
-                              [&](LinkId link) { return pauses.may_hold_queue(link); }))
-        verdict.kind = FindingKind::congestion;
-    }
   merge_counted(context, std::move(roots), verdicts);
 }
 
-void fold_into_pause_sources(std::vector<Verdict>& verdicts) {
+void fold_into_pause_sources(const Context& context, const PauseRoots& pauses,
+                             std::vector<Verdict>& verdicts) {
   std::optional<Tick> first;
   for (const Verdict& verdict : verdicts)
     if (verdict.is_pause_source) first = std::min(verdict.first, first.value_or(verdict.first));
   if (!first) return;
   const std::size_t count = std::erase_if(verdicts, [&](const Verdict& verdict) {
-    return is_queue(verdict) && (verdict.kind == FindingKind::pfc || verdict.first + 1 >= *first);
+    const bool is_later = verdict.first + 1 >= *first;
+    if (is_queue(verdict)) return is_later || verdict.kind == FindingKind::pfc;
+    // A full buffer is as steady as a long cable, and a pause as sudden as a busy host. Sprayed
+    // probes may take many rounds to show one.
+    return family_of(verdict) == Symptom::delay && !verdict.is_counted && is_later &&
+           (verdict.chance < 1 || verdict.first <= *first + context.tuning.shape.relief_rounds) &&
+           std::ranges::any_of(links_at(*context.topology, verdict),
+                               [&](LinkId link) { return pauses.may_hold_queue(link); });
   });
   for (Verdict& verdict : verdicts)
     if (verdict.is_pause_source && count > 0)
@@ -260,10 +294,7 @@ void LossSieve::sift(Tick now, std::vector<Verdict>& verdicts) {
 void QueueSieve::sift(Tick now, std::vector<Verdict>& verdicts) {
   const Tuning::Shape& shape = context_.tuning.shape;
   const auto add_links = [&](const Verdict& verdict, std::vector<LinkId>& links) {
-    links.insert(links.end(), verdict.links.begin(), verdict.links.end());
-    if (verdict.node)
-      for (const ArcId arc : context_.topology->arcs_from(*verdict.node))
-        links.push_back(link_of(arc));
+    std::ranges::copy(links_at(*context_.topology, verdict), std::back_inserter(links));
   };
   queued_.clear();
   ordinary_.clear();

@@ -15,8 +15,10 @@ namespace fabricscope::diagnosing {
 /// it.
 void drop_chance_outages(const Context& context, std::vector<Verdict>& verdicts);
 
-/// What kills a pinned flow takes a share of each sprayed one, which is no second fault next to it.
-void drop_sprayed_shares(const Context& context, std::vector<Verdict>& verdicts);
+/// What kills a pinned flow takes a share of each sprayed one, which is no second fault next to it,
+/// or further along those probes.
+void drop_sprayed_shares(const Context& context, const Evidence& losses,
+                         std::vector<Verdict>& verdicts);
 
 /// Adds what ports show. Where probes show the same trouble, the two become one verdict, which
 /// names the port's link.
@@ -25,10 +27,12 @@ void merge_counted(const Context& context, std::vector<Verdict> counted,
 
 /// Adds the queues at which pauses begin, but for those that another fault on their link explains.
 /// An endpoint that pauses because of one is no source of its own.
-void merge_roots(const Context& context, const PauseRoots& pauses, std::vector<Verdict>& verdicts);
+void merge_roots(const Context& context, std::vector<Verdict> roots,
+                 std::vector<Verdict>& verdicts);
 
 /// Pauses spread from their source, so the queues that began with them are not faults of their own.
-void fold_into_pause_sources(std::vector<Verdict>& verdicts);
+void fold_into_pause_sources(const Context& context, const PauseRoots& pauses,
+                             std::vector<Verdict>& verdicts);
 
 /// Links that a trace ended at, though it used to get further: outages where this round's sprayed
 /// packets were lost there too. Routing that cannot adapt leaves no other sign of a dead link.

@@ -112,6 +112,8 @@ std::vector<Measurement> Prober::send(std::span<const PlannedProbe> probes,
   std::vector<Measurement> measurements;
   std::vector<Probe> trains;
   std::vector<std::size_t> owners;
+  measurements.reserve(probes.size());
+  trains.reserve(probes.size());
   const Instant now = backend_.now();
   for (std::size_t at = 0; at < probes.size(); ++at) {
     measurements.push_back({.round = record_.round, .probe = probes[at].id, .time = now});

@@ -337,6 +337,8 @@ Batch StandingProbes::run_round() {
   const bool had_lost_paths = has_lost_paths();
   check_routes(outcomes);
   Batch batch;
+  batch.probes.reserve(slots_.size());
+  batch.measurements.reserve(slots_.size());
   for (std::size_t at = 0; at < slots_.size(); ++at) {
     const Measurement& measurement = outcomes[at].measurement;
     slots_[at].was_all_lost = is_all_lost(measurement);
