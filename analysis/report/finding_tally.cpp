@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/diagnosis/detector/passages.h"
+#include "analysis/diagnosis/detector/probe_level.h"
 #include "analysis/report/columns.h"
 #include "model/basics/quantile.h"
 #include "model/basics/sort_unique.h"
@@ -45,8 +46,8 @@ std::optional<Duration> compared_time(const PlannedProbe& probe, const ProbeResu
                                       Symptom symptom) {
   if (result.status != ProbeStatus::ok) return std::nullopt;
   if (symptom == Symptom::delay)
-    return probe.footprint == Footprint::pinned || !result.rtt_mean ? result.rtt_p50
-                                                                    : result.rtt_mean;
+    return result.rtt_p50 ? std::optional(from_ns(diagnosing::level_ns(probe, result)))
+                          : std::nullopt;
   if (!result.contrast || !result.rtt_min) return std::nullopt;
   const Duration gap = result.contrast->rtt_min - *result.rtt_min;
   return result.contrast->extra_bytes > 0 ? gap : -gap;

@@ -91,6 +91,15 @@ TEST(UserBackend, ItsCountersOpenFindings) {
   EXPECT_THAT(backend.watch().findings().at(0).links, ElementsAre(HasSubstr("b--")));
 }
 
+TEST(UserBackend, ItsLoadsShowWherePausesBegin) {
+  OneSwitch backend;
+  backend.counters = {{.nic = 0, .pause_received_count = 90'000},
+                      {.nic = 2, .rate_gbps = 100, .received_gbps = 99}};
+  const Finding finding = backend.watch().findings().at(0);
+  EXPECT_EQ(finding.kind, "congestion");
+  EXPECT_THAT(finding.links, ElementsAre(HasSubstr("c--")));
+}
+
 TEST(UserBackend, WhatCannotBeTrueIsRefused) {
   const auto refusal = [](const std::function<void(OneSwitch&)>& change) -> std::string {
     OneSwitch backend;

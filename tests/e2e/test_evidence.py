@@ -180,7 +180,9 @@ def test_a_queue_that_dcqcn_keeps_short_is_found_among_drifting_hosts(cli, model
 def test_a_steady_queue_in_a_spray_is_told_from_a_slow_link_by_the_load(cli, fault, kind):
     result = run(cli, fault, fabric="sg2262-cube", noise="lab",
                  traffic={"pattern": "all-reduce", "algorithm": "ring", "bytes": "1GiB"})
-    assert (kind, ["chip3--chip7#0", "chip3--chip7#1"]) in named(result)
+    # Ports tell which of the two cables is full, but not which is slow.
+    cables = ["chip3--chip7#1"] if kind == "congestion" else ["chip3--chip7#0", "chip3--chip7#1"]
+    assert (kind, cables) in named(result)
     assert [found for found, _ in named(result)].count("slow_link") == (kind == "slow_link")
 
 
@@ -190,6 +192,13 @@ def test_a_blackhole_in_a_spray_gets_neither_of_its_ends_blamed(cli):
                      fabric="sg2262-cube", seed=seed)
         assert [(kind, "chip0--chip4#1" in links) for kind, links in named(result)] == [
             ("loss", True)]
+
+
+def test_a_blackhole_in_a_spray_gets_no_other_link_of_its_probes_blamed(cli):
+    for seed in range(1, 9):
+        result = run(cli, {"kind": "blackhole", "link": "node10--node11", "flow_fraction": 0.5},
+                     fabric="hammingmesh:board=2x2,grid=3x3", seed=seed)
+        assert named(result) == [("loss", ["node10--node11"])]
 
 
 class Foreign:

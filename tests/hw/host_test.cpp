@@ -126,6 +126,25 @@ TEST(Counters, FramesAreCountedOnlyWhereTheDriverCountsThemAtThePort) {
   EXPECT_EQ(totals.received_count(), 250);
 }
 
+TEST(Counters, BytesGiveTheLoadBetweenReadingsThatAreFarEnoughApart) {
+  using std::chrono::milliseconds;
+  for (const auto& [received, sent] : {std::pair{"eth0/rx_bytes_phy", "eth0/tx_bytes_phy"},
+                                       {"npu/mac_rx_total_oct_num", "npu/mac_tx_total_oct_num"}}) {
+    CounterTotals totals;
+    const auto load_at = [&, in = received, out = sent](milliseconds time,
+                                                        std::uint64_t megabytes) {
+      totals.update({{in, megabytes * 1'000'000}, {out, megabytes * 250'000}},
+                    std::chrono::steady_clock::time_point(time));
+      return totals.load();
+    };
+    EXPECT_EQ(load_at(milliseconds(5000), 70'000), PortLoad());
+    // 25 GB in half a second, and then 10 GB in one.
+    EXPECT_EQ(load_at(milliseconds(5500), 95'000), (PortLoad{400, 100}));
+    EXPECT_EQ(load_at(milliseconds(5501), 96'000), (PortLoad{400, 100}));
+    EXPECT_EQ(load_at(milliseconds(6500), 105'000), (PortLoad{80, 20}));
+  }
+}
+
 TEST(Counters, AreFoundInPublicSamples) {
   const char* given = std::getenv("FABRICSCOPE_SAMPLES");
   const std::string folder = given ? given : source_path("../shared/samples");
@@ -134,7 +153,8 @@ TEST(Counters, AreFoundInPublicSamples) {
   parse_counter_lines(read_text_file(folder + "/ethtool/mlx5_ethq.txt").text, "nic", raw);
   parse_counter_lines(read_text_file(folder + "/hccn_tool/950_stat.txt").text, "npu", raw);
   for (const char* name : {"nic/rx_pause_ctrl_phy", "nic/rx_discards_phy", "nic/rx_crc_errors_phy",
-                           "nic/link_down_events_phy", "npu/crc_error_sum", "npu/drop_ind_cnt_rx"})
+                           "nic/link_down_events_phy", "nic/rx_bytes_phy", "nic/tx_bytes_phy",
+                           "npu/crc_error_sum", "npu/drop_ind_cnt_rx"})
     EXPECT_TRUE(raw.contains(name)) << name;
 }
 

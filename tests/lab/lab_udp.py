@@ -1,5 +1,6 @@
 """The udp backend on 32 hosts in namespaces, deployed over ssh, with TLS and a relay."""
 
+import csv
 import json
 
 import pytest
@@ -256,6 +257,10 @@ class TestDoubledUplinksOnOneAddress:
                 heal()
         assert {(cable[end], cable[f"{end}_port"]) for end in "ab"} == {
             ("leaf5", "s1-0"), ("spine1", "l5-0")}
+        # Probes are all the traffic: a few megabits a second on a link at most.
+        with open(watch.folder / "counters.csv") as table:
+            loads = [float(row["received_gbps"] or 0) for row in csv.DictReader(table)]
+        assert 0 < max(loads) < 0.1
 
     def test_findings_name_both_cables_and_coverage_does_not_claim_them(self, fabric):
         with Watch(fabric, "faults", SCENARIO, "--lldp lldp") as watch:

@@ -31,6 +31,8 @@ def exporting(fabric, leaf, spine):
             for name, port in ports(switch).items():
                 is_far_end = (switch, name) == (f"leaf{leaf}", f"s{spine}-0")
                 values = {"ifHCInUcastPkts": port["stats64"]["rx"]["packets"], "ifHighSpeed": 10000,
+                          "ifHCInOctets": port["stats64"]["rx"]["bytes"],
+                          "ifHCOutOctets": port["stats64"]["tx"]["bytes"],
                           "ifInErrors": corrupted_count(f"spine{spine}") if is_far_end else 0,
                           "ifOutDiscards": 0, "ifOperStatus": 1 if port["operstate"] == "UP" else 2}
                 for metric, value in values.items():

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "model/basics/random.h"
+#include "model/probing/train_times.h"
 
 namespace fabricscope {
 namespace {
@@ -23,6 +24,27 @@ TEST(Quantile, IsTheFirstSortedValueThatCoversTheFraction) {
           << percent << "% of " << count;
       EXPECT_TRUE(std::ranges::is_permutation(reordered, values));
     }
+  }
+}
+
+TEST(Quantile, ATrainsTimesAreThoseOfItsSortedPackets) {
+  Random random(2);
+  for (std::size_t count = 1; count <= 300; ++count) {
+    // With few distinct times, most pivots are poor.
+    const std::uint64_t spread_ns = count % 3 == 0 ? 2 : 10'000;
+    std::vector<double> times_ns(count);
+    for (double& time_ns : times_ns) time_ns = static_cast<double>(random.below(spread_ns));
+    std::vector<double> sorted = times_ns;
+    std::ranges::sort(sorted);
+    const auto at = [&](std::size_t percent) {
+      return from_ns(sorted[(count * percent + 99) / 100 - 1]);
+    };
+    ProbeResult result;
+    summarise_times(times_ns, result);
+    EXPECT_EQ(std::tuple(result.rtt_min, result.rtt_p50, result.rtt_p90, result.rtt_p99),
+              std::tuple(from_ns(sorted[0]), at(50), at(90), at(99)))
+        << count;
+    EXPECT_TRUE(std::ranges::is_permutation(times_ns, sorted));
   }
 }
 

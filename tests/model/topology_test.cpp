@@ -89,6 +89,32 @@ TEST(ShortestPaths, MatchBruteForceOnRandomGraphsWithAFailedLink) {
   }
 }
 
+TEST(ShortestPaths, MatchBruteForceWhereWideSwitchesHaveTooManyChoicesToKeep) {
+  constexpr NodeId switch_count = 40;
+  Random random(2);
+  TopologyData data;
+  for (NodeId id = 0; id < 2 * switch_count; ++id) {
+    const bool is_switch = id < switch_count;
+    data.nodes.push_back({.name = "n" + std::to_string(id),
+                          .kind = is_switch ? NodeKind::switch_node : NodeKind::endpoint});
+    if (!is_switch) data.links.push_back({.a = id, .b = id - switch_count});
+    for (NodeId other = 0; is_switch && other < id; ++other)
+      if (random.chance(0.45)) data.links.push_back({.a = other, .b = id});
+  }
+  const auto topology = std::make_shared<Topology>(std::move(data));
+  const Fabric fabric{topology, shortest_paths(topology)->without(std::vector<LinkId>{3})};
+  for (const NodeId src : topology->endpoints()) {
+    for (const NodeId dst : topology->endpoints()) {
+      if (src >= dst) continue;
+      const std::set<Path> expected = shortest_walks(*topology, src, dst, 3);
+      for (const char* time : {"first", "second"}) {
+        const auto paths = routable_paths(fabric, src, dst, SIZE_MAX);
+        ASSERT_EQ(std::set<Path>(paths.begin(), paths.end()), expected) << time;
+      }
+    }
+  }
+}
+
 TEST(Router, SwitchesHashIndependently) {
   // Two stages of two parallel links: one hash for both would reach only two of the four paths.
   const auto topology = std::make_shared<Topology>(TopologyData{

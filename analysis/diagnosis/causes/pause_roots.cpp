@@ -9,6 +9,12 @@
 #include "model/basics/text.h"
 
 namespace fabricscope::diagnosing {
+namespace {
+
+/// The first reading of a real port only sets its base, so loads may begin with the second.
+constexpr Tick first_full_reading = 1;
+
+}  // namespace
 
 PauseRoots::Root PauseRoots::root_at(NodeId node, const std::map<ArcId, ArcTraffic>& traffic,
                                      const std::function<bool(LinkId)>& has_no_queue) const {
@@ -27,7 +33,8 @@ PauseRoots::Root PauseRoots::root_at(NodeId node, const std::map<ArcId, ArcTraff
     root.may_be_further = root.may_be_further || out.is_paused || !is_watched;
     if (out.is_paused || out.fill < tuning_.pauses.full_share) continue;
     root.arcs.push_back(arc);
-    if (const Tick since = full_.at(arc).first; since > 0 && since + 1 >= pausing_.at(node).first)
+    if (const Tick since = full_.at(arc).first;
+        since > first_full_reading && since + 1 >= pausing_.at(node).first)
       newly_full.push_back(arc);
   }
   // A flow at line rate fills a link too. Those that were full before the pauses began are the
@@ -61,11 +68,13 @@ void PauseRoots::add_round(Tick now, const std::map<ArcId, ArcTraffic>& traffic,
   }
   const auto new_count = static_cast<std::size_t>(
       std::ranges::count_if(roots_, [&](const Root& root) { return !is_usual(root); }));
+  // A job has several bottlenecks alike.
+  const bool is_a_job =
+      new_count > tuning_.shape.queue_limit || (now <= first_full_reading && roots_.size() > 1);
   for (const Root& root : roots_)
     for (const ArcId arc : root.arcs) {
       queued_[arc].extend(now, gap_rounds);
-      // The first reading of a real port only sets its base.
-      if (now <= 1 || new_count > tuning_.shape.queue_limit) usual_.insert(arc);
+      if (is_a_job) usual_.insert(arc);
     }
 }
 
@@ -112,8 +121,7 @@ void PauseRoots::add_notes(std::vector<Note>& notes) const {
   for (const Verdict& verdict : verdicts())
     for (const LinkId link : verdict.links) std::erase(note.links, topology_.link(link).name);
   note.text = count_of(note.links.size(), "link") +
-              " ran full and held up senders, from the start or along with others, as a job's "
-              "bottlenecks do";
+              " ran full and made senders pause, as the bottlenecks of a job do";
   if (!note.links.empty()) notes.push_back(std::move(note));
 }
 

@@ -28,7 +28,7 @@ class PauseRoots {
   /// Once for each tick, from 0. `has_no_queue` says whether probes rule out a queue on a link.
   void add_round(Tick now, const std::map<ArcId, ArcTraffic>& traffic,
                  const std::function<bool(LinkId)>& has_no_queue);
-  /// Of the queues that are new. The others are a job's own bottlenecks, and a note.
+  /// Of all queues but a job's own bottlenecks, which are a note.
   std::vector<Verdict> verdicts() const;
   /// Whether a node at the link pauses its inputs, as it does when a queue of its own is full.
   bool may_hold_queue(LinkId link) const;
@@ -57,7 +57,7 @@ class PauseRoots {
   std::map<ArcId, Spell> queued_;
   /// Those whose load some port has ever told.
   std::set<LinkId> watched_;
-  /// Those that held a queue from the start, or began to along with many others.
+  /// Those that have held a queue since the start beside others, or began to along with many.
   std::set<ArcId> usual_;
   std::vector<Root> roots_;
 };

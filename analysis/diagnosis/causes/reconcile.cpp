@@ -193,9 +193,10 @@ void fold_into_pause_sources(const Context& context, const PauseRoots& pauses,
     const bool is_later = verdict.first + 1 >= *first;
     if (is_queue(verdict)) return is_later || verdict.kind == FindingKind::pfc;
     // A full buffer is as steady as a long cable, and a pause as sudden as a busy host. Sprayed
-    // probes may take many rounds to show one.
+    // probes may take many rounds to show one, unless their baselines have always held it.
     return family_of(verdict) == Symptom::delay && !verdict.is_counted && is_later &&
-           (verdict.chance < 1 || verdict.first <= *first + context.tuning.shape.relief_rounds) &&
+           ((verdict.chance < 1 && *first > 1) ||
+            verdict.first <= *first + context.tuning.shape.relief_rounds) &&
            std::ranges::any_of(links_at(*context.topology, verdict),
                                [&](LinkId link) { return pauses.may_hold_queue(link); });
   });

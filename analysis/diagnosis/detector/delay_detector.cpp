@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "analysis/diagnosis/detector/probe_level.h"
 #include "analysis/diagnosis/solver/healthy_spread.h"
 #include "model/basics/quantile.h"
 
@@ -21,8 +22,7 @@ bool is_pinned(const Observation& observation) {
 }
 
 double timed_count(const Observation& observation) {
-  const ProbeResult& result = observation.measurement->result;
-  return result.contrast ? result.answered() / 2.0 : result.answered();
+  return diagnosing::timed_count(observation.measurement->result);
 }
 
 /// From P50 to another of the row's times, and zero where that is not measured.
@@ -39,15 +39,8 @@ double p90_lead_ns(const Observation& observation) {
   return lag_ns(observation) + beyond_p50_ns(observation, &ProbeResult::rtt_p90);
 }
 
-/// One slow path in eight moves the mean and not the median. The mean is taken without the slowest
-/// packet, which is the one that met a host's stall.
 double level_ns(const Observation& observation) {
-  const ProbeResult& result = observation.measurement->result;
-  const double p50_ns = to_ns(result.rtt_p50.value_or(Duration::zero()));
-  if (is_pinned(observation) || !result.rtt_mean) return p50_ns;
-  const double count = timed_count(observation);
-  if (!result.rtt_p99 || count < 4) return to_ns(*result.rtt_mean);
-  return std::max(p50_ns, (count * to_ns(*result.rtt_mean) - to_ns(*result.rtt_p99)) / (count - 1));
+  return diagnosing::level_ns(*observation.probe, observation.measurement->result);
 }
 
 /// Beyond this, more packets no longer steady a median: the hosts themselves wander.

@@ -34,7 +34,7 @@ RoundRecord sample_round(std::uint32_t round) {
                           Instant(6s),
                           {ProbeStatus::ok, 100, 98, 99, 1500ns, Duration(2'000'500), 1400ns,
                            1600ns, 1900ns, 1, Contrast{-960, 1300ns}}}};
-  record.counters = {{round, 1, "p'0", {1, 2, 3, 4, 5, 6, 7, round}, 200, 9}};
+  record.counters = {{round, 1, "p'0", {1, 2, 3, 4, 5, 6, 7, round}, 200, 9, {180.5, 0.25}}};
   return record;
 }
 
