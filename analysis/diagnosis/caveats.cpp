@@ -97,11 +97,17 @@ class Caveats {
       const double queued_ns =
           std::max(track.margin_ns, track.lag_ns / tuning_.shape.whole_queue_tail);
       if (!track.has_lasted && queued_ns <= tuning_.delay.hidden_ns) continue;
-      if (left_.counters.saw_queues(track.src, now_, now_) ||
+      const bool is_unexplained = track.has_lasted &&
+                                  left_.counters.queue_sign_count(std::nullopt, now_) > 0 &&
+                                  std::ranges::none_of(track.links, [&](const LinkTerm& term) {
+                                    return faulty_.contains(topology_.link(term.link).name);
+                                  });
+      if (is_unexplained || left_.counters.saw_queues(track.src, now_, now_) ||
           left_.counters.saw_queues(track.dst, now_, now_))
         for (const LinkTerm& term : track.links) is_hidden[term.link] = true;
     }
     for (const LinkId link : left_.queues.queued_links()) is_hidden[stand_in(link)] = true;
+    for (const LinkId link : left_.held_links) is_hidden[stand_in(link)] = true;
     const std::vector<LinkId> links =
         links_where([&](LinkId link) { return is_hidden[stand_in(link)]; });
     for (const LinkId link : links) is_unwatched_[link] = true;

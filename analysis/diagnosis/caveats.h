@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "analysis/diagnosis/causes/counter_history.h"
 #include "analysis/diagnosis/causes/reconcile.h"
@@ -15,6 +16,8 @@ struct Leftovers {
   const DelayDetector& delay;
   const CounterHistory& counters;
   const QueueSieve& queues;
+  /// Those whose delay was put down to pauses from elsewhere.
+  std::span<const LinkId> held_links;
   /// The endpoints whose agents have been held up so long that probes were void.
   const std::set<NodeId>& stalls;
 };

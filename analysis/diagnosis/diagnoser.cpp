@@ -158,7 +158,7 @@ std::vector<Verdict> Diagnoser::loss_verdicts(std::span<const Verdict> counted) 
   std::vector<Verdict> verdicts = verdicts_on(Symptom::loss, losses);
   std::ranges::move(outages, std::back_inserter(verdicts));
   drop_chance_outages(context_, verdicts);
-  drop_sprayed_shares(context_, loss_.evidence(), verdicts);
+  drop_sprayed_shares(context_, loss_.evidence(), incidents_, verdicts);
   losses_.sift(round_count_, verdicts);
   return verdicts;
 }
@@ -223,7 +223,7 @@ std::vector<Verdict> Diagnoser::reach_verdicts() {
   std::ranges::move(delay_verdicts(), std::back_inserter(verdicts));
   merge_counted(context_, std::move(counted), verdicts);
   merge_roots(context_, roots_.verdicts(), verdicts);
-  fold_into_pause_sources(context_, roots_, verdicts);
+  held_links_ = fold_into_pause_sources(context_, roots_, verdicts);
   queues_.sift(round_count_, verdicts);
   for (Verdict& verdict : verdicts)
     if (verdict.symptom == Symptom::outage) verdict.last_passed = last_passed(verdict);
@@ -263,13 +263,12 @@ void Diagnoser::replay_round(const Plan& plan, std::span<const Measurement> meas
   end_round(counters);
 }
 
-Diagnosis Diagnoser::diagnosis(bool estimates_delays) {
+Diagnosis Diagnoser::diagnosis() {
   Diagnosis diagnosis{.findings = incidents_.findings(),
-                      .links = estimate_losses(context_.sites, loss_, verdicts_),
+                      .links = estimate_links(context_.sites, delay_, loss_, verdicts_),
                       .paths = summarise_paths(*context_.topology, delay_),
                       .packet_count = packet_count_,
                       .round_count = round_count_};
-  if (estimates_delays) estimate_delays(context_.sites, delay_, diagnosis.links);
   if (const auto background = loss_.background())
     diagnosis.background_loss_rate = tidy(*background);
   for (const LinkId link : incidents_.dead_links()) {
@@ -278,7 +277,8 @@ Diagnosis Diagnoser::diagnosis(bool estimates_delays) {
   }
   add_stakes(*context_.topology, diagnosis.findings);
   if (round_count_ == 0) return diagnosis;
-  add_caveats({context_, loss_.evidence(), delay_, counters_, queues_, stalled_}, diagnosis);
+  add_caveats({context_, loss_.evidence(), delay_, counters_, queues_, held_links_, stalled_},
+              diagnosis);
   ports_.add_notes(diagnosis.notes);
   roots_.add_notes(diagnosis.notes);
   return diagnosis;

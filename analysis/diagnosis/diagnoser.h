@@ -35,7 +35,7 @@ class Diagnoser {
                     std::span<const CounterRecord> counters);
 
   /// Between rounds.
-  Diagnosis diagnosis(bool estimates_delays = true);
+  Diagnosis diagnosis();
 
   const Sites& sites() const { return context_.sites; }
   const Tuning& tuning() const { return context_.tuning; }
@@ -78,6 +78,8 @@ class Diagnoser {
   /// The arcs that this round's witnesses did not get across.
   std::vector<ArcId> trace_ends_;
   std::vector<Verdict> verdicts_;
+  /// Those whose delay this round was put down to pauses from elsewhere.
+  std::vector<LinkId> held_links_;
 };
 
 /// The packets that a train costs: its requests, and a reply to each.

@@ -116,7 +116,7 @@ class Monitor::Rounds {
   }
 
   bool finished() const { return !options_.forever && rounds_left_ == 0; }
-  Diagnosis diagnosis() { return diagnoser_.diagnosis(options_.estimates_delays); }
+  Diagnosis diagnosis() { return diagnoser_.diagnosis(); }
 
   RoundReport run_round() {
     FABRICSCOPE_CHECK(!finished());

@@ -42,8 +42,6 @@ struct MonitorOptions {
   std::uint32_t retrace_rounds = 1;
   /// Probes this link alone, with the neighbours that are needed to tell it from them.
   std::optional<LinkId> focus;
-  /// False spares the diagnosis its least squares, where nobody will see the links' delays.
-  bool estimates_delays = true;
   std::uint64_t seed = 1;
   /// For studies of the diagnosis itself. Null: the constants that it ships with.
   std::shared_ptr<const diagnosing::Tuning> tuning;

@@ -105,7 +105,7 @@ struct Tuning {
     std::uint32_t shadow_lead_rounds = 4;
     /// A blackhole takes a steady share of some sprayed probes, as their node would.
     double beside_hole_certainty = 0.8;
-    /// A fault that has lost this share of its packets on trains across a blackhole is that hole.
+    /// Bursts that have this share of their losses on trains across a blackhole are that hole.
     double shared_loss_share = 0.9;
   } loss;
 
@@ -266,6 +266,10 @@ struct Tuning {
     /// A link is full from this share of its rate: byte counters leave out the gaps between frames,
     /// and a queue that is paused and released runs dry at times.
     double full_share = 0.85;
+    /// The paused links into its node feed it if they carry this share of its load.
+    double fed_share = 0.5;
+    /// A load above this share of the rate is in some other unit.
+    double highest_share = 1.5;
     /// That a full link is why its node pauses: where no other can be, and where one can.
     double certainty = 0.97;
     double doubtful_certainty = 0.8;

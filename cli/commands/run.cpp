@@ -80,7 +80,6 @@ ExitCode run_on_simulator(const RunArguments& arguments) {
   Scenario scenario = load_run_scenario(arguments, ScenarioTarget::simulator);
   if (arguments.link)
     scenario.monitor.focus = scenario.fabric.topology->link_named(*arguments.link);
-  scenario.monitor.estimates_delays = arguments.output || arguments.json || arguments.link;
   const Plan plan = standing_plan(scenario, scenario.fabric);
   check_run_size(scenario, plan, arguments.output.has_value());
 

@@ -13,6 +13,7 @@
 #include "model/basics/log.h"
 #include "model/basics/random.h"
 #include "model/basics/text.h"
+#include "model/io/counter_file.h"
 
 namespace fabricscope::hw {
 namespace {
@@ -159,7 +160,9 @@ struct Controller::State {
     if (reading.has_rate_gbps()) sample.rate_gbps = reading.rate_gbps();
     if (reading.has_received_count())
       sample.received_count = rise(before.received_count, base.received_count);
-    sample.load = {reading.received_gbps(), reading.sent_gbps()};
+    // A counter that jumps, as when a driver is loaded anew, tells no load.
+    const auto load_of = [](double gbps) { return gbps >= 0 && gbps <= max_port_gbps ? gbps : 0; };
+    sample.load = {load_of(reading.received_gbps()), load_of(reading.sent_gbps())};
     counter_bases[nic] = base;
     return sample;
   }

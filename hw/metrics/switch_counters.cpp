@@ -15,7 +15,7 @@ namespace fabricscope::hw {
 namespace {
 
 constexpr std::chrono::seconds query_timeout{3};
-/// No port counts more in a second, or runs faster.
+/// No port counts more in a second.
 constexpr double largest_reading = 1e12;
 
 /// Finds switches by what a scrape target is usually called: a name, with or without its domain, or
@@ -87,7 +87,8 @@ auto SwitchCounters::ask() const -> Readings {
       const JsonValue labels = series.at("metric");
       // Prometheus may also give NaN.
       const auto value = parse_number(series.at("value").items().at(1).text());
-      if (value && *value >= 0 && *value <= largest_reading)
+      if (value && *value >= 0 &&
+          *value <= (column.ends_with("_gbps") ? max_port_gbps : largest_reading))
         readings[{labels.text_or(settings_.switch_label), labels.text_or(settings_.port_label)}]
                 [column] = *value;
     }

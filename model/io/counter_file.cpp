@@ -12,7 +12,6 @@ namespace {
 
 /// Far above what a port can count in a round, and low enough for sums not to overflow.
 constexpr std::int64_t max_counter_value = 1'000'000'000'000'000;
-constexpr double max_port_gbps = 1e6;
 
 /// Finds the ports that rows name, as the fabric spells them.
 class PortSpeller {

@@ -28,6 +28,9 @@ inline constexpr std::array<CounterColumn, 8> counter_columns = {{
     {"link_down_count", &Counters::link_downs},
 }};
 
+/// Of a port's rate and its loads.
+inline constexpr double max_port_gbps = 1e6;
+
 struct LoadColumn {
   std::string_view name;
   double PortLoad::*member;

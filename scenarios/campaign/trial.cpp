@@ -13,7 +13,6 @@ constexpr std::string_view trial_format = "fabricscope.trial";
 Trial run_trial(Scenario scenario, const Plan& plan, std::uint64_t seed,
                 const std::optional<ExternalSolver>& solver) {
   scenario.set_seed(seed);
-  scenario.monitor.estimates_delays = false;
   RunFiles files(scenario.fabric, scenario);
   const SimulatedRun run = simulate(scenario, plan, solver ? &files : nullptr);
   Trial trial{.seed = seed,

@@ -201,6 +201,14 @@ def test_a_blackhole_in_a_spray_gets_no_other_link_of_its_probes_blamed(cli):
         assert named(result) == [("loss", ["node10--node11"])]
 
 
+def test_a_blackhole_does_not_end_an_earlier_finding_on_its_sprayed_probes(cli):
+    result = run(cli, {"kind": "link_loss", "link": "agg6--core1", "loss_rate": 0.1},
+                 {"kind": "blackhole", "link": "leaf0--agg0", "from_round": 12},
+                 fabric="fat-tree:k=4,routing=spray", rounds=30, seed=2_000_000)
+    assert [("agg6--core1" in links, "leaf0--agg0" in links) for _, links in named(result)] == [
+        (True, False), (False, True)]
+
+
 class Foreign:
     """Another tool's files, for a healthy fabric."""
 

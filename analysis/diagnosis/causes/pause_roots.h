@@ -15,6 +15,8 @@ struct ArcTraffic {
   /// The share of its rate that it carried.
   double fill = 0;
   bool is_paused = false;
+  /// The port that it arrives at told both its load and the pauses that it sent.
+  bool is_told_by_head = false;
 };
 
 /// Finds where pauses begin. They spread from a queue back to the senders, so probes and counters
@@ -32,6 +34,8 @@ class PauseRoots {
   std::vector<Verdict> verdicts() const;
   /// Whether a node at the link pauses its inputs, as it does when a queue of its own is full.
   bool may_hold_queue(LinkId link) const;
+  /// Whether the pauses of a verdict's queue reach back to a node at the link.
+  bool holds_up(LinkId link) const;
   void add_notes(std::vector<Note>& notes) const;
 
  private:
@@ -48,6 +52,8 @@ class PauseRoots {
   Root root_at(NodeId node, const std::map<ArcId, ArcTraffic>& traffic,
                const std::function<bool(LinkId)>& has_no_queue) const;
   bool is_usual(const Root& root) const;
+  bool is_pausing(NodeId node) const;
+  void follow_pauses(const std::map<ArcId, ArcTraffic>& traffic);
 
   const Topology& topology_;
   const Tuning& tuning_;
@@ -55,11 +61,12 @@ class PauseRoots {
   std::map<ArcId, Spell> full_;
   std::map<NodeId, Spell> pausing_;
   std::map<ArcId, Spell> queued_;
-  /// Those whose load some port has ever told.
-  std::set<LinkId> watched_;
-  /// Those that have held a queue since the start beside others, or began to along with many.
+  /// Those that have held a queue since the start beside others, or began to along with many,
+  /// until they have been without one for long.
   std::set<ArcId> usual_;
   std::vector<Root> roots_;
+  /// The nodes that pause because of those that are not usual, theirs included.
+  std::set<NodeId> held_;
 };
 
 }  // namespace fabricscope::diagnosing

@@ -124,8 +124,11 @@ void PortWatch::add_traffic(const Port& port, const CounterRecord& record, doubl
         static_cast<double>(pause_count) * pause_bits >= tuning_.counters.least_paused_share * bits;
     if (load_gbps == 0 && !is_paused) return;
     ArcTraffic& seen = traffic_[arc];
-    if (!is_slow(port)) seen.fill = std::max(seen.fill, load_gbps / gbps);
+    if (!is_slow(port) && load_gbps <= tuning_.pauses.highest_share * gbps)
+      seen.fill = std::max(seen.fill, load_gbps / gbps);
     seen.is_paused = seen.is_paused || is_paused;
+    if (topology_.head(arc) == port.node)
+      seen.is_told_by_head = is_paused && seen.fill > 0 && load_gbps > 0;
   };
   for (const LinkId link : port.links) {
     const ArcId out = topology_.arc_from(port.node, link);
@@ -253,14 +256,18 @@ void PortWatch::add_loss_verdicts(const Port& port, std::vector<Verdict>& verdic
 /// it is full, as a switch does, so it is at fault only if it pauses all its links.
 void PortWatch::add_pause_verdicts(std::vector<Verdict>& verdicts) const {
   std::map<NodeId, std::vector<LinkId>> paused;
-  std::map<NodeId, Verdict> firsts;
+  std::map<NodeId, Verdict> by_node;
   for (const auto& [key, port] : ports_) {
     if (!topology_.is_endpoint(port.node) || !is_open(port.pauses)) continue;
     std::ranges::copy(port.links, std::back_inserter(paused[port.node]));
-    firsts.try_emplace(port.node, verdict_on(port, port.pauses, Symptom::delay, FindingKind::pfc,
-                                             "sent PFC pause frame"));
+    // It has paused all its links only since the last of them.
+    const auto known = by_node.find(port.node);
+    if (known == by_node.end() ||
+        (topology_.forwards(port.node) && port.pauses.first > known->second.first))
+      by_node[port.node] =
+          verdict_on(port, port.pauses, Symptom::delay, FindingKind::pfc, "sent PFC pause frame");
   }
-  for (auto& [node, verdict] : firsts) {
+  for (auto& [node, verdict] : by_node) {
     std::vector<LinkId>& links = paused[node];
     sort_unique(links);
     if (topology_.forwards(node) && links.size() < topology_.arcs_from(node).size()) continue;

@@ -67,7 +67,9 @@ bool is_lost_across(const Context& context, const Evidence& losses, const Verdic
                             [&](LinkId link) { return crosses(context.sites.of_link(link)); }))
       shared_count += hit.failures;
   }
-  return shared_count > context.tuning.loss.shared_loss_share * own_count;
+  // Steady loss beside a hole is small against the hole's, so any of its own speaks for it.
+  return verdict.is_patchy ? shared_count > context.tuning.loss.shared_loss_share * own_count
+                           : own_count - shared_count < context.tuning.loss.confirming_count;
 }
 
 bool share_node(const Topology& topology, const Verdict& a, const Verdict& b) {
@@ -100,7 +102,7 @@ void drop_chance_outages(const Context& context, std::vector<Verdict>& verdicts)
   });
 }
 
-void drop_sprayed_shares(const Context& context, const Evidence& losses,
+void drop_sprayed_shares(const Context& context, const Evidence& losses, const Incidents& incidents,
                          std::vector<Verdict>& verdicts) {
   std::vector<Verdict> holes;
   std::ranges::copy_if(verdicts, std::back_inserter(holes), [&](const Verdict& verdict) {
@@ -113,6 +115,7 @@ void drop_sprayed_shares(const Context& context, const Evidence& losses,
            std::ranges::any_of(holes, [&](const Verdict& hole) {
              // Of two that lost on the same trains, the hole is the one that has lost on more.
              if (!share_place(hole, verdict) &&
+                 incidents.open_since(verdict) >= incidents.open_since(hole) &&
                  (hole.symptom == Symptom::outage || hole.failures > verdict.failures) &&
                  is_lost_across(context, losses, verdict, hole))
                return true;
@@ -183,27 +186,50 @@ void merge_roots(const Context& context, std::vector<Verdict> roots,
   merge_counted(context, std::move(roots), verdicts);
 }
 
-void fold_into_pause_sources(const Context& context, const PauseRoots& pauses,
-                             std::vector<Verdict>& verdicts) {
-  std::optional<Tick> first;
-  for (const Verdict& verdict : verdicts)
-    if (verdict.is_pause_source) first = std::min(verdict.first, first.value_or(verdict.first));
-  if (!first) return;
-  const std::size_t count = std::erase_if(verdicts, [&](const Verdict& verdict) {
-    const bool is_later = verdict.first + 1 >= *first;
-    if (is_queue(verdict)) return is_later || verdict.kind == FindingKind::pfc;
+std::vector<LinkId> fold_into_pause_sources(const Context& context, const PauseRoots& pauses,
+                                            std::vector<Verdict>& verdicts) {
+  const Tuning::Shape& shape = context.tuning.shape;
+  const auto is_caused_by = [&](const Verdict& source, const Verdict& verdict) {
+    if (family_of(verdict) != Symptom::delay || verdict.is_pause_source) return false;
+    const bool is_storm = source.kind == FindingKind::pfc;
+    const bool is_later = verdict.first + 1 >= source.first;
+    const auto is_at = [&](bool (PauseRoots::*holds)(LinkId) const) {
+      return std::ranges::any_of(links_at(*context.topology, verdict),
+                                 [&](LinkId link) { return (pauses.*holds)(link); });
+    };
+    if (is_queue(verdict))
+      return is_storm ? is_later || verdict.kind == FindingKind::pfc
+                      : is_later && is_at(&PauseRoots::holds_up);
     // A full buffer is as steady as a long cable, and a pause as sudden as a busy host. Sprayed
     // probes may take many rounds to show one, unless their baselines have always held it.
-    return family_of(verdict) == Symptom::delay && !verdict.is_counted && is_later &&
-           ((verdict.chance < 1 && *first > 1) ||
-            verdict.first <= *first + context.tuning.shape.relief_rounds) &&
-           std::ranges::any_of(links_at(*context.topology, verdict),
-                               [&](LinkId link) { return pauses.may_hold_queue(link); });
-  });
-  for (Verdict& verdict : verdicts)
-    if (verdict.is_pause_source && count > 0)
-      verdict.evidence.push_back(
+    const bool is_in_time = verdict.first <= source.first + shape.relief_rounds ||
+                            (verdict.chance < 1 && source.first > 1);
+    return !verdict.is_counted && is_later && is_in_time &&
+           verdict.extra_delay_ns.value_or(0) < shape.full_buffer_ns &&
+           is_at(&PauseRoots::may_hold_queue);
+  };
+  std::vector<bool> is_folded(verdicts.size());
+  for (Verdict& source : verdicts) {
+    std::size_t count = 0;
+    for (std::size_t at = 0; source.is_pause_source && at < verdicts.size(); ++at) {
+      if (!is_caused_by(source, verdicts[at])) continue;
+      is_folded[at] = true;
+      ++count;
+    }
+    if (count > 0)
+      source.evidence.push_back(
           fmt::format("its pauses spread: packets wait at {}", count_of(count, "other place")));
+  }
+  std::vector<LinkId> links;
+  std::vector<Verdict> kept;
+  for (std::size_t at = 0; at < verdicts.size(); ++at) {
+    if (is_folded[at])
+      std::ranges::copy(links_at(*context.topology, verdicts[at]), std::back_inserter(links));
+    else
+      kept.push_back(std::move(verdicts[at]));
+  }
+  verdicts = std::move(kept);
+  return links;
 }
 
 std::vector<Verdict> cut_links(const Context& context, const Evidence& losses,

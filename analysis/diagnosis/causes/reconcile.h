@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/diagnosis/causes/pause_roots.h"
+#include "analysis/diagnosis/detector/incidents.h"
 #include "analysis/diagnosis/detector/verdict.h"
 
 namespace fabricscope::diagnosing {
@@ -16,8 +17,8 @@ namespace fabricscope::diagnosing {
 void drop_chance_outages(const Context& context, std::vector<Verdict>& verdicts);
 
 /// What kills a pinned flow takes a share of each sprayed one, which is no second fault next to it,
-/// or further along those probes.
-void drop_sprayed_shares(const Context& context, const Evidence& losses,
+/// or further along those probes, unless it was open before.
+void drop_sprayed_shares(const Context& context, const Evidence& losses, const Incidents& incidents,
                          std::vector<Verdict>& verdicts);
 
 /// Adds what ports show. Where probes show the same trouble, the two become one verdict, which
@@ -31,8 +32,9 @@ void merge_roots(const Context& context, std::vector<Verdict> roots,
                  std::vector<Verdict>& verdicts);
 
 /// Pauses spread from their source, so the queues that began with them are not faults of their own.
-void fold_into_pause_sources(const Context& context, const PauseRoots& pauses,
-                             std::vector<Verdict>& verdicts);
+/// Returns the links of those that it took out.
+std::vector<LinkId> fold_into_pause_sources(const Context& context, const PauseRoots& pauses,
+                                            std::vector<Verdict>& verdicts);
 
 /// Links that a trace ended at, though it used to get further: outages where this round's sprayed
 /// packets were lost there too. Routing that cannot adapt leaves no other sign of a dead link.

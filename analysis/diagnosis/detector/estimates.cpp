@@ -13,6 +13,33 @@ bool is_in_use(const PathTrack& track, Tick now) { return track.last_seen + 8 > 
 
 double to_tenths(double ns) { return std::round(ns * 10) / 10; }
 
+void estimate_delays(const Sites& sites, const DelayDetector& delay,
+                     std::vector<LinkEstimate>& links) {
+  const std::vector<PathTrack>& tracks = delay.tracks().all();
+  std::vector<std::uint32_t> rows;
+  std::vector<double> times_ns;
+  std::vector<double> errors_ns;
+  for (std::uint32_t row = 0; row < tracks.size(); ++row) {
+    const PathTrack& track = tracks[row];
+    const std::optional<double> time_ns = track.typical(&PathTrack::Sample::p50_ns);
+    if (!time_ns || !is_in_use(track, delay.evidence().now())) continue;
+    rows.push_back(row);
+    times_ns.push_back(*time_ns);
+    const auto count = static_cast<double>(std::min<std::size_t>(track.sample_count, 5));
+    errors_ns.push_back(delay.noise_ns(track.samples[0].received) / std::sqrt(count));
+  }
+  if (rows.empty()) return;
+  const LeastSquares& solver = delay.tracks().solver_for(rows);
+  const std::vector<double> delays_ns = solver.solve_robustly(times_ns);
+  const double error_ns = median(errors_ns);
+  for (LinkId link = 0; link < links.size(); ++link) {
+    if (!solver.determines(link) || sites.cables(sites.link(sites.of_link(link))).size() > 1)
+      continue;
+    links[link].delay_ns = to_tenths(delays_ns[link]);
+    links[link].delay_error_ns = to_tenths(error_ns * solver.noise_gain(link));
+  }
+}
+
 /// Losses that no fault accounts for are shared out evenly along their paths.
 void estimate_background_loss(const Sites& sites, LossDetector& loss,
                               std::vector<LinkEstimate>& links) {
@@ -46,43 +73,17 @@ void enter_fault(const Verdict& verdict, LinkEstimate& link) {
 
 }  // namespace
 
-std::vector<LinkEstimate> estimate_losses(const Sites& sites, LossDetector& loss,
-                                          std::span<const Verdict> verdicts) {
+std::vector<LinkEstimate> estimate_links(const Sites& sites, const DelayDetector& delay,
+                                         LossDetector& loss, std::span<const Verdict> verdicts) {
   std::vector<LinkEstimate> links(sites.topology().link_count());
   for (LinkId link = 0; link < links.size(); ++link)
     links[link].name = sites.topology().link(link).name;
+  estimate_delays(sites, delay, links);
   estimate_background_loss(sites, loss, links);
   for (const Verdict& verdict : verdicts)
     if (verdict.loss_rate && verdict.is_current && verdict.is_plausible && verdict.existence > 0.5)
       for (const LinkId link : verdict.links) enter_fault(verdict, links[link]);
   return links;
-}
-
-void estimate_delays(const Sites& sites, const DelayDetector& delay,
-                     std::vector<LinkEstimate>& links) {
-  const std::vector<PathTrack>& tracks = delay.tracks().all();
-  std::vector<std::uint32_t> rows;
-  std::vector<double> times_ns;
-  std::vector<double> errors_ns;
-  for (std::uint32_t row = 0; row < tracks.size(); ++row) {
-    const PathTrack& track = tracks[row];
-    const std::optional<double> time_ns = track.typical(&PathTrack::Sample::p50_ns);
-    if (!time_ns || !is_in_use(track, delay.evidence().now())) continue;
-    rows.push_back(row);
-    times_ns.push_back(*time_ns);
-    const auto count = static_cast<double>(std::min<std::size_t>(track.sample_count, 5));
-    errors_ns.push_back(delay.noise_ns(track.samples[0].received) / std::sqrt(count));
-  }
-  if (rows.empty()) return;
-  const LeastSquares& solver = delay.tracks().solver_for(rows);
-  const std::vector<double> delays_ns = solver.solve_robustly(times_ns);
-  const double error_ns = median(errors_ns);
-  for (LinkId link = 0; link < links.size(); ++link) {
-    if (!solver.determines(link) || sites.cables(sites.link(sites.of_link(link))).size() > 1)
-      continue;
-    links[link].delay_ns = to_tenths(delays_ns[link]);
-    links[link].delay_error_ns = to_tenths(error_ns * solver.noise_gain(link));
-  }
 }
 
 std::vector<PathSummary> summarise_paths(const Topology& topology, const DelayDetector& delay) {

@@ -9,12 +9,8 @@
 namespace fabricscope::diagnosing {
 
 /// One for each link. `verdicts` are the last round's.
-std::vector<LinkEstimate> estimate_losses(const Sites& sites, LossDetector& loss,
-                                          std::span<const Verdict> verdicts);
-
-/// Adds the delays that the paths determine.
-void estimate_delays(const Sites& sites, const DelayDetector& delay,
-                     std::vector<LinkEstimate>& links);
+std::vector<LinkEstimate> estimate_links(const Sites& sites, const DelayDetector& delay,
+                                         LossDetector& loss, std::span<const Verdict> verdicts);
 
 /// The standing probes in use, by id.
 std::vector<PathSummary> summarise_paths(const Topology& topology, const DelayDetector& delay);

@@ -291,6 +291,14 @@ std::vector<Finding> Incidents::findings() const {
   return findings;
 }
 
+Tick Incidents::open_since(const Verdict& verdict) const {
+  Tick first = now_ + 1;
+  for (const Incident& incident : recent_)
+    if (incident.finding.open && is_same_fault(incident.verdict, verdict))
+      first = std::min(first, incident.opened);
+  return first;
+}
+
 std::vector<LinkId> Incidents::detoured_links() const {
   std::vector<LinkId> links;
   for (const Incident& incident : recent_) {

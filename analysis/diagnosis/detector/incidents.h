@@ -33,6 +33,8 @@ class Incidents {
   IncidentChanges update(Tick now, RoundStamp stamp, std::vector<Verdict> verdicts);
   /// All incidents by id, then the last round's suspects that are likelier than not.
   std::vector<Finding> findings() const;
+  /// When the open incident at a verdict's place opened, or else the next tick.
+  Tick open_since(const Verdict& verdict) const;
   /// The links that routing goes around because they, or a switch at their end, are down.
   std::vector<LinkId> detoured_links() const;
   /// The links that lose everything, or that routing has left, as of this round.

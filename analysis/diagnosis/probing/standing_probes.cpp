@@ -112,9 +112,8 @@ void StandingProbes::find_spare_ports() {
 }
 
 std::vector<StandingProbes::Outcome> StandingProbes::send() {
-  std::vector<PlannedProbe> probes;
   std::vector<std::uint32_t> counts;
-  probes.reserve(slots_.size());
+  copies_.resize(slots_.size());
   for (Slot& slot : slots_) {
     // A flow that died is kept, since it is the evidence.
     if (round_count_ > 0 && slot.state == PathState::holds && !slot.was_all_lost) {
@@ -124,22 +123,22 @@ std::vector<StandingProbes::Outcome> StandingProbes::send() {
     slot.credit += slot.packets;
     const double count = std::floor(slot.credit);
     slot.credit -= count;
-    probes.push_back(slot.probe);
+    copies_[counts.size()] = slot.probe;
     const bool can_send = has_ports(slot.probe) && slot.state != PathState::portless;
     counts.push_back(can_send ? static_cast<std::uint32_t>(count) : 0);
   }
   std::vector<Outcome> outcomes;
   outcomes.reserve(slots_.size());
-  for (const Measurement& measurement : prober_.send(probes, counts))
+  for (const Measurement& measurement : prober_.send(copies_, counts))
     outcomes.push_back({measurement});
   return outcomes;
 }
 
 /// Returns whether any route has changed since the last round.
 bool StandingProbes::retrace(std::span<const std::size_t> chosen, std::vector<Outcome>& outcomes) {
-  std::vector<PlannedProbe> probes;
-  probes.reserve(chosen.size());
-  for (const std::size_t at : chosen) probes.push_back(slots_[at].probe);
+  const auto probes = std::span(copies_).first(chosen.size());
+  for (std::size_t index = 0; index < chosen.size(); ++index)
+    probes[index] = slots_[chosen[index]].probe;
   const std::vector<TracedProbe> traces = prober_.binder().retrace(probes);
   const bool destination_answers = prober_.backend().capabilities().destination_answers;
   bool has_changed = false;

@@ -92,6 +92,8 @@ class StandingProbes {
 
   Prober& prober_;
   std::vector<Slot> slots_;
+  /// Room for a copy of each slot's probe, kept so that a round allocates no paths.
+  std::vector<PlannedProbe> copies_;
   std::uint32_t retrace_rounds_;
   std::uint32_t round_count_ = 0;
   /// Also after routes moved, since they may have moved on while probes were bound anew.

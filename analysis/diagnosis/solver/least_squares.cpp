@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <unordered_map>
+#include <utility>
 
 #include "model/basics/quantile.h"
 #include "model/basics/random.h"
@@ -24,6 +25,47 @@ constexpr int noise_sample_count = 16;
 /// Of conjugate gradients: for values, and for the random samples behind their errors.
 constexpr double fine_tolerance = 1e-9;
 constexpr double sample_tolerance = 1e-3;
+constexpr int most_step_count = 2000;
+
+/// One column for each random sample, so that a row of them is one cache line.
+using Samples = Eigen::Matrix<float, Eigen::Dynamic, noise_sample_count, Eigen::RowMajor>;
+
+/// Conjugate gradients on all samples at once. Eigen's take them one by one, and wait for memory
+/// as long for each.
+Samples solve_together(const Matrix& paths, Samples residuals) {
+  using Row = Eigen::Array<float, 1, noise_sample_count>;
+  const Eigen::SparseMatrix<float> by_link = paths.cast<float>();
+  const Eigen::SparseMatrix<float, Eigen::RowMajor> by_path = by_link;
+  Eigen::VectorXf scales(paths.cols());
+  for (Eigen::Index link = 0; link < paths.cols(); ++link)
+    scales[link] = by_link.col(link).nonZeros() == 0 ? 0 : 1 / by_link.col(link).squaredNorm();
+  Samples values = Samples::Zero(paths.cols(), noise_sample_count);
+  Samples directions = values;
+  Samples slopes = values;
+  Samples sums = residuals;
+  Row size = Row::Ones();
+  double first_size = 0;
+  for (int step = 0; step < most_step_count; ++step) {
+    slopes.noalias() = by_link.transpose() * residuals;
+    Row next_size = Row::Zero();
+    for (Eigen::Index link = 0; link < paths.cols(); ++link)
+      next_size += scales[link] * slopes.row(link).array().square();
+    if (step == 0) first_size = next_size.sum();
+    if (next_size.sum() <= sample_tolerance * sample_tolerance * first_size) break;
+    const Row turn = next_size / std::exchange(size, next_size);
+    for (Eigen::Index link = 0; link < paths.cols(); ++link)
+      directions.row(link) =
+          scales[link] * slopes.row(link).array() + turn * directions.row(link).array();
+    sums.noalias() = by_path * directions;
+    Row squares = Row::Zero();
+    for (Eigen::Index path = 0; path < paths.rows(); ++path)
+      squares += sums.row(path).array().square();
+    const Row length = size / squares;
+    values.array() += directions.array().rowwise() * length;
+    residuals.array() -= sums.array().rowwise() * length;
+  }
+  return values;
+}
 
 class Factorization : public Eigen::SimplicialLDLT<Matrix> {
  public:
@@ -118,7 +160,9 @@ LeastSquares::LeastSquares(std::uint32_t link_count, std::span<const std::vector
     system.factor->factorize(normal);
   } else {
     system.factor.reset();
-    system.gradients.setTolerance(fine_tolerance).setMaxIterations(2000).compute(system.paths);
+    system.gradients.setTolerance(fine_tolerance)
+        .setMaxIterations(most_step_count)
+        .compute(system.paths);
   }
 
   Random random(link_count);
@@ -140,10 +184,14 @@ double LeastSquares::noise_gain(LinkId link) const {
   if (system.gains.size() == 0) {
     Random random(system.paths.rows());
     Vector squares = Vector::Zero(system.paths.cols());
-    system.gradients.setTolerance(sample_tolerance);
-    for (int sample = 0; sample < noise_sample_count; ++sample)
-      squares += system.solve(random_vector(system.paths.rows(), random)).cwiseAbs2();
-    system.gradients.setTolerance(fine_tolerance);
+    Samples sums(system.paths.rows(), noise_sample_count);
+    for (int sample = 0; sample < noise_sample_count; ++sample) {
+      const Vector noise = random_vector(system.paths.rows(), random);
+      sums.col(sample) = noise.cast<float>();
+      if (system.factor) squares += system.solve(noise).cwiseAbs2();
+    }
+    if (!system.factor)
+      squares = solve_together(system.paths, sums).rowwise().squaredNorm().cast<double>();
     system.gains = (squares / noise_sample_count).cwiseSqrt();
   }
   return system.gains[link];

@@ -93,7 +93,7 @@ SiteId Sites::of_node(NodeId node, SiteKind kind) const {
 template <typename Visit>
 void Sites::for_each_site(ArcId arc, bool is_first, bool is_last, const Visit& visit) const {
   const NodeId head = topology_.head(arc);
-  visit(arcs_[arc]);
+  visit(of_arc(arc));
   visit(of_link(link_of(arc)));
   if (has_transit_[head] != 0 && !is_last) visit(of_node(head, SiteKind::transit));
   if (is_first && topology_.arcs_from(topology_.tail(arc)).size() > 1)

@@ -47,7 +47,9 @@ class Sites {
   bool is_node(SiteId site) const { return site >= first_node_site_; }
   NodeId node(SiteId site) const { return (site - first_node_site_) / 3; }
   LinkId link(SiteId site) const;
-  SiteId of_link(LinkId link) const { return topology_.arc_count() + link_of(arcs_[2 * link]); }
+  SiteId of_link(LinkId link) const {
+    return topology_.arc_count() + link_of(of_arc(forward_arc(link)));
+  }
   /// The link itself, or all the cables of the bundle that it stands for.
   std::vector<LinkId> cables(LinkId link) const;
   /// Writes a site into a basis by its names, and finds it again if this topology has it.
@@ -67,6 +69,7 @@ class Sites {
                       std::vector<Crossing>& crossings) const;
 
  private:
+  SiteId of_arc(ArcId arc) const { return bundles_.empty() ? arc : arcs_[arc]; }
   SiteId of_node(NodeId node, SiteKind kind) const;
   template <typename Visit>
   void for_each_site(ArcId arc, bool is_first, bool is_last, const Visit& visit) const;

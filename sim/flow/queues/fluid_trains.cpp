@@ -166,7 +166,11 @@ std::uint32_t FluidTrains::send_together(Underway& underway, const FlowKey& repl
     if (lot >= echoes_left) continue;
     --echoes_left;
     mark(back, waits.reply_mark_rate);
-    const double wait_ns = waits.deviation_ns > 0 ? random.exponential(waits.deviation_ns) : 0;
+    // Exponential. Single precision is enough for nanoseconds, and twice as fast.
+    const double wait_ns =
+        waits.deviation_ns > 0
+            ? -waits.deviation_ns * std::log(static_cast<float>(1 - random.uniform()))
+            : 0;
     echoes_.push_back({sent_at, fixed_ns + waits.floor_ns + wait_ns});
   }
   return delivered_count;
