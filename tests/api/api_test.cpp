@@ -93,7 +93,8 @@ TEST(UserBackend, ItsCountersOpenFindings) {
 
 TEST(UserBackend, ItsLoadsShowWherePausesBegin) {
   OneSwitch backend;
-  backend.counters = {{.nic = 0, .pause_received_count = 90'000},
+  backend.spoil = [](const Ping&, PingResult& result) { result.round_trips_ns.clear(); };
+  backend.counters = {{.nic = 0, .pause_received_count = 90'000, .rate_gbps = 100, .sent_gbps = 70},
                       {.nic = 2, .rate_gbps = 100, .received_gbps = 99}};
   const Finding finding = backend.watch().findings().at(0);
   EXPECT_EQ(finding.kind, "congestion");

@@ -7,6 +7,7 @@ import argparse
 import json
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -106,13 +107,14 @@ def tally_text(tally: Counter[str]) -> str:
             "at 99% right")
 
 
-def causes(options: argparse.Namespace, setting: dict[str, Any], round_count: int) -> None:
+def causes(options: argparse.Namespace, setting: dict[str, Any], round_count: int,
+           kinds: Iterable[str] = CLEAR_FAULTS) -> None:
     """The run ends after so many of the fault's rounds, so the cause must be right by then."""
     total = Counter[str]()
     for fabric in options.fabric or FAMILIES:
         own = Counter[str]()
         missed = []
-        for kind in options.kind or CLEAR_FAULTS:
+        for kind in options.kind or kinds:
             fault = {"kind": kind, "from_round": options.from_round, **CLEAR_FAULTS[kind]}
             tally = trials({"fabric": fabric, "rounds": options.from_round + round_count,
                             "random_faults": fault, **setting}, options)
@@ -194,6 +196,8 @@ PARTS = {
     "large-budget": lambda options: faint_loss(options, 5 * BUDGET),
     "causes": lambda options: causes(options, {}, 3),
     "harsh-causes": lambda options: causes(options, HARSH, 10),
+    "frame-causes": lambda options: causes(options, HARSH | {"model": "frame"}, 10,
+                                           ["congestion", "pfc_storm"]),
     "subtle": subtle,
     "many": many,
     "healthy": healthy,
