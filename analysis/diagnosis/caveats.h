@@ -4,7 +4,7 @@
 #include <span>
 
 #include "analysis/diagnosis/causes/counter_history.h"
-#include "analysis/diagnosis/causes/reconcile.h"
+#include "analysis/diagnosis/causes/queue_verdicts.h"
 #include "analysis/diagnosis/detector/delay_detector.h"
 
 namespace fabricscope::diagnosing {

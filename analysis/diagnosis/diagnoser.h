@@ -8,6 +8,7 @@
 
 #include "analysis/diagnosis/causes/pause_roots.h"
 #include "analysis/diagnosis/causes/port_watch.h"
+#include "analysis/diagnosis/causes/queue_verdicts.h"
 #include "analysis/diagnosis/causes/reconcile.h"
 #include "analysis/diagnosis/detector/delay_detector.h"
 #include "analysis/diagnosis/detector/incidents.h"

@@ -213,6 +213,10 @@ Verdict counted_verdict(Symptom symptom, FindingKind kind, Tick first, Tick last
           .evidence = {std::move(evidence)}};
 }
 
+bool is_sure(const Context& context, const Verdict& verdict) {
+  return verdict.existence > context.tuning.incidents.opening_existence;
+}
+
 Symptom family_of(const Verdict& verdict) {
   if (verdict.symptom == Symptom::rate) return Symptom::delay;
   return verdict.symptom == Symptom::outage ? Symptom::loss : verdict.symptom;

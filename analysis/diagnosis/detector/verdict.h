@@ -95,6 +95,8 @@ Verdict counted_verdict(Symptom symptom, FindingKind kind, Tick first, Tick last
 /// Gives a verdict the group that holds nearly all of these probabilities, and its confidence.
 void name_links(const Context& context, const std::map<LinkId, double>& links, Verdict& verdict);
 
+/// Whether its fault is likely enough to open an incident.
+bool is_sure(const Context& context, const Verdict& verdict);
 /// Lost packets and lost flows are degrees of one trouble, and so are delay and a lower rate.
 Symptom family_of(const Verdict& verdict);
 /// Whether one verdict names a node at an end of a link of the other.

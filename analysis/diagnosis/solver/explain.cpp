@@ -29,14 +29,12 @@ class Explainer {
         likelihood_(evidence, model, sites.count()) {}
 
   Explanation run() {
-    for (const LinkId link : hints_.convicted)
-      if (const SiteId site = sites_.of_link(link); likelihood_.is_touched(site))
-        adopt(score(site));
     // Greed would take two of a node's links that were found one by one for the node.
-    for (const LinkId link : hints_.known)
-      if (const SiteId site = sites_.of_link(link);
-          likelihood_.is_touched(site) && !assumed_links_.contains(link))
-        adopt(score(site));
+    for (const std::vector<LinkId>* links : {&hints_.convicted, &hints_.known})
+      for (const LinkId link : *links)
+        if (const SiteId site = sites_.of_link(link);
+            likelihood_.is_touched(site) && !assumed_links_.contains(link))
+          adopt(score(site));
     for (int sweep = 0; sweep < sweep_limit && (add_faults() || sweep == 0); ++sweep)
       for (std::size_t at = faults_.size(); at-- > 0;) reconsider(at);
     Explanation explanation;
